@@ -1,0 +1,275 @@
+"""The expression language of formulas, filters and hypotheses.
+
+Text is parsed into a tree of allow-listed operations. Nothing is ever handed to Python to run.
+"""
+
+import math
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from regreport import limits
+from regreport.text import suggest
+
+ELEMENTWISE = ("log", "log2", "log10", "log1p", "sqrt", "exp", "abs", "I", "missing")
+COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
+# Functions that learn from the training rows, with their further arguments and defaults.
+LEARNING: dict[str, dict[str, int]] = {
+    "center": {},
+    "scale": {},
+    "poly": {"degree": 1, "raw": 0},
+    "ns": {"df": 3},
+    "bs": {"df": 0, "degree": 3},
+}
+BASES = ("poly", "ns", "bs")
+
+_SYNONYMS = {"factor": "C", "as.factor": "C", "cr": "ns", "ln": "log", "is.na": "missing"}
+_SPELLINGS = {"**": "^", "=": "==", "<>": "!=", "&&": "and", "&": "and", "||": "or", "|": "or", "!": "not"}
+_SPELLINGS |= {"%in%": "in", "−": "-", "≥": ">=", "≤": "<="}
+_POWER = {"or": 1, "and": 2, "not": 3, "in": 4, "+": 5, "-": 5, "*": 6, "/": 6, "neg": 7, "^": 8}
+_POWER |= dict.fromkeys(COMPARISONS, 4)
+_NAME = r"[^\W\d][\w.]*"
+_TOKEN = re.compile(
+    rf"""\s*(?:(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|(?P<name>{_NAME})
+    |`(?P<quoted>(?:[^`]|``)+)`|(?P<text>"[^"]*"|'[^']*'|“[^”]*”)
+    |(?P<symbol>\*\*|[=!<>]=|<>|&&|\|\||%in%|[-+*/^:~.,()\[\]=<>&|!−≥≤]))""",
+    re.VERBOSE,
+)
+_KEYWORDS = ("and", "or", "not", "in")
+
+
+@dataclass(frozen=True)
+class Node:
+    """An operation on `args`; or a leaf, whose `op` is name, number or text."""
+
+    op: str
+    args: tuple["Node", ...] = ()
+    value: str = ""
+    options: tuple[int, ...] = ()
+
+    def walk(self) -> Iterator["Node"]:
+        """Children before their parents."""
+        for arg in self.args:
+            yield from arg.walk()
+        yield self
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(node.value for node in self.walk() if node.op == "name"))
+
+    @cached_property
+    def depth(self) -> int:
+        return 1 + max((arg.depth for arg in self.args), default=0)
+
+    def spell(self, name: Callable[[str], str]) -> str:
+        def operand(index: int, tighter: bool) -> str:
+            inner = self.args[index].spell(name)
+            return f"({inner})" if _POWER.get(self.args[index].op, 9) < _POWER[self.op] + tighter else inner
+
+        if self.op == "name":
+            return name(self.value)
+        if self.op == "number":
+            return self.value
+        if self.op == "text":
+            return f"'{self.value}'" if '"' in self.value else f'"{self.value}"'
+        if self.op in ("neg", "not"):
+            return ("-" if self.op == "neg" else "not ") + operand(0, False)
+        if self.op in _POWER:
+            sign = "^" if self.op == "^" else f" {self.op} "
+            return operand(0, self.op == "^") + sign + operand(1, self.op != "^")
+        parts = [arg.spell(name) for arg in self.args] + [str(option) for option in self.options]
+        if self.op == "poly":
+            parts[2:] = ["raw=TRUE"] * self.options[1]
+        return f"[{', '.join(parts)}]" if self.op == "list" else f"{self.op}({', '.join(parts)})"
+
+    def __str__(self) -> str:
+        """Text that parses back to this node."""
+        return self.spell(quote)
+
+
+def column(name: str) -> Node:
+    return Node("name", value=name)
+
+
+def quote(name: str) -> str:
+    plain = re.fullmatch(_NAME, name) and name.lower() not in _KEYWORDS
+    return name if plain else "`" + name.replace("`", "``") + "`"
+
+
+class Parser:
+    """Raises ValueError with a sentence for the user. `resolve` settles the spelling of column names."""
+
+    def __init__(self, source: str, resolve: Callable[[str], str] = str) -> None:
+        if len(source) > limits.FORMULA_CHARACTERS:
+            raise ValueError(f"It is longer than the limit of {limits.FORMULA_CHARACTERS:,} characters.")
+        self.resolve = resolve
+        self.tokens = list(_tokens(source))[::-1]
+        self.nesting = 0
+
+    def peek(self, ahead: int = 0) -> tuple[str, str]:
+        return self.tokens[-1 - ahead] if ahead < len(self.tokens) else ("end", "")
+
+    def accept(self, *symbols: str) -> str | None:
+        kind, value = self.peek()
+        return self.tokens.pop()[1] if kind == "symbol" and value in symbols else None
+
+    def expect(self, symbol: str) -> None:
+        if not self.accept(symbol):
+            raise self.unexpected(repr(symbol))
+
+    def finish(self) -> None:
+        if self.tokens:
+            raise self.unexpected("an operator")
+
+    def unexpected(self, wanted: str) -> ValueError:
+        kind, value = self.peek()
+        found = "the end" if kind == "end" else repr(value)
+        hint = " Put a name with spaces or signs in `backticks`." if kind in ("name", "number") else ""
+        return ValueError(f"Expected {wanted} but found {found}.{hint}")
+
+    def descend(self, step: int) -> None:
+        self.nesting += step
+        _check_depth(self.nesting)
+
+    def expression(self, floor: int = 0) -> Node:
+        self.descend(1)
+        left = self._operand()
+        while True:
+            negated = self.peek() == ("symbol", "not") and self.peek(1) == ("symbol", "in")
+            kind, op = self.peek(negated)
+            if kind != "symbol" or op == "not" or _POWER.get(op, 0) <= floor:
+                break
+            del self.tokens[-1 - negated :]
+            if _POWER[op] == 4 and left.op in COMPARISONS:
+                raise ValueError("Comparisons cannot be chained: write `1 < x and x < 5`.")
+            left = Node(op, (left, self._list() if op == "in" else self.expression(_POWER[op] - (op == "^"))))
+            left = Node("not", (left,)) if negated else left
+            _check_depth(left.depth)
+        self.descend(-1)
+        return left
+
+    def _operand(self) -> Node:
+        if sign := self.accept("-", "+", "not"):
+            inner = self.expression(_POWER["not" if sign == "not" else "neg"])
+            return inner if sign == "+" else Node("neg" if sign == "-" else "not", (inner,))
+        if self.accept("("):
+            inner = self.expression()
+            self.expect(")")
+            return inner
+        kind, value = self.peek()
+        if kind in ("number", "text"):
+            self.tokens.pop()
+            if kind == "number" and not math.isfinite(float(value)):
+                raise ValueError(f"{value} is too large a number.")
+            return Node(kind, value=value)
+        return self.factor()
+
+    def _list(self) -> Node:
+        if self.peek() == ("name", "c"):
+            self.tokens.pop()
+        closer = "]" if self.accept("[") else ")"
+        if closer == ")":
+            self.expect("(")
+        items = [self.expression()]
+        while self.accept(","):
+            items.append(self.expression())
+        self.expect(closer)
+        return Node("list", tuple(items))
+
+    def factor(self) -> Node:
+        """A column, or a call of a known function."""
+        kind, value = self.peek()
+        if kind not in ("name", "quoted"):
+            raise self.unexpected("a column name")
+        self.tokens.pop()
+        if kind == "quoted" or not self.accept("("):
+            return column(self.resolve(value))
+        known = {name.lower(): name for name in (*ELEMENTWISE, *LEARNING, "C")} | _SYNONYMS
+        function = known.get(value.lower().removeprefix("np."))
+        if function is None:
+            raise ValueError(
+                f"There is no function {value!r}. {suggest(value, dict.fromkeys(known.values()))} "
+                "If it is part of a column's name, put the name in `backticks`."
+            )
+        argument = self.expression()
+        options = self._options(function)
+        if function == "C" and argument.op != "name":
+            raise ValueError("C() takes the name of one column.")
+        if any(node.op in (*BASES, "C") for node in argument.walk()):
+            raise ValueError(f"C(), poly() and splines cannot stand inside {function}().")
+        return Node(function, (argument,), options=options)
+
+    def _options(self, function: str) -> tuple[int, ...]:
+        options = dict(LEARNING.get(function, {}))
+        unset = list(options)
+        while self.accept(","):
+            key = unset[0] if unset else ""
+            if self.peek(1) == ("symbol", "=="):
+                key = self.tokens.pop()[1]
+                self.tokens.pop()
+            if key not in unset:
+                raise ValueError(f"{function}() takes {' and '.join(['one column', *options])}, and no more.")
+            word = {"true": "1", "t": "1", "false": "0", "f": "0"}.get(self.peek()[1].lower(), self.peek()[1])
+            if not re.fullmatch("[0-9]{1,9}", word):
+                raise self.unexpected(f"a whole number for {key}")
+            self.tokens.pop()
+            unset.remove(key)
+            options[key] = int(word)
+        self.expect(")")
+        if function == "bs":
+            options["df"] = options["df"] or options["degree"]
+        ranges = {
+            "degree": (1, limits.POLYNOMIAL_DEGREE),
+            "df": (options.get("degree", 1), limits.SPLINE_DF),
+            "raw": (0, 1),
+        }
+        for key, number in options.items():
+            if not ranges[key][0] <= number <= ranges[key][1]:
+                raise ValueError("The {} of {}() must be from {} to {}.".format(key, function, *ranges[key]))
+        return tuple(options.values())
+
+
+def _check_depth(depth: int) -> None:
+    if depth > limits.NESTING:
+        raise ValueError(f"It nests or chains more than the limit of {limits.NESTING} operations.")
+
+
+def _tokens(source: str) -> Iterator[tuple[str, str]]:
+    position, source = 0, source.rstrip()
+    while position < len(source):
+        match = _TOKEN.match(source, position)
+        if not match or not match.lastgroup:
+            raise ValueError(
+                f"Cannot read it from {source[position:].strip()[:20]!r} on. "
+                "Close every quote, and put a name with spaces or signs in `backticks`."
+            )
+        kind, value, position = match.lastgroup, match[match.lastgroup], match.end()
+        if kind == "name" and value.lower() in _KEYWORDS:
+            yield "symbol", value.lower()
+        elif kind == "symbol":
+            yield kind, _SPELLINGS.get(value, value)
+        else:
+            yield kind, value[1:-1] if kind == "text" else value.replace("``", "`")
+
+
+def check_operands(root: Node) -> None:
+    """Refuse trees that parse but mean nothing, so that evaluation cannot fail."""
+    for node in root.walk():
+        operands = (node.args[0], *node.args[1].args) if node.op == "in" else node.args
+        if node.op != "list" and any(arg.op == "text" for arg in operands):
+            others = [arg.op for arg in operands if arg.op != "text"]
+            if node.op not in (*COMPARISONS, "in") or others != ["name"]:
+                raise ValueError("Quoted text can only be compared with a column. Column names take `backticks`.")
+
+
+def parse_filter(source: str, resolve: Callable[[str], str] = str) -> Node:
+    parser = Parser(source, resolve)
+    root = parser.expression()
+    parser.finish()
+    check_operands(root)
+    if root.op not in (*COMPARISONS, "and", "or", "not", "in", "missing") or not root.names:
+        raise ValueError("A filter is a condition on columns, such as `Age >= 6`.")
+    if banned := [node.op for node in root.walk() if node.op in (*LEARNING, "C")]:
+        raise ValueError(f"{banned[0]}() can be used in a formula, but not in a filter.")
+    return root

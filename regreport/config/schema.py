@@ -1,0 +1,344 @@
+"""Every setting. The descriptions are the config reference and the editor's help."""
+
+import codecs
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr, model_validator
+
+from regreport import limits
+from regreport.config.expressions import parse_filter, quote
+from regreport.config.formula import parse_formula
+from regreport.config.gates import parse_gate
+from regreport.text import fold
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str | int | float | Path) else value
+
+
+def _parsed_by(parse: Callable[[str], object]) -> AfterValidator:
+    def check(source: str) -> str:
+        parse(source)
+        return source
+
+    return AfterValidator(check)
+
+
+def _percent(value: Any) -> Any:
+    return f"{value[:-1].strip()}e-2" if isinstance(value, str) and value.endswith("%") else value
+
+
+def _known_encoding(name: str) -> None:
+    try:
+        b"a".decode(codecs.lookup(name).name, "ignore")
+    except LookupError:
+        raise ValueError(f"{name!r} is not a known text encoding.") from None
+
+
+Listed = BeforeValidator(_as_list)
+AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+Share = Annotated[float, BeforeValidator(_percent), Field(gt=0, lt=1)]
+FilePath = Annotated[
+    str, BeforeValidator(lambda path: str(path) if isinstance(path, Path) else path), Field(pattern=r"^[^\x00]+$")
+]
+Name = Annotated[str, Field(min_length=1)]
+Names = Annotated[list[Name], Listed]
+Codes = Annotated[list[str], Listed]
+FormulaText = Annotated[str, _parsed_by(parse_formula)]
+ErrorKind = Literal["classical", "hc0", "hc1", "hc2", "hc3", "cluster", "hac"]
+SectionName = Literal[
+    "summary", "notes", "changes", "data", "model", "effects", "comparison", "assumptions", "influence",
+    "validation", "deciles", "collinearity", "added_variables", "appendix",
+]  # fmt: skip
+OPTIONAL_SECTIONS = ("collinearity", "added_variables")
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        coerce_numbers_to_str=True,
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keys_in_any_case(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        known = {fold(name): name for name in cls.model_fields}
+        spelled = {known.get(fold(str(key)), key): value for key, value in given.items()}
+        if len(spelled) < len(given):
+            raise ValueError("A key is given twice, in different letter case.")
+        return {key: value for key, value in spelled.items() if value is not None or key not in cls.model_fields}
+
+
+class Sql(Settings):
+    query: Name
+    """One SELECT statement, with `:name` for each parameter. It runs read-only."""
+    url_env: Annotated[str, Field(pattern=r"^REGREPORT_\w+$")] = "REGREPORT_DATABASE_URL"
+    """The environment variable that holds the SQLAlchemy URL. Its name starts with `REGREPORT_`."""
+    params: dict[str, int | float | str] = {}
+    """Values bound to the query's parameters."""
+
+
+class Data(Settings):
+    path: Annotated[list[FilePath], Listed] = []
+    """A file, a list of files, or a folder of parts."""
+    sql: Sql | None = None
+    """A database query, in place of `path`."""
+    test_path: Annotated[list[FilePath], Listed] = []
+    """Test rows kept in their own file, in place of a split."""
+    id: Name | None = None
+    """The column that names rows in tables."""
+    filter: Annotated[str, _parsed_by(parse_filter)] | None = None
+    """Keeps the rows that meet a condition, such as `Age >= 6 and Site != "pilot"`."""
+    missing: Codes | dict[str, Codes] = []
+    """Further missing-value codes: a list for all columns, or a list per column."""
+    sheet: Name | None = None
+    """A workbook's sheet. By default the first visible one that holds the columns."""
+    encoding: Annotated[str, _parsed_by(_known_encoding)] | None = None
+    """Needed for text that is not UTF-8, UTF-16 or cp1252."""
+    delimiter: Annotated[str, Field(pattern=r"^(tab|space|\\t|[\t !#-~])$")] | None = None
+    """One character, `tab` or `space`. Found from the file by default."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark. Needed only where the file leaves it open, as with `1,234`."""
+    date_format: Name | None = None
+    """A strptime pattern such as `%d/%m/%Y`. Needed only where the file leaves it open."""
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if bool(self.path) == bool(self.sql):
+            raise ValueError("Give either `path` or `sql`.")
+        return self
+
+
+class Variable(Settings):
+    label: Name | None = None
+    """The name that the report prints."""
+    unit: str = ""
+    """Printed with values and effects."""
+    per: Annotated[float, Field(gt=0)] | None = None
+    """Also state the effect of a step of this size."""
+    type: Annotated[Literal["numeric", "categorical"], AnyCase] | None = None
+    """Overrides what the values suggest."""
+    levels: dict[str, Name] = {}
+    """Labels for codes, such as `{0: female, 1: male}`. Makes the column categorical."""
+    reference: Name | None = None
+    """The level that the others are compared with. By default the first in sorted order."""
+    missing: Codes = []
+    """Further missing-value codes for this column."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.type == "numeric" and (self.levels or self.reference):
+            raise ValueError("A numeric variable has no levels or reference.")
+        return self
+
+
+class Selection(Settings):
+    method: Annotated[Literal["forward", "backward", "stepwise", "best"], AnyCase]
+    """How terms are searched. `best` finds the best subset of each size."""
+    criterion: Annotated[Literal["aic", "bic", "cp"], AnyCase] | None = None
+    """What is minimised. By default Mallows' Cp for `best`, and AIC otherwise."""
+    keep: Names = []
+    """Terms that always stay."""
+
+
+class Model(Settings):
+    response: Name | None = None
+    """The column to explain."""
+    predictors: Names | None = None
+    """The columns that explain it."""
+    formula: FormulaText | None = None
+    """In place of `response` and `predictors`, such as `log(y) ~ x + I(x^2) + a * b`."""
+    intercept: bool = True
+    """False fits through the origin."""
+    confidence: Annotated[Share, Field(ge=0.5, le=0.9999)] = 0.95
+    """The level of every interval. Tests are judged at one minus this."""
+    hypotheses: Names = []
+    """Linear hypotheses on coefficients. Commas join several into one test: `a = 0, b = c`."""
+    standard_errors: Annotated[ErrorKind, AnyCase] | None = None
+    """By default `cluster` where a cluster column is named, and `classical` otherwise."""
+    weights: Name | None = None
+    """A column of precision weights."""
+    cluster: Name | None = None
+    """A column whose rows are not independent of each other, such as a patient."""
+    order: Name | None = None
+    """A column of dates or numbers that puts the rows in sequence."""
+    aliased: Annotated[Literal["error", "drop"], AnyCase] = "error"
+    """What to do with a column that earlier columns determine exactly."""
+    selection: Annotated[
+        Selection | None, BeforeValidator(lambda given: {"method": given} if isinstance(given, str) else given)
+    ] = None
+    """Choose terms from the formula automatically. A method's name alone will do."""
+    folds: Annotated[int, Field(ge=2, le=limits.FOLDS)] = 5
+    """Folds for cross-validation."""
+
+    @property
+    def formula_text(self) -> str:
+        if self.formula:
+            return self.formula
+        names = [name if name == "." else quote(name) for name in self.predictors or []]
+        return f"{quote(self.response or '')} ~ {' + '.join(names) or '1'}"
+
+    @property
+    def errors(self) -> ErrorKind:
+        return self.standard_errors or ("cluster" if self.cluster else "classical")
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if (self.response is None, self.predictors is None) != (bool(self.formula),) * 2:
+            raise ValueError("Give either `formula`, or both `response` and `predictors`.")
+        for kind, key in (("cluster", "cluster"), ("hac", "order")):
+            if self.standard_errors == kind and not getattr(self, key):
+                raise ValueError(f"`standard_errors: {kind}` needs a column in `{key}`.")
+        if not (parse_formula(self.formula_text).intercept and self.intercept) and self.selection:
+            raise ValueError("Selection needs a model with an intercept.")
+        return self
+
+
+class Split(Settings):
+    method: Annotated[Literal["random", "stable", "time", "column", "none"], AnyCase] | None = None
+    """By default `random`, or `time` where `model.order` is set."""
+    train: Share = 0.7
+    """The share of usable rows to fit on."""
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 1
+    """Another seed gives another random or stable split."""
+    column: Name | None = None
+    """For `time`, the dates. For `column`, a column that holds `train` and `test`."""
+    group: Name | None = None
+    """Rows that share a value stay on one side. By default `model.cluster`."""
+
+
+class Deciles(Settings):
+    fraction: Annotated[Share, Field(le=0.5)] = 0.1
+    """The share of rows in each tail."""
+
+
+class Tolerances(Settings):
+    linearity: Annotated[float, Field(gt=0)] = 0.2
+    """Missed curvature, as a share of Root MSE."""
+    equal_variance: Annotated[float, Field(gt=1)] = 1.5
+    """Ratio of residual spreads."""
+    normality: Annotated[float, Field(gt=0)] = 0.25
+    """Distance of a tail quantile from the normal one, in standard deviations."""
+    independence: Annotated[float, Field(gt=1)] = 1.2
+    """Inflation of a standard error."""
+
+
+class Report(Settings):
+    author: str = ""
+    """Printed under the title."""
+    notes: str = ""
+    """Your own text, in Markdown."""
+    logo: FilePath | None = None
+    """A PNG, JPEG, GIF, WebP or SVG image for page 1."""
+    accent: Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")] = "#1b5886"
+    """The colour of headings and points, as `"#rrggbb"` in quotes."""
+    paper: Annotated[Literal["a4", "letter"], AnyCase] = "a4"
+    """The page size."""
+    pdf: Annotated[Literal["plain", "archival", "tagged"], AnyCase] = "plain"
+    """`archival` is PDF/A-3b. `tagged` is PDF/UA-1, for screen readers."""
+    sections: Annotated[list[Annotated[SectionName, AnyCase]], Listed, Field(min_length=1)] = [
+        name for name in get_args(SectionName) if name not in OPTIONAL_SECTIONS
+    ]
+    """Which sections to print, in order. By default all but `collinearity` and `added_variables`."""
+    css: Annotated[list[Annotated[FilePath, Field(pattern=r"(?i)\.css$")]], Listed] = []
+    """Stylesheets applied after the built-in one."""
+    templates: FilePath | None = None
+    """A folder of templates that override the built-in ones."""
+    row_level: bool = True
+    """False keeps ids and individual rows out of every file written."""
+
+
+class Output(Settings):
+    dir: FilePath = "outputs"
+    """Where the files go."""
+    formats: Annotated[list[Annotated[Literal["html", "pdf", "csv", "xlsx"], AnyCase]], Listed] = [
+        "html", "pdf", "csv",
+    ]  # fmt: skip
+    """`[]` writes the JSON files alone."""
+    observations: Annotated[Literal["none", "csv", "parquet"], AnyCase] = "none"
+    """Also write every row with its fit, intervals and influence."""
+    keep_runs: Annotated[int, Field(ge=0)] | None = None
+    """How many earlier runs stay under `runs/`. By default all."""
+
+
+class Config(Settings):
+    title: str = ""
+    """The report's title. By default it names the response."""
+    data: Data
+    """Where the rows come from."""
+    variables: dict[str, Variable] = {}
+    """Labels, units and levels, by column name."""
+    model: Model
+    """What to fit."""
+    split: Split | None = None
+    """How rows are held out for testing. Left out, every row trains."""
+    deciles: Deciles = Deciles()
+    """The tables of lowest and highest fitted values."""
+    tolerances: Tolerances = Tolerances()
+    """How large a departure from each assumption matters."""
+    compare: Annotated[dict[str, FormulaText], Field(max_length=limits.COMPARED_MODELS)] = {}
+    """Other models to fit on the same rows, as `name: formula`."""
+    by: Names = []
+    """Columns whose groups each get their own report."""
+    gates: Annotated[list[Annotated[str, _parsed_by(parse_gate)]], Listed] = []
+    """Conditions on the results, such as `validation.r_squared >= 0.7`. A failure exits 3."""
+    report: Report = Report()
+    """How the report looks."""
+    output: Output = Output()
+    """What is written."""
+
+    _folder: Path = PrivateAttr(default_factory=Path.cwd)
+    _places: dict[str, str] = PrivateAttr(default_factory=dict)
+
+    def locate(self, path: str) -> Path:
+        return self._folder / Path(path).expanduser()
+
+    def place(self, key: str) -> str:
+        """A dotted key with its file and line, where those are known."""
+        return f"{self._places[key]}, {key}" if key in self._places else key
+
+    @property
+    def split_method(self) -> str:
+        if self.data.test_path:
+            return "file"
+        if self.split is None:
+            return "none"
+        return self.split.method or ("time" if self.model.order else "random")
+
+    @property
+    def split_group(self) -> str | None:
+        return (self.split and self.split.group) or self.model.cluster
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        split, method = self.split or Split(), self.split_method
+        conflicts = {
+            "Give either `data.test_path` or `split`.": self.data.test_path and self.split,
+            "A time split needs dates in `split.column` or `model.order`.": (
+                method == "time" and not (split.column or self.model.order)
+            ),
+            "A column split needs `split.column`.": method == "column" and not split.column,
+            "`split.column` needs `split.method: time` or `split.method: column`.": (
+                split.column and method not in ("time", "column")
+            ),
+            "A stable split needs `data.id` or `split.group`.": (
+                method == "stable" and not (self.data.id or self.split_group)
+            ),
+            "A time split cuts through groups: remove `split.group`, or set `split.method: random`.": (
+                method == "time" and split.group
+            ),
+            "`report.row_level: false` forbids `output.observations`.": (
+                not self.report.row_level and self.output.observations != "none"
+            ),
+        }
+        for message, applies in conflicts.items():
+            if applies:
+                raise ValueError(message)
+        return self

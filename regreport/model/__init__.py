@@ -1,0 +1,1 @@
+"""Design matrices, least squares, covariances and prediction. No I/O."""

@@ -1,0 +1,163 @@
+"""All concurrency: threads for batches, helper processes for Python-bound work, and Dask.
+
+Helpers are plain subprocesses. Unlike multiprocessing they neither fork nor import the caller's
+script again, so they are safe in notebooks and in scripts with no `__main__` guard.
+"""
+
+import gc
+import os
+import pickle
+import queue
+import signal
+import subprocess
+import sys
+import traceback
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
+from importlib import import_module
+from typing import IO, Any, TypeVar, cast
+
+from regreport.errors import ConfigError, OutputError, RegreportError
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+def core_count() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, 8)  # each worker holds batches, and past this they only queue for the GIL
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Maps in order, with few tasks in flight. Without an executor it works in the calling thread."""
+
+    executor: Executor | None = None
+    width: int = 1
+    remote: bool = False
+
+    def map(self, function: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
+        if self.executor is None:
+            yield from map(function, items)
+            return
+        pending: deque[Future[U]] = deque()
+        try:
+            for item in items:
+                pending.append(self.executor.submit(function, item))
+                if len(pending) > 2 * self.width:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            for future in pending:
+                future.cancel()
+
+
+@contextmanager
+def batch_pool(scheduler: str | None = None) -> Iterator[Pool]:
+    """Where the passes over the rows run."""
+    if scheduler is None:
+        with ThreadPoolExecutor(core_count()) as threads:
+            yield Pool(threads, core_count())
+        return
+    try:
+        from distributed import Client
+
+        client = Client(scheduler, timeout=20, set_as_default=False)
+    except ImportError:
+        raise ConfigError("--scheduler", "Dask is not installed.", "Install the `cluster` extra.") from None
+    except (OSError, ValueError) as error:
+        raise ConfigError("--scheduler", f"Cannot connect ({error}).", "Check the scheduler's address.") from None
+    with client:
+        yield Pool(client.get_executor(pure=False), max(2, sum(client.nthreads().values())), remote=True)
+
+
+@contextmanager
+def single_threaded_blas() -> Iterator[None]:
+    """Batches already fill the cores, and one thread gives the same bits whatever their number."""
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1):
+        yield
+
+
+class Helper:
+    """A Python process that runs module-level functions, in the order of submission."""
+
+    def __init__(self) -> None:
+        start = f"import sys; sys.path[:] = {sys.path!r}; from regreport.parallel import serve; serve()"
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-c", start],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+        )
+        self._line = ThreadPoolExecutor(1)
+
+    def submit(self, function: str | Callable[..., T], *arguments: object) -> Future[T]:
+        """A function named as `module:name` need not be imported by the caller."""
+        return self._line.submit(self._call, function, arguments)
+
+    def _call(self, function: object, arguments: tuple[object, ...]) -> Any:
+        requests, replies = cast(IO[bytes], self._process.stdin), cast(IO[bytes], self._process.stdout)
+        try:
+            pickle.dump((function, arguments), requests)
+            requests.flush()
+            succeeded, outcome = pickle.load(replies)
+        except (EOFError, BrokenPipeError):
+            raise OutputError("helper process", "It was stopped.", "Check the memory limit and run again.") from None
+        if not succeeded:
+            raise outcome
+        return outcome
+
+    def close(self) -> None:
+        self._process.kill()
+        self._line.shutdown(cancel_futures=True)
+        with suppress(BrokenPipeError), self._process:
+            pass
+
+
+def serve() -> None:
+    """The helper's side. It ends when its input closes, so it cannot outlive a killed parent."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    gc.disable()  # page layout makes millions of objects that all live to its end
+    try:
+        while True:
+            function, arguments = pickle.load(sys.stdin.buffer)
+            try:
+                if isinstance(function, str):
+                    module, name = function.split(":")
+                    function = getattr(import_module(module), name)
+                reply = (True, function(*arguments))
+            except (RegreportError, OSError) as error:
+                reply = (False, error)
+            except Exception:
+                reply = (False, RuntimeError(traceback.format_exc()))
+            pickle.dump(reply, replies)
+            replies.flush()
+    except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+        os._exit(0)
+
+
+def map_in_processes(function: Callable[[T], U], items: list[T]) -> Iterator[U]:
+    """For whole reports, which hold the GIL."""
+    idle: queue.SimpleQueue[Helper] = queue.SimpleQueue()
+
+    def call(item: T) -> U:
+        helper = idle.get()
+        try:
+            return helper.submit(function, item).result()
+        finally:
+            helper.submit(gc.collect)
+            idle.put(helper)
+
+    width = max(1, min(core_count(), len(items)))
+    with ThreadPoolExecutor(width) as threads, ExitStack() as helpers:
+        for _ in range(width):
+            idle.put(helpers.enter_context(closing(Helper())))
+        yield from Pool(threads, width).map(call, items)

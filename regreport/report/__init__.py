@@ -1,0 +1,1 @@
+"""Words, tables and figures for finished results. Computes no statistic."""

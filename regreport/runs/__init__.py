@@ -1,0 +1,1 @@
+"""What outlives a run: publishing, the manifest, gates and verification."""
