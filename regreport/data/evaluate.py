@@ -1,0 +1,87 @@
+"""The value of an expression on each row of a batch. Conditions give 1, 0, or NaN for unknown."""
+
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from regreport.config.expressions import COMPARISONS, Node
+from regreport.data.arrow import Array
+from regreport.data.batch import Batch
+from regreport.data.cells import read_date, read_level, read_number
+from regreport.errors import ConfigError
+
+Learned = Mapping[str, Sequence[float]]
+
+_OPERATIONS: dict[str, Callable[..., Any]] = {
+    "+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": operator.pow, "neg": np.negative,
+    "log": np.log, "log2": np.log2, "log10": np.log10, "log1p": np.log1p, "sqrt": np.sqrt, "exp": np.exp,
+    "abs": np.abs, "I": np.asarray,
+    "not": lambda a: 1 - np.sign(np.abs(a)),
+    "and": lambda a, b: np.where((a == 0) | (b == 0), 0, np.sign(np.abs(a * b))),
+    "or": lambda a, b: np.where((np.abs(a) > 0) | (np.abs(b) > 0), 1, np.abs(a) + np.abs(b)),
+}  # fmt: skip
+COMPARE: dict[str, Callable[[Any, Any], Any]] = dict(
+    zip(COMPARISONS, (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge), strict=True)
+)
+
+
+def evaluate(root: Node, batch: Batch, learned: Learned | None = None) -> Array:
+    def value(node: Node) -> Any:
+        match node.op:
+            case "name" if node.value in batch.numbers:
+                return batch.numbers[node.value]
+            case "name":
+                raise ConfigError(str(root), f"{node.value} holds text.", "Compare it with a value in quotes.")
+            case "number":
+                return np.float64(node.value)
+            case "text":
+                return _literal(node.value, root)
+            case "center" | "scale":
+                mean, spread = (learned or {})[str(node)]
+                return (value(node.args[0]) - mean) / (spread if node.op == "scale" else 1)
+            case "missing" if node.args[0].op == "name" and node.args[0].value in batch.factors:
+                return (batch.factors[node.args[0].value].codes < 0) * 1.0
+            case "missing":
+                return np.isnan(value(node.args[0])) * 1.0
+            case "in":
+                return np.max([full(compare("==", node.args[0], item)) for item in node.args[1].args], axis=0)
+            case op if op in COMPARE:
+                return compare(op, *node.args)
+        return _OPERATIONS[node.op](*map(value, node.args))
+
+    def compare(op: str, left: Node, right: Node) -> Any:
+        sides = (left, right)
+        factors = [side.value for side in sides if side.op == "name" and side.value in batch.factors]
+        textual = any(side.op == "text" for side in sides) or not set(factors) <= set(batch.numbers)
+        if factors and textual and op in ("==", "!="):
+            levels = [level for name in factors for level in batch.factors[name].levels]
+            a, b = (codes(side, levels) for side in sides)
+        else:
+            a, b = value(left), value(right)
+        return np.where(np.isnan(a) | np.isnan(b), np.nan, COMPARE[op](a, b))
+
+    def codes(node: Node, levels: list[str]) -> Any:
+        if node.op == "name" and node.value in batch.factors:
+            positions = batch.factors[node.value].recode(levels)
+            return np.where(positions < 0, np.nan, positions)
+        if node.names:
+            raise ConfigError(str(root), "It compares text with a number.", "Put text in quotes.")
+        level = read_level(node.value if node.op == "text" else float(value(node)))
+        return np.float64({name: index for index, name in enumerate(levels)}.get(level, -1))
+
+    def full(values: Any) -> Array:
+        return np.full(len(batch), values, float) if np.ndim(values) == 0 else np.asarray(values, float)
+
+    with np.errstate(all="ignore"):
+        return full(value(root))
+
+
+def _literal(text: str, root: Node) -> Any:
+    date, number = read_date(text), read_number(text)
+    if date and date.day_first == date.month_first:
+        return np.float64(date.day_first)
+    if number and number.with_dot is not None:
+        return np.float64(number.with_dot)
+    raise ConfigError(str(root), f"{text!r} is compared with numbers or dates.", 'Write dates as "2024-12-31".')

@@ -1,0 +1,79 @@
+"""The engine: a pass is a pure function of a batch, and its results merge in row order with `+=`."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import partial, reduce
+from operator import iadd
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from regreport.data.arrow import Array
+from regreport.data.batch import Batch, concatenate
+from regreport.data.store import Store
+from regreport.parallel import Pool
+
+T = TypeVar("T")
+Part = Callable[[], Iterable[Batch]]
+BLOCK_ROWS = 8192  # a block's design matrix stays in the processor's cache
+LIGHT = 1 << 17  # the block size for passes that build no matrix
+
+
+@dataclass
+class Sums:
+    """Merges field by field. None is an empty sum."""
+
+    def __iadd__(self, other: Self) -> Self:
+        for name in (field.name for field in fields(self)):
+            mine, theirs = getattr(self, name), getattr(other, name)
+            if theirs is not None:
+                setattr(self, name, theirs if mine is None else iadd(mine, theirs))
+        return self
+
+
+@dataclass
+class Greatest:
+    value: Any
+
+    def __iadd__(self, other: Self) -> Self:
+        self.value = np.fmax(self.value, other.value)
+        return self
+
+
+def _over_part(work: Callable[[Batch], T], size: int, part: Part) -> list[T]:
+    results = (work(block) for batch in part() for block in batch.blocks(size))
+    first = next(results, None)
+    return [] if first is None else [reduce(iadd, results, first)]
+
+
+def _at_rows(wanted: Array, batch: Batch) -> list[Batch]:
+    low, high = np.searchsorted(wanted, [batch.row.min(), batch.row.max() + 1])
+    return [batch[np.isin(batch.row, wanted[low:high])]]
+
+
+def stored(load: Callable[[], Batch]) -> list[Batch]:
+    return [load()]
+
+
+@dataclass(frozen=True)
+class Rows:
+    parts: Sequence[Part]
+    pool: Pool
+    store: Store
+
+    def map(self, work: Callable[[Batch], T], size: int | None = None) -> Iterator[T]:
+        """One merged result for each part that has rows."""
+        for results in self.pool.map(partial(_over_part, work, size or BLOCK_ROWS), self.parts):
+            yield from results
+
+    def reduce(self, work: Callable[[Batch], T], size: int | None = None) -> T:
+        return reduce(iadd, self.map(work, size))
+
+    def take(self, rows: Array) -> Batch:
+        """The rows with these numbers, in this order."""
+        found = concatenate(self.reduce(partial(_at_rows, np.unique(rows)), LIGHT))
+        order = np.argsort(found.row)
+        return found[order[np.searchsorted(found.row, rows, sorter=order)]]
+
+    def holding(self, batches: Iterable[Batch]) -> "Rows":
+        return replace(self, parts=[partial(stored, self.store.keep(batch)) for batch in batches])

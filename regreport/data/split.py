@@ -1,0 +1,93 @@
+"""Which rows are held out, and the cross-validation fold of each of the others.
+
+Every row has a key, and the split is a list of cuts on it. A row's side then follows from the row alone.
+"""
+
+from dataclasses import dataclass, replace
+from decimal import ROUND_HALF_UP, Decimal
+
+import numpy as np
+
+from regreport.config.schema import Config, Split
+from regreport.data.arrow import Array, mix
+from regreport.data.batch import Batch
+from regreport.data.rows import LIGHT, Rows
+from regreport.errors import DataError
+
+HELD_OUT = "\0held out"  # a column of 0 and 1, where a split column or a test file names the test rows
+
+
+def uniform(identity: Array, seed: int) -> Array:
+    """A number in [0, 1) that depends on the identity and the seed alone."""
+    bits = mix(identity.astype(np.uint64) ^ mix(np.array([seed])))
+    return (bits >> np.uint64(11)).astype(np.int64) * 2.0**-53
+
+
+@dataclass(frozen=True)
+class Splitter:
+    seed: int
+    id: str | None
+    group: str | None
+    time: str | None
+    cuts: tuple[float, ...] = ()
+    """The greatest key in each fold. Rows past the last cut are the test rows."""
+
+    @property
+    def folds(self) -> int:
+        return len(self.cuts)
+
+    def identity(self, batch: Batch) -> Array:
+        row = batch.row.astype(np.uint64)
+        return np.where(batch.keys[self.id] == 0, row, batch.keys[self.id]) if self.id else row
+
+    def key(self, batch: Batch) -> Array:
+        if self.time:
+            key = batch.numbers[self.time]
+        else:
+            key = uniform(batch.keys[self.group] if self.group else self.identity(batch), self.seed)
+        return np.where(batch.numbers[HELD_OUT] == 1, np.inf, key) if HELD_OUT in batch.numbers else key
+
+    def keys(self, batch: Batch) -> list[Array]:
+        return [self.key(batch)]
+
+    def fold(self, batch: Batch) -> Array:
+        """0 to folds - 1 for training rows, and `folds` for test rows."""
+        return (self.key(batch) > np.array(self.cuts)[:, None]).sum(axis=0, dtype=np.int8)
+
+    def trains(self, batch: Batch) -> Array:
+        return self.key(batch) <= self.cuts[-1]
+
+
+def find_split(rows: Rows, total: int, config: Config) -> tuple[Splitter, int]:
+    """The splitter and the number of training rows."""
+    settings, method, group = config.split or Split(), config.split_method, config.split_group
+    time = (settings.column or config.model.order) if method == "time" else None
+    if method not in ("time", "random", "stable") and not group:
+        time = config.model.order
+    splitter = Splitter(settings.seed, config.data.id, group, time)
+
+    keys, filled = np.empty(total), 0
+    for part in rows.map(splitter.keys, LIGHT):
+        for block in part:
+            keys[filled : filled + len(block)] = block
+            filled += len(block)
+    keys.sort()
+    if method in ("random", "time"):
+        wanted = int((Decimal(str(settings.train)) * total).to_integral_value(ROUND_HALF_UP))
+        train = _nearest_boundary(keys, min(max(wanted, 1), total))
+    else:
+        train = int(np.searchsorted(keys, settings.train if method == "stable" else np.inf))
+    if train == 0 or (train == total and method != "none"):
+        side = "training" if train == 0 else "test"
+        remedy = "Change the split or its share, or leave it out so that every row trains."
+        raise DataError("split", f"None of the {total:,} usable rows is a {side} row.", remedy)
+    ends = np.ceil(np.arange(1, config.model.folds + 1) * train / config.model.folds).astype(int)
+    return replace(splitter, cuts=tuple(np.unique(keys[ends - 1]).tolist())), train
+
+
+def _nearest_boundary(keys: Array, wanted: int) -> int:
+    """Rows with one key (a group, a date, a repeated id) stay on one side."""
+    below, above = (int(np.searchsorted(keys, keys[wanted - 1], side)) for side in ("left", "right"))
+    if below and below != wanted - 1 and (above == len(keys) or wanted - below < above - wanted):
+        return below
+    return below if below and above == len(keys) and wanted < len(keys) else above
