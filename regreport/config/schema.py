@@ -5,7 +5,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    model_validator,
+)
 
 from regreport import limits
 from regreport.config.expressions import parse_filter, quote
@@ -41,7 +49,9 @@ Listed = BeforeValidator(_as_list)
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Share = Annotated[float, BeforeValidator(_percent), Field(gt=0, lt=1)]
 FilePath = Annotated[
-    str, BeforeValidator(lambda path: str(path) if isinstance(path, Path) else path), Field(pattern=r"^[^\x00]+$")
+    str,
+    BeforeValidator(lambda path: str(path) if isinstance(path, Path) else path),
+    Field(pattern=r"^[^\x00]+$"),
 ]
 Name = Annotated[str, Field(min_length=1)]
 Names = Annotated[list[Name], Listed]
@@ -73,7 +83,9 @@ class Settings(BaseModel):
         spelled = {known.get(fold(str(key)), key): value for key, value in given.items()}
         if len(spelled) < len(given):
             raise ValueError("A key is given twice, in different letter case.")
-        return {key: value for key, value in spelled.items() if value is not None or key not in cls.model_fields}
+        return {
+            key: value for key, value in spelled.items() if value is not None or key not in cls.model_fields
+        }
 
 
 class Sql(Settings):
@@ -172,7 +184,8 @@ class Model(Settings):
     aliased: Annotated[Literal["error", "drop"], AnyCase] = "error"
     """What to do with a column that earlier columns determine exactly."""
     selection: Annotated[
-        Selection | None, BeforeValidator(lambda given: {"method": given} if isinstance(given, str) else given)
+        Selection | None,
+        BeforeValidator(lambda given: {"method": given} if isinstance(given, str) else given),
     ] = None
     """Choose terms from the formula automatically. A method's name alone will do."""
     folds: Annotated[int, Field(ge=2, le=limits.FOLDS)] = 5

@@ -34,6 +34,10 @@ _PERIOD = re.compile(r"([12][0-9]{3})(?:[-/M]([01][0-9])|[- ]?Q([1-4]))")
 _MONTH_NAME = re.compile(r"(?i)(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)")
 
 
+class Unsettled(Exception):
+    """The first rows left open how the file is spelled, and a later cell depends on it."""
+
+
 class Number(NamedTuple):
     with_dot: float | None
     with_comma: float | None

@@ -23,7 +23,11 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "or": lambda a, b: np.where((np.abs(a) > 0) | (np.abs(b) > 0), 1, np.abs(a) + np.abs(b)),
 }  # fmt: skip
 COMPARE: dict[str, Callable[[Any, Any], Any]] = dict(
-    zip(COMPARISONS, (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge), strict=True)
+    zip(
+        COMPARISONS,
+        (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge),
+        strict=True,
+    )
 )
 
 
@@ -33,7 +37,9 @@ def evaluate(root: Node, batch: Batch, learned: Learned | None = None) -> Array:
             case "name" if node.value in batch.numbers:
                 return batch.numbers[node.value]
             case "name":
-                raise ConfigError(str(root), f"{node.value} holds text.", "Compare it with a value in quotes.")
+                raise ConfigError(
+                    str(root), f"{node.value} holds text.", "Compare it with a value in quotes."
+                )
             case "number":
                 return np.float64(node.value)
             case "text":
@@ -84,4 +90,6 @@ def _literal(text: str, root: Node) -> Any:
         return np.float64(date.day_first)
     if number and number.with_dot is not None:
         return np.float64(number.with_dot)
-    raise ConfigError(str(root), f"{text!r} is compared with numbers or dates.", 'Write dates as "2024-12-31".')
+    raise ConfigError(
+        str(root), f"{text!r} is compared with numbers or dates.", 'Write dates as "2024-12-31".'
+    )

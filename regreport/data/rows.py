@@ -42,8 +42,9 @@ class Greatest:
 
 def _over_part(work: Callable[[Batch], T], size: int, part: Part) -> list[T]:
     results = (work(block) for batch in part() for block in batch.blocks(size))
-    first = next(results, None)
-    return [] if first is None else [reduce(iadd, results, first)]
+    with np.errstate(all="ignore"):  # an undefined statistic is NaN, and is reported as such
+        first = next(results, None)
+        return [] if first is None else [reduce(iadd, results, first)]
 
 
 def _at_rows(wanted: Array, batch: Batch) -> list[Batch]:

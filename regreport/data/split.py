@@ -5,6 +5,7 @@ Every row has a key, and the split is a list of cuts on it. A row's side then fo
 
 from dataclasses import dataclass, replace
 from decimal import ROUND_HALF_UP, Decimal
+from typing import Literal
 
 import numpy as np
 
@@ -12,9 +13,11 @@ from regreport.config.schema import Config, Split
 from regreport.data.arrow import Array, mix
 from regreport.data.batch import Batch
 from regreport.data.rows import LIGHT, Rows
+from regreport.data.usage import Usage
 from regreport.errors import DataError
 
 HELD_OUT = "\0held out"  # a column of 0 and 1, where a split column or a test file names the test rows
+_SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 
 
 def uniform(identity: Array, seed: int) -> Array:
@@ -47,6 +50,10 @@ class Splitter:
             key = uniform(batch.keys[self.group] if self.group else self.identity(batch), self.seed)
         return np.where(batch.numbers[HELD_OUT] == 1, np.inf, key) if HELD_OUT in batch.numbers else key
 
+    def sampled(self, batch: Batch, share: float) -> Array:
+        """A choice of rows that is independent of the split and of the rows' order."""
+        return uniform(mix(self.identity(batch)), self.seed) < share
+
     def keys(self, batch: Batch) -> list[Array]:
         return [self.key(batch)]
 
@@ -58,13 +65,12 @@ class Splitter:
         return self.key(batch) <= self.cuts[-1]
 
 
-def find_split(rows: Rows, total: int, config: Config) -> tuple[Splitter, int]:
+def find_split(rows: Rows, total: int, config: Config, usage: Usage) -> tuple[Splitter, int]:
     """The splitter and the number of training rows."""
-    settings, method, group = config.split or Split(), config.split_method, config.split_group
-    time = (settings.column or config.model.order) if method == "time" else None
-    if method not in ("time", "random", "stable") and not group:
-        time = config.model.order
-    splitter = Splitter(settings.seed, config.data.id, group, time)
+    settings, method, time = config.split or Split(), config.split_method, usage.time
+    if method not in ("time", "random", "stable") and not usage.group:
+        time = usage.order  # no row is held out by it, but the folds follow it
+    splitter = Splitter(settings.seed, usage.id, usage.group, time)
 
     keys, filled = np.empty(total), 0
     for part in rows.map(splitter.keys, LIGHT):
@@ -87,7 +93,5 @@ def find_split(rows: Rows, total: int, config: Config) -> tuple[Splitter, int]:
 
 def _nearest_boundary(keys: Array, wanted: int) -> int:
     """Rows with one key (a group, a date, a repeated id) stay on one side."""
-    below, above = (int(np.searchsorted(keys, keys[wanted - 1], side)) for side in ("left", "right"))
-    if below and below != wanted - 1 and (above == len(keys) or wanted - below < above - wanted):
-        return below
-    return below if below and above == len(keys) and wanted < len(keys) else above
+    below, above = (int(np.searchsorted(keys, keys[wanted - 1], side)) for side in _SIDES)
+    return below if below and (above == len(keys) or wanted - below < above - wanted) else above

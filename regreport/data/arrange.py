@@ -1,0 +1,70 @@
+"""Rows put in their declared order, or parted into groups."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from regreport import limits
+from regreport.data.arrow import Array
+from regreport.data.batch import Batch, concatenate
+from regreport.data.cells import level_order
+from regreport.data.rows import LIGHT, Part, Rows, stored
+from regreport.data.scan import Table
+from regreport.data.screening import USED, Group, groups_of
+from regreport.errors import DataError
+
+
+def _ends(name: str, batch: Batch) -> list[tuple[float, float, int]]:
+    values = batch.numbers[name]
+    return [(values[0], values[-1], int((np.diff(values) < 0).sum()))]
+
+
+def in_order(rows: Rows, name: str, count: int) -> Rows:
+    ends = np.array(rows.reduce(partial(_ends, name), LIGHT))
+    if not ends[:, 2].any() and (ends[1:, 0] >= ends[:-1, 1]).all():
+        return rows
+    batches = (batch for part in rows.parts for batch in part())
+    first = None if rows.pool.remote else next(batches)
+    if first is None or count * 8 * (1 + len(first.numbers) + len(first.keys)) > limits.SORT_BYTES:
+        cause = f"The rows are not sorted by {name}, and regreport sorts up to 2 GB on one machine."
+        raise DataError("model.order", cause, "Sort the data first.")
+    whole = concatenate([first, *batches])
+    order = np.argsort(whole.numbers[name], kind="stable")
+    return rows.holding(whole[order[start : start + LIGHT]] for start in range(0, count, LIGHT))
+
+
+def _members(batch: Batch, by: tuple[str, ...]) -> Iterator[tuple[Group, Array]]:
+    index, groups = groups_of(batch, by)
+    order = np.argsort(index, kind="stable")
+    return zip(groups, np.split(order, np.cumsum(np.bincount(index))[:-1]), strict=False)
+
+
+def _only(part: Part, by: tuple[str, ...], group: Group) -> Iterator[Batch]:
+    for batch in part():
+        yield from (batch[members] for other, members in _members(batch, by) if other == group)
+
+
+def _present(by: tuple[str, ...], part: Part) -> set[Group]:
+    return {group for batch in part() for group in groups_of(batch, by)[1]}
+
+
+def by_group(table: Table) -> list[Table]:
+    rows, by = table.rows, table.usage.by
+    parts: dict[Group, list[Part]] = defaultdict(list)
+    if rows.pool.remote:
+        for part, groups in zip(rows.parts, rows.pool.map(partial(_present, by), rows.parts), strict=True):
+            for group in groups:
+                parts[group].append(partial(_only, part, by, group))
+    else:
+        for batch in (batch for part in rows.parts for batch in part()):
+            for group, members in _members(batch, by):
+                parts[group].append(partial(stored, rows.store.keep(batch[members])))
+    # A group that the filter removes whole was not asked for.
+    wanted = {group for group, reason in table.tally.counts if reason == USED or reason[0] != "filter"}
+    return [
+        replace(table, rows=replace(rows, parts=parts[group]), group=group)
+        for group in sorted(wanted, key=lambda group: list(map(level_order, group)))
+    ]

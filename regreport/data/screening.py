@@ -1,0 +1,120 @@
+"""Which rows are usable, and why each of the others is not."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from regreport import limits
+from regreport.config.expressions import Node
+from regreport.data.arrow import Array
+from regreport.data.batch import Batch
+from regreport.data.cells import read_level
+from regreport.data.cleaning import BadCell
+from regreport.data.columns import Column
+from regreport.data.evaluate import evaluate
+from regreport.data.rows import Sums
+from regreport.data.split import HELD_OUT
+from regreport.data.usage import Usage
+from regreport.errors import ConfigError
+from regreport.text import fold
+
+Group = tuple[str, ...]
+USED = ("", "")
+_SIDES = {"train": 0.0, "training": 0.0, "test": 1.0, "testing": 1.0}
+
+
+@dataclass
+class Tally(Sums):
+    counts: Counter[tuple[Group, tuple[str, str]]] = field(default_factory=Counter)
+    """Rows by group and by (reason, column). Usable rows have the reason USED."""
+
+    @property
+    def read(self) -> int:
+        return self.counts.total()
+
+    def of(self, group: Group) -> Counter[tuple[str, str]]:
+        return Counter({reason: rows for (other, reason), rows in self.counts.items() if other == group})
+
+
+def is_missing(batch: Batch, name: str) -> Array:
+    if name in batch.factors:
+        return batch.factors[name].codes < 0
+    return np.isnan(batch.numbers[name]) if name in batch.numbers else batch.keys[name] == 0
+
+
+def groups_of(batch: Batch, by: tuple[str, ...]) -> tuple[Array, list[Group]]:
+    """Each row's index into the list of groups. A missing value forms a group, under an empty name."""
+    index, groups = np.zeros(len(batch), np.int64), list[Group]([()])
+    for factor in (batch.factors[name] for name in by):
+        levels = ("", *factor.levels)
+        present, index = np.unique(index * len(levels) + factor.codes + 1, return_inverse=True)
+        check_groups(len(present))
+        groups = [(*groups[code // len(levels)], levels[code % len(levels)]) for code in present]
+    return index, groups
+
+
+def check_groups(groups: int) -> None:
+    if groups > limits.GROUPS:
+        raise ConfigError("by", f"It gives more than the limit of {limits.GROUPS:,} groups.", "Use fewer.")
+
+
+def screen(
+    batch: Batch, usage: Usage, columns: Mapping[str, Column], side: float | None
+) -> tuple[Batch, Tally]:
+    """A row counts under the first reason that applies. `side` is set where a whole file trains or tests."""
+    reasons, verdict = [USED], np.zeros(len(batch), np.int16)
+
+    def exclude(rows: Array, reason: str, name: str) -> None:
+        if rows.any():
+            verdict[rows & (verdict == 0)] = len(reasons)
+            reasons.append((reason, name))
+
+    if usage.filter:
+        exclude(evaluate(_in_labels(usage.filter, batch, columns), batch) != 1, "filter", "")
+    for name in usage.required:
+        exclude(is_missing(batch, name), "missing", name)
+    if usage.weights:
+        weights = batch.numbers[usage.weights]
+        _refuse(
+            (weights < 0) & (verdict == 0),
+            usage.weights,
+            "The weight is negative.",
+            "Weights are 1 / variance.",
+        )
+        exclude(weights == 0, "zero_weight", usage.weights)
+    if usage.side:
+        factor = batch.factors[usage.side]
+        sides = np.array([*(_SIDES.get(level.lower(), np.nan) for level in factor.levels), 0])[factor.codes]
+        cause = "The value is neither `train` nor `test`."
+        _refuse(np.isnan(sides) & (verdict == 0), usage.side, cause, "Mend it, or filter the row out.")
+        batch.numbers[HELD_OUT] = sides
+    elif side is not None:
+        batch.numbers[HELD_OUT] = np.full(len(batch), side)
+    index, groups = groups_of(batch, usage.by)
+    counts = np.bincount(index * len(reasons) + verdict)
+    tally = {
+        (groups[i // len(reasons)], reasons[i % len(reasons)]): int(counts[i]) for i in counts.nonzero()[0]
+    }
+    return batch[verdict == 0], Tally(Counter(tally))
+
+
+def _refuse(rows: Array, name: str, cause: str, remedy: str) -> None:
+    if rows.any():
+        raise BadCell(int(rows.argmax()), name, cause, remedy)
+
+
+def _in_labels(node: Node, batch: Batch, columns: Mapping[str, Column], name: str = "") -> Node:
+    """A filter may name a level by its code or by its label."""
+    if node.op == "text" and name:
+        level = columns[name].labels.get(read_level(node.value), read_level(node.value))
+        levels = batch.factors[name].levels
+        if level not in levels and (near := [other for other in levels if fold(other) == fold(level)]):
+            raise ConfigError(
+                "data.filter", f"{name} holds {near[0]!r}, not {level!r}.", "Match its spelling."
+            )
+        return replace(node, value=level)
+    factors = [arg.value for arg in node.args if arg.op == "name" and arg.value in batch.factors]
+    name = factors[0] if factors else name if node.op == "list" else ""
+    return replace(node, args=tuple(_in_labels(arg, batch, columns, name) for arg in node.args))

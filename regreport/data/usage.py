@@ -1,0 +1,109 @@
+"""The config's column names, settled against the data, and the part that each column plays."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from regreport.config.expressions import Node, parse_filter
+from regreport.config.formula import Formula, parse_formula
+from regreport.config.schema import Config, Variable
+from regreport.data.readers.source import Source
+from regreport.errors import ConfigError
+
+
+@dataclass(frozen=True)
+class Usage:
+    formula: Formula
+    compared: dict[str, Formula]
+    variables: dict[str, Variable]
+    filter: Node | None = None
+    id: str | None = None
+    weights: str | None = None
+    cluster: str | None = None
+    order: str | None = None
+    time: str | None = None
+    side: str | None = None
+    group: str | None = None
+    by: tuple[str, ...] = ()
+
+    @property
+    def formulas(self) -> tuple[Formula, ...]:
+        return (self.formula, *self.compared.values())
+
+    @property
+    def required(self) -> list[str]:
+        """A row that lacks one of these is left out."""
+        modelled = (name for formula in self.formulas for name in formula.names)
+        roles = (self.weights, self.cluster, self.order, self.time, self.side, self.group)
+        return list(dict.fromkeys(filter(None, (*modelled, *roles))))
+
+    @property
+    def names(self) -> list[str]:
+        tested = self.filter.names if self.filter else ()
+        return list(dict.fromkeys(filter(None, (*self.required, *tested, *self.by, self.id))))
+
+    def nodes(self) -> Iterator[Node]:
+        for formula in self.formulas:
+            for factor in (formula.response, *formula.factors):
+                yield from factor.walk()
+        if self.filter:
+            yield from self.filter.walk()
+
+
+def _roles(config: Config) -> dict[str, tuple[str | None, str]]:
+    column, method = config.split and config.split.column, config.split_method
+    return {
+        "id": (config.data.id, "data.id"),
+        "weights": (config.model.weights, "model.weights"),
+        "cluster": (config.model.cluster, "model.cluster"),
+        "order": (config.model.order, "model.order"),
+        "time": ((column or config.model.order) if method == "time" else None, "split.column"),
+        "side": (column if method == "column" else None, "split.column"),
+        "group": (config.split_group, "split.group"),
+    }
+
+
+def wanted_names(config: Config) -> list[str]:
+    """The names by which a reader knows the header row."""
+    roles = (name for name, _ in _roles(config).values() if name)
+    return [*parse_formula(config.model.formula_text).names, *roles, *config.by]
+
+
+def find_usage(config: Config, source: Source) -> Usage:
+    """A column goes by the config's first spelling of it, so that the file's letter case changes nothing."""
+    spellings: dict[int, str] = {}
+
+    def resolve(name: str, key: str) -> str:
+        return spellings.setdefault(source.position(name, key), name)
+
+    def formula_of(text: str, key: str, dot: list[str] | None) -> Formula:
+        try:
+            formula = parse_formula(text, lambda name: resolve(name, key), dot)
+        except ValueError as error:
+            raise ConfigError(key, str(error), "Change the model.") from None
+        return replace(formula, intercept=formula.intercept and config.model.intercept)
+
+    key = "model.formula" if config.model.formula else "model.predictors"
+    if config.model.response:
+        resolve(config.model.response, "model.response")
+    formula_of(config.model.formula_text, key, None)
+    roles = {role: name and resolve(name, place) for role, (name, place) in _roles(config).items()}
+    by = tuple(resolve(name, "by") for name in config.by)
+    declared = {resolve(name, f"variables.{name}"): variable for name, variable in config.variables.items()}
+    if isinstance(config.data.missing, dict):
+        for given, codes in config.data.missing.items():
+            variable = declared.get(name := resolve(given, "data.missing"), Variable())
+            declared[name] = variable.model_copy(update={"missing": [*variable.missing, *codes]})
+
+    others = (spellings.get(place, name) for place, name in enumerate(source.columns))
+    dot = [name for name in others if name and name not in (*roles.values(), *by)]
+    formula = formula_of(config.model.formula_text, key, dot)
+    for name in formula.names:
+        resolve(name, key)
+    compared = {name: formula_of(text, f"compare.{name}", dot) for name, text in config.compare.items()}
+    for name, other in compared.items():
+        if other.response.names != formula.response.names:
+            cause = f"It explains {other.response}, but the model explains {formula.response}."
+            raise ConfigError(f"compare.{name}", cause, "Use the same response, or a transform of it.")
+    test = config.data.filter
+    condition = parse_filter(test, lambda name: resolve(name, "data.filter")) if test else None
+    return Usage(formula, compared, declared, condition, by=by, **roles)

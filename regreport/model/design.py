@@ -1,0 +1,153 @@
+"""A formula with all that it learned from the training rows, replayed on any batch."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import combinations, product
+from math import prod
+
+import numpy as np
+
+from regreport.config.expressions import BASES, Node
+from regreport.config.formula import Formula, Term
+from regreport.data.arrow import Array
+from regreport.data.batch import Batch
+from regreport.data.evaluate import evaluate
+from regreport.model.bases import basis, basis_width
+
+INTERCEPT = "Intercept"
+
+
+@dataclass(frozen=True)
+class Span:
+    """The columns of one term."""
+
+    factors: Term
+    name: str
+    start: int
+    parts: tuple[tuple[str, ...], ...]
+    """For each factor, what tells its columns apart: levels, basis numbers, or one empty name."""
+    skip: int
+    """1 where the first cell of an interaction serves as its reference."""
+
+    @property
+    def width(self) -> int:
+        return prod(map(len, self.parts)) - self.skip
+
+    @property
+    def columns(self) -> range:
+        return range(self.start, self.start + self.width)
+
+    def cells(self) -> list[tuple[str, ...]]:
+        return list(product(*self.parts))[self.skip :]
+
+
+def factor_name(node: Node) -> str:
+    return (node.args[0] if node.op == "C" else node).spell(str)
+
+
+@dataclass(frozen=True)
+class Design:
+    """The matrix is [1, X - shift, y - shift]. The ones are there even when the model leaves them out."""
+
+    formula: Formula
+    levels: dict[str, tuple[str, ...]]
+    """For each categorical factor, by its text in the formula. The reference comes first."""
+    learned: dict[str, list[float]]
+    shift: list[float] = field(default_factory=list)
+    """Taken from each column before any product is formed, so that large offsets cost no digits."""
+
+    def levels_of(self, node: Node) -> tuple[str, ...] | None:
+        return self._levels[node]
+
+    @cached_property
+    def _levels(self) -> dict[Node, tuple[str, ...] | None]:
+        return {node: self.levels.get(str(node)) for node in self.formula.factors}
+
+    @cached_property
+    def spans(self) -> list[Span]:
+        """R's rule: a factor drops its reference wherever the rest of the term is in the model."""
+        spanned: set[frozenset[Node]] = {frozenset()} if self.formula.intercept else set()
+        coding = {}
+        for term in sorted(self.formula.terms, key=len):
+            whole = frozenset(term)
+            full = [node for node in term if self.levels_of(node) and whole - {node} not in spanned]
+            coding[term] = full, int(len(full) > 1 and whole.difference(full) in spanned)
+            sizes = range(len(full) + 1) if len(full) < 12 else [0]
+            spanned |= {whole.difference(left) for size in sizes for left in combinations(full, size)}
+        spans, start = [], 1
+        for term in self.formula.terms:
+            full, skip = coding[term]
+            parts = tuple(self._parts(node, node in full) for node in term)
+            spans.append(Span(term, ":".join(map(factor_name, term)), start, parts, skip))
+            start += spans[-1].width
+        return spans
+
+    def _parts(self, node: Node, full: bool) -> tuple[str, ...]:
+        if levels := self.levels_of(node):
+            return levels if full or len(levels) == 1 else levels[1:]  # one level is found aliased later
+        return tuple(map(str, range(1, basis_width(node) + 1))) if node.op in BASES else ("",)
+
+    @cached_property
+    def width(self) -> int:
+        """The number of columns before the response."""
+        return 1 + sum(span.width for span in self.spans)
+
+    @property
+    def offered(self) -> range:
+        return range(not self.formula.intercept, self.width)
+
+    @cached_property
+    def names(self) -> list[str]:
+        names = [INTERCEPT]
+        for span in self.spans:
+            stems = list(map(factor_name, span.factors))
+            names += [
+                ":".join(f"{stem}[{part}]" if part else stem for stem, part in zip(stems, cell, strict=True))
+                for cell in span.cells()
+            ]
+        return names
+
+    def values(self, node: Node, batch: Batch) -> Array:
+        return evaluate(node, batch, self.learned)
+
+    def matrix(self, batch: Batch, response: bool = True) -> Array:
+        """A level that training never saw gives NaN in the first column."""
+        matrix = np.empty((len(batch), self.width + 1), order="F")
+        matrix[:, 0] = 1
+        shift = self.shift or [0.0] * (self.width + 1)
+        codes = {
+            node: batch.factors[node.names[0]].recode(levels)
+            for node, levels in self._levels.items()
+            if levels
+        }
+        for known in codes.values():
+            if len(known) and known.min() < 0:
+                matrix[known < 0, 0] = np.nan
+        for span in self.spans:
+            if len(span.factors) == 1 and span.factors[0] in codes:
+                self._dummies(span, codes[span.factors[0]], matrix[:, span.start : span.start + span.width])
+                continue
+            sides = [
+                list(self._side(*pair, batch, codes)) for pair in zip(span.factors, span.parts, strict=True)
+            ]
+            for column, (first, *others) in zip(
+                span.columns, list(product(*sides))[span.skip :], strict=True
+            ):
+                np.subtract(prod(others, start=first), shift[column], out=matrix[:, column])
+        matrix[:, -1] = self.values(self.formula.response, batch) - shift[-1] if response else 0
+        return matrix
+
+    def _dummies(self, span: Span, codes: Array, out: Array) -> None:
+        first = len(self.levels_of(span.factors[0]) or ()) - span.width
+        np.equal(np.arange(first, first + span.width, dtype=codes.dtype)[:, None], codes, out=out.T)
+
+    def _side(
+        self, node: Node, parts: Sequence[str], batch: Batch, codes: dict[Node, Array]
+    ) -> Iterator[Array]:
+        if levels := self.levels_of(node):
+            yield from (1.0 * (codes[node] == code) for code in range(len(levels) - len(parts), len(levels)))
+        elif node.op in BASES:
+            yield from basis(node, self.values(node.args[0], batch), self.learned[str(node)])
+        else:
+            yield batch.numbers[node.value] if node.op == "name" else self.values(node, batch)

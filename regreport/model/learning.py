@@ -1,0 +1,162 @@
+"""Levels, centres, knots and shifts, all from the training rows alone."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+
+from regreport import limits
+from regreport.config.expressions import BASES, LEARNING, Node
+from regreport.config.formula import Formula
+from regreport.data.arrow import Array
+from regreport.data.batch import Batch, concatenate
+from regreport.data.cells import level_order
+from regreport.data.cleaning import check_levels
+from regreport.data.columns import Column
+from regreport.data.evaluate import Learned, evaluate
+from regreport.data.rows import LIGHT, Rows, Sums
+from regreport.data.split import Splitter
+from regreport.errors import ConfigError, DataError, ModelError
+from regreport.model.bases import learn_basis
+from regreport.model.design import Design
+from regreport.text import count, listing, suggest
+
+SAMPLE_ROWS = 20_000
+BASIS_ROWS = 1_000_000
+
+
+@dataclass
+class Census(Sums):
+    """Counts by (column, level), and a sample that is every row of a small table."""
+
+    train: Counter[tuple[str, str]] = field(default_factory=Counter)
+    test: Counter[tuple[str, str]] = field(default_factory=Counter)
+    samples: list[Batch] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Study:
+    """The rows under study, and what every model fitted to them shares."""
+
+    rows: Rows
+    splitter: Splitter
+    columns: Mapping[str, Column]
+    weights: str | None
+    n: int
+    n_test: int
+    census: Census
+    sample: Batch
+    test_sample: Batch
+
+
+def _census(splitter: Splitter, names: Sequence[str], share: float, batch: Batch) -> Census:
+    trains = splitter.trains(batch)
+    census = Census(samples=[batch[splitter.sampled(batch, share)]])
+    for name in names:
+        factor = batch.factors[name]
+        counts = np.bincount(2 * factor.codes.astype(np.intp) + trains, minlength=2 * len(factor.levels))
+        for index in counts.nonzero()[0]:
+            (census.train if index % 2 else census.test)[name, factor.levels[index // 2]] = int(counts[index])
+    return census
+
+
+def is_categorical(node: Node, columns: Mapping[str, Column]) -> bool:
+    return node.op == "C" or (node.op == "name" and columns[node.value].categorical)
+
+
+def open_study(
+    rows: Rows,
+    splitter: Splitter,
+    columns: Mapping[str, Column],
+    formulas: Sequence[Formula],
+    weights: str | None,
+    sizes: tuple[int, int],
+) -> Study:
+    names = {name: None for formula in formulas for name in formula.predictors if columns[name].factor}
+    census = rows.reduce(partial(_census, splitter, list(names), SAMPLE_ROWS / sizes[0]), LIGHT)
+    sample = concatenate(census.samples)
+    trains = splitter.trains(sample)
+    census.samples = []
+    return Study(rows, splitter, columns, weights, *sizes, census, sample[trains], sample[~trains])
+
+
+def levels_of(column: Column, census: Census) -> tuple[str, ...]:
+    seen = {level for name, level in census.train if name == column.name}
+    check_levels(column.name, len(seen))
+    if column.reference and column.reference not in seen:
+        cause = f"No training row has the level {column.reference!r}."
+        raise ConfigError(
+            f"variables.{column.name}.reference", cause, suggest(column.reference, sorted(seen))
+        )
+    declared = [level for level in column.order if level in seen]
+    return (*declared, *sorted(seen.difference(declared), key=level_order))
+
+
+def learn(formula: Formula, study: Study) -> Design:
+    categorical = [node for node in formula.factors if is_categorical(node, study.columns)]
+    levels = {str(node): levels_of(study.columns[node.names[0]], study.census) for node in categorical}
+    design = Design(formula, levels, {})
+    if design.width > limits.DESIGN_COLUMNS:
+        cause = f"It has {design.width:,} columns; the limit is {limits.DESIGN_COLUMNS:,}."
+        raise ModelError("model", cause, "Use fewer terms, or merge levels.")
+    roots = [node for node in (formula.response, *formula.factors) if node not in categorical]
+    for node in dict.fromkeys(node for root in roots for node in root.walk()):
+        if node.op in LEARNING:
+            _check_defined(node.args[0], study, design.learned)
+            design.learned[str(node)] = _state(node, study, design.learned)
+    for root in roots:
+        if root.op not in BASES:
+            _check_defined(root, study, design.learned)
+    return replace(design, shift=_shift(design, study.sample)) if formula.intercept else design
+
+
+def _undefined(node: Node, learned: Learned, batch: Batch) -> list[Array]:
+    return [batch.row[~(np.abs(evaluate(node, batch, learned)) <= limits.MAGNITUDE)]]
+
+
+def _check_defined(node: Node, study: Study, learned: Learned) -> None:
+    if node.op == "name" and study.columns[node.value].number:
+        return
+    rows = np.sort(np.concatenate(study.rows.reduce(partial(_undefined, node, learned), LIGHT)))
+    if len(rows):
+        cause = (
+            f"{node} is undefined or infinite in {count(len(rows), 'row')}: {listing(rows[:6].tolist(), 6)}"
+        )
+        remedy = "Leave them out with `data.filter`, or use another transform, such as log1p() or sqrt()."
+        raise DataError("model", cause + (", …" if len(rows) > 6 else "."), remedy)
+
+
+def _moments(node: Node, splitter: Splitter, learned: Learned, origin: float, batch: Batch) -> Array:
+    x = evaluate(node, batch, learned)[splitter.trains(batch)] - origin
+    return np.array([x.sum(), x @ x])
+
+
+def _chosen(node: Node, splitter: Splitter, learned: Learned, share: float, batch: Batch) -> list[Array]:
+    return [evaluate(node, batch, learned)[splitter.trains(batch) & splitter.sampled(batch, share)]]
+
+
+def _state(node: Node, study: Study, learned: Learned) -> list[float]:
+    given = node.args[0], study.splitter, learned
+    if node.op in BASES:
+        return learn_basis(
+            node, np.concatenate(study.rows.reduce(partial(_chosen, *given, BASIS_ROWS / study.n)))
+        )
+    origin = float(np.median(evaluate(node.args[0], study.sample, learned)))
+    total, squares = study.rows.reduce(partial(_moments, *given, origin), LIGHT)
+    spread = np.sqrt(max(squares - total**2 / study.n, 0) / max(study.n - 1, 1))
+    return [origin + float(total) / study.n, float(spread) or 1.0]
+
+
+def _shift(design: Design, sample: Batch) -> list[float]:
+    """Near each column's mean, and round in binary so that subtracting it is exact."""
+    matrix = design.matrix(sample[:2048])
+    middle, spread = matrix.mean(axis=0), np.ptp(matrix, axis=0)
+    step = np.exp2(np.frexp(spread)[1] - 8.0)
+    shift = np.where(spread > 0, np.round(middle / step) * step, matrix[0])
+    shift[0] = 0
+    for span in design.spans:
+        if all(map(design.levels_of, span.factors)):
+            shift[span.columns] = 0
+    return list(shift.tolist())
