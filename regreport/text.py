@@ -1,8 +1,13 @@
-"""Small tools for names and sentences, shared by messages and the report."""
+"""Small tools for names, numbers and sentences, shared by messages and the report."""
 
 import difflib
+import math
+import re
 import unicodedata
 from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+UNDEFINED = "—"
 
 
 def fold(name: str) -> str:
@@ -42,3 +47,59 @@ def encoding_of(content: bytes) -> str | None:
 
     best = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
     return best.encoding if best is not None else None
+
+
+def fixed(value: float, decimals: int) -> str:
+    """With a true minus sign, and never a negative zero."""
+    return f"{round(value, decimals) + 0.0:z,.{max(decimals, 0)}f}".replace("-", "−")
+
+
+def decimals_for(value: float, digits: int) -> int:
+    """How many decimals show this many significant digits."""
+    return (
+        digits - 1 - int(f"{value:.{digits - 1}e}".partition("e")[2]) if value and math.isfinite(value) else 0
+    )
+
+
+def scientific(value: float, digits: int = 3) -> str:
+    mantissa, _, power = f"{value:.{digits - 1}e}".partition("e")
+    return f"{mantissa}e{int(power)}".replace("-", "−") if value else "0"
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    if value is None or not math.isfinite(value):
+        return UNDEFINED
+    if value and not 1e-4 <= abs(value) < 1e10:
+        return scientific(value, digits)
+    return fixed(value, max(decimals_for(value, digits), 0))
+
+
+def brief(value: float, digits: int = 4) -> str:
+    """Without trailing zeros, for a value that was chosen and not estimated."""
+    return re.sub(r"\.?0+(?=e|$)", "", text) if "." in (text := number(value, digits)) else text
+
+
+def percent(share: float | None, decimals: int = 0) -> str:
+    if share is None or not math.isfinite(share):
+        return UNDEFINED
+    while decimals < 3 and share not in (0, 1) and round(100 * share, decimals) in (0, 100):
+        decimals += 1
+    return f"{fixed(100 * share, decimals)}%"
+
+
+def p_value(p: float | None) -> str:
+    if p is None or math.isnan(p):
+        return UNDEFINED
+    return "<0.0001" if p < 0.0001 else f"{p:.4f}" if p < 0.001 else f"{p:.3f}"
+
+
+def p_phrase(p: float) -> str:
+    return f"p\xa0=\xa0{p_value(p)}".replace("=\xa0<", "<\xa0")
+
+
+def day(days: float) -> str:
+    try:
+        moment = datetime(1970, 1, 1) + timedelta(seconds=round(days * 86400))
+    except (OverflowError, ValueError):
+        return UNDEFINED
+    return moment.isoformat(" ", "minutes").removesuffix(" 00:00")

@@ -47,7 +47,8 @@ def _over_part(work: Callable[[Batch], T], size: int, part: Part) -> list[T]:
         return [] if first is None else [reduce(iadd, results, first)]
 
 
-def _at_rows(wanted: Array, batch: Batch) -> list[Batch]:
+def _at_rows(wanted: Array, bare: bool, batch: Batch) -> list[Batch]:
+    batch = Batch(batch.row, {}, {}, {}, batch.ids) if bare else batch
     low, high = np.searchsorted(wanted, [batch.row.min(), batch.row.max() + 1])
     return [batch[np.isin(batch.row, wanted[low:high])]]
 
@@ -70,9 +71,9 @@ class Rows:
     def reduce(self, work: Callable[[Batch], T], size: int | None = None) -> T:
         return reduce(iadd, self.map(work, size))
 
-    def take(self, rows: Array) -> Batch:
-        """The rows with these numbers, in this order."""
-        found = concatenate(self.reduce(partial(_at_rows, np.unique(rows)), LIGHT))
+    def take(self, rows: Array, bare: bool = False) -> Batch:
+        """The rows with these numbers, in this order. Bare rows have only their ids."""
+        found = concatenate(self.reduce(partial(_at_rows, np.sort(rows), bare), LIGHT))
         order = np.argsort(found.row)
         return found[order[np.searchsorted(found.row, rows, sorter=order)]]
 

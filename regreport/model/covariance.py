@@ -1,6 +1,5 @@
 """Sandwich covariances (Zeileis 2006). In the fit's orthonormal basis the bread is the identity."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -87,16 +86,18 @@ class Covariance:
 
 
 def collect_meat(
-    kind: str, n: int, basis: Array, residual: Array, leverage: Array, keys: Callable[[], Array]
+    kind: str, fit: Fit, basis: Array, residual: Array, leverage: Array, keys: Array | None
 ) -> Meat:
     if power := _HC_POWER.get(kind):
-        # A row with leverage 1 has no residual to learn from, so it takes the mean square later.
+        # A row with leverage 1 has no residual to learn from, so Root MSE stands in for it.
         free = 1 - leverage
-        residual = np.where(free < LEVERAGE_ONE, 0, residual / (free if power == 1 else np.sqrt(free)))
+        residual = np.where(free < LEVERAGE_ONE, np.sqrt(fit.variance), residual / free**power)
     scores = basis * residual[:, None]
-    if kind == "cluster":
-        return Meat(clusters=Keyed([keys()], [scores]))
-    return Meat(scores.T @ scores, lagged=Lagged.of(scores, scores, hac_lags(n)) if kind == "hac" else None)
+    if kind == "cluster" and keys is not None:
+        return Meat(clusters=Keyed([keys], [scores]))
+    return Meat(
+        scores.T @ scores, lagged=Lagged.of(scores, scores, hac_lags(fit.n)) if kind == "hac" else None
+    )
 
 
 def covariance(kind: str, fit: Fit, sums: Meat | None = None) -> Covariance:

@@ -1,0 +1,60 @@
+"""Which power of a positive response suits the model best (Box and Cox 1964)."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from regreport.analysis.fields import unsaved
+from regreport.analysis.scoring import Block, score
+from regreport.data.arrow import Array
+from regreport.model.learning import Study
+from regreport.model.prediction import Model
+
+_STEP = 0.125
+POWERS = np.arange(-2, 2 + _STEP, _STEP)
+_FAMILIAR = {-1.0: "I(1 / {})", 0.0: "log({})", 0.5: "sqrt({})", 1.0: "{}"}
+
+
+@dataclass(frozen=True)
+class BoxCox:
+    power: float
+    ci_low: float
+    ci_high: float
+    response: str
+    """The familiar transform that fits best."""
+    profile: Array = unsaved()
+    """The log-likelihood at each of POWERS, less its greatest value."""
+
+
+def _collect(name: str, middle: float, block: Block) -> Array:
+    logs = np.log(block.batch.numbers[name] / middle)
+    transformed = np.expm1(POWERS[:, None] * logs) / POWERS[:, None]
+    transformed[POWERS == 0] = logs
+    transformed *= block.root_weight
+    squares = np.vecdot(transformed, transformed)
+    return np.column_stack([np.full(len(POWERS), logs.sum()), squares, transformed @ block.basis])
+
+
+def box_cox(model: Model, study: Study) -> BoxCox | None:
+    """None unless the response is an untransformed, positive column."""
+    response, n = model.design.formula.response, model.fit.n
+    if response.op != "name":
+        return None
+    values = study.sample.numbers[response.value]
+    if values.min() <= 0 or len(np.unique(values)) < 3:
+        return None
+    collect = partial(_collect, response.value, float(np.median(values)))
+    sums = score(study, model, {"powers": collect}, keep=False)[0]["powers"]
+    profile = (POWERS - 1) * sums[:, 0] - n / 2 * np.log(sums[:, 1] - (sums[:, 2:] ** 2).sum(axis=1))
+    if not np.isfinite(profile).all():
+        return None
+    top = int(np.clip(profile.argmax(), 1, len(POWERS) - 2))
+    curve, slope, _ = np.polyfit([-_STEP, 0, _STEP], profile[top - 1 : top + 2] - profile[top], 2)
+    power = np.clip(POWERS[top] - slope / (2 * curve), -2, 2) if curve < 0 else POWERS[profile.argmax()]
+    reach = 1.959964 / np.sqrt(-2 * curve)
+    likelihoods = {power: profile[power == POWERS][0] for power in _FAMILIAR}
+    best = max(likelihoods, key=lambda power: likelihoods[power] + 1.92 * (power == 1))
+    return BoxCox(
+        power, power - reach, power + reach, _FAMILIAR[best].format(response), profile - profile.max()
+    )

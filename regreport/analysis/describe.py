@@ -1,0 +1,107 @@
+"""The variables themselves: counts, means, spreads and correlations."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from regreport.data.arrow import Array
+from regreport.data.batch import Batch
+from regreport.data.rows import Greatest, Sums
+from regreport.data.split import Splitter
+from regreport.model.design import Design
+from regreport.model.learning import Study, levels_of
+
+
+@dataclass(frozen=True)
+class Moments:
+    n: int
+    mean: float
+    sd: float
+    min: float
+    max: float
+
+
+@dataclass(frozen=True)
+class Numeric:
+    name: str
+    train: Moments
+    test: Moments | None
+
+
+@dataclass(frozen=True)
+class Level:
+    name: str
+    level: str
+    train: int
+    test: int
+
+
+@dataclass(frozen=True)
+class Description:
+    numeric: list[Numeric]
+    levels: list[Level]
+    correlations: list[list[float]]
+    """Between the numeric variables, in their order, on training rows."""
+
+
+@dataclass
+class _Sums(Sums):
+    n: Array
+    products: Array
+    """Of [1, values - origin], for training rows."""
+    test: Array
+    extremes: Greatest
+
+
+def _collect(
+    names: Sequence[str], origin: Array, splitter: Splitter, weights: str | None, batch: Batch
+) -> _Sums:
+    trains = splitter.trains(batch)
+    order, n = np.argsort(~trains, kind="stable"), int(trains.sum())
+    values = np.empty((len(names) + 1, len(batch)))
+    values[0] = 1
+    for row, name in zip(values[1:], names, strict=True):
+        batch.numbers[name].take(order, out=row, mode="clip")
+    sides = values[:, :n], values[:, n:]
+    extremes = [[-side.min(axis=1, initial=np.inf), side.max(axis=1, initial=-np.inf)] for side in sides]
+    values[1:] -= origin[:, None]
+    if weights:
+        values *= np.sqrt(batch.numbers[weights][order])
+    train, test = sides
+    held = np.array([test @ test[0], np.einsum("ij,ij->i", test, test)])
+    return _Sums(np.array([n, len(batch) - n]), train @ train.T, held, Greatest(np.array(extremes)))
+
+
+def describe(design: Design, study: Study, row_level: bool) -> Description:
+    """A minimum or maximum is one row's value, so it is withheld with the rows."""
+    formula, census = design.formula, study.census
+    dummies = dict.fromkeys(node.names[0] for node in formula.factors if design.levels_of(node))
+    names = [name for name in formula.names if study.columns[name].number and name not in dummies]
+    origin = np.array([np.median(study.sample.numbers[name][:999]) for name in names])
+    sums = study.rows.reduce(partial(_collect, names, origin, study.splitter, study.weights))
+
+    def moments(side: int, first: Array, second: Array) -> list[Moments]:
+        n, means = int(sums.n[side]), first / first[0]
+        sd = np.sqrt(np.maximum(second / first[0] - means**2, 0) * n / np.float64(n - 1))
+        low, high = sums.extremes.value[side] * (1 if row_level else np.nan)
+        return [
+            Moments(n, origin[j] + means[j + 1], sd[j + 1], -low[j + 1], high[j + 1])
+            for j in range(len(names))
+        ]
+
+    products = sums.products
+    train = moments(0, products[0], np.diag(products))
+    test = moments(1, *sums.test) if study.n_test else [None] * len(names)
+    centered = (products - np.outer(products[0], products[0]) / products[0, 0])[1:, 1:]
+    spreads = np.sqrt(np.diag(centered))
+    levels = []
+    for name in (name for name in formula.names if name not in names):
+        trained = levels_of(study.columns[name], census) if name in formula.predictors else ()
+        unseen = sorted(level for column, level in census.test if column == name and level not in trained)
+        levels += [
+            Level(name, lv, census.train[name, lv], census.test[name, lv]) for lv in (*trained, *unseen)
+        ]
+    correlations = np.clip(centered / np.outer(spreads, spreads), -1, 1).tolist()
+    return Description(list(map(Numeric, names, train, test)), levels, correlations)

@@ -1,0 +1,184 @@
+"""What each predictor does to the fit: differences between two cases that differ in it alone."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import stdtr
+
+from regreport.analysis.describe import Description
+from regreport.config.expressions import Node
+from regreport.config.formula import names_in
+from regreport.data.arrow import Array
+from regreport.data.batch import Batch, Factor
+from regreport.model.learning import Study
+from regreport.model.prediction import Model
+
+Value = float | str
+Case = Mapping[str, Value]
+_LOGS = ("log", "log2", "log10")
+_LINEAR = ("name", "center", "scale")
+_CURVES_DRAWN = 4
+
+
+@dataclass(frozen=True)
+class Effect:
+    name: str
+    kind: str
+    """`unit`, `per`, `ratio` (end is a multiple of start), `range` or `level`."""
+    start: Value
+    end: Value
+    given: dict[str, Value]
+    """The values of the predictors that it interacts with."""
+    estimate: float
+    ci_low: float
+    ci_high: float
+    p_value: float
+    percent: list[float] | None
+    """The estimate and its limits as percentage changes, for a log response."""
+
+
+@dataclass(frozen=True)
+class Curve:
+    given: dict[str, Value]
+    x: Sequence[Value]
+    fitted: Array
+    low: Array
+    high: Array
+
+
+class Cases:
+    """Made-up rows. Numbers are at their mean and factors at their most common level, unless given."""
+
+    def __init__(self, model: Model, study: Study, description: Description) -> None:
+        self.model, self.study, formula = model, study, model.design.formula
+        self.levels: dict[str, list[str]] = {}
+        self.typical: dict[str, Value] = {item.name: item.train.mean for item in description.numeric}
+        for item in (item for item in description.levels if item.train):
+            self.levels.setdefault(item.name, []).append(item.level)
+        for name, levels in self.levels.items():
+            self.typical[name] = max(levels, key=lambda level: study.census.train[name, level])
+        self.partners: dict[str, list[str]] = {name: [] for name in formula.predictors}
+        self.nodes: dict[str, set[str]] = {name: set() for name in formula.predictors}
+        for term in formula.terms:
+            for name in (together := names_in(term)):
+                self.partners[name] += [n for n in together if n != name and n not in self.partners[name]]
+                self.nodes[name] |= {_form(node) for node in term if name in node.names}
+
+    def batch(self, cases: Sequence[Case]) -> Batch:
+        numbers, factors = {}, {}
+        for name in self.model.design.formula.predictors:
+            values = [case.get(name, self.typical[name]) for case in cases]
+            if name in self.levels:
+                place = {level: index for index, level in enumerate(self.levels[name])}
+                factors[name] = Factor(np.array([place[str(value)] for value in values]), tuple(place))
+            if self.study.columns[name].number:
+                numbers[name] = np.array([self._number(name, value) for value in values])
+        return Batch(np.arange(len(cases)), numbers, factors)
+
+    def _number(self, name: str, value: Value) -> float:
+        if not isinstance(value, str):
+            return value
+        sample = self.study.sample
+        found = sample.numbers[name][sample.factors[name].recode([value]) == 0]
+        return float(found[0]) if len(found) else np.nan
+
+    def quantiles(self, name: str, shares: Sequence[float]) -> list[float]:
+        """Values that occur in the data."""
+        return list(np.quantile(self.study.sample.numbers[name], shares, method="nearest").tolist())
+
+    def binary(self, name: str) -> bool:
+        values = self.study.sample.numbers[name]
+        return bool(((values == 0) | (values == 1)).all())
+
+    def quartiles(self, name: str) -> list[float]:
+        low, high = self.quantiles(name, [0.25, 0.75])
+        return (
+            [_rounded(low, high - low), _rounded(high, high - low)]
+            if low < high
+            else self.quantiles(name, [0, 1])
+        )
+
+    def conditions(self, name: str) -> list[dict[str, Value]]:
+        """A few values of the first partner, with any further partners at their typical values."""
+        if not self.partners[name]:
+            return [{}]
+        first, *others = self.partners[name]
+        values: Sequence[Value]
+        if first in self.levels:
+            common = sorted(self.levels[first], key=lambda level: -self.study.census.train[first, level])
+            values = [level for level in self.levels[first] if level in common[:_CURVES_DRAWN]]
+        else:
+            values = self.quartiles(first)
+        return [{first: value} | {other: self.typical[other] for other in others} for value in values]
+
+    def is_straight(self, name: str) -> bool:
+        return self.nodes[name] <= set(_LINEAR)
+
+    def steps(self, name: str) -> Iterator[tuple[str, Value, Value]]:
+        if name in self.levels:
+            yield from (("level", self.levels[name][0], level) for level in self.levels[name][1:])
+        elif self.binary(name):
+            yield "range", 0.0, 1.0
+        elif self.is_straight(name):
+            yield "unit", 0.0, 1.0
+            if per := self.study.columns[name].per:
+                yield "per", 0.0, per
+        elif self.nodes[name] <= set(_LOGS):
+            yield "ratio", 1.0, 1.1
+        else:
+            yield "range", *self.quartiles(name)  # type: ignore[misc]
+
+
+def _form(node: Node) -> str:
+    """The function applied to a bare column, or `other`."""
+    return node.op if all(arg.op == "name" for arg in node.args) else "other"
+
+
+def _rounded(value: float, spread: float) -> float:
+    return round(value, 1 - int(np.floor(np.log10(spread))))
+
+
+def effects(cases: Cases, related: Mapping[str, list[str]]) -> list[Effect]:
+    """A column computed from another cannot move while that one is fixed, so it gets no effect."""
+    model = cases.model
+    wanted = [
+        (name, *step, given)
+        for name in model.design.formula.predictors
+        if name not in related
+        for step in cases.steps(name)
+        for given in cases.conditions(name)
+    ]
+    if not wanted:
+        return []
+    # Unshifted, so that a step of 1 is not lost beside a mean of 1e12.
+    design = replace(model.design, shift=[])
+    start, end = (
+        design.matrix(cases.batch([given | {name: ends[side]} for name, _, *ends, given in wanted]), False)
+        for side in (0, 1)
+    )
+    change = end - start
+    estimates = model.fit.predict(change)
+    errors = model.errors(change[:, :-1] @ model.fit.inverse)
+    p_values = 2 * stdtr(model.covariance.df, -np.abs(estimates / np.where(errors > 0, errors, np.nan)))
+    limits = np.array([estimates, estimates - model.critical * errors, estimates + model.critical * errors]).T
+    logged = model.scale.base if model.scale and model.scale.is_log else None
+    return [
+        Effect(*what, *row.tolist(), p, (100 * np.expm1(row * logged)).tolist() if logged else None)  # type: ignore[call-arg]
+        for what, row, p in zip(wanted, limits, p_values, strict=True)
+        if np.isfinite(row[0])
+    ]
+
+
+def curves(cases: Cases, name: str, ends: Sequence[float] = (0.01, 0.99), band: str = "ci") -> list[Curve]:
+    x: Sequence[Value] = cases.levels.get(name) or np.linspace(*cases.quantiles(name, ends), 60).tolist()
+    if name not in cases.levels and cases.binary(name):
+        x = [0.0, 1.0]
+    found = []
+    for given in cases.conditions(name):
+        scored = cases.model.predict(cases.batch([given | {name: value} for value in x]))
+        suffix = "_original" if cases.model.scale else ""
+        found.append(
+            Curve(given, x, *(scored[key + suffix] for key in ("fitted", f"{band}_low", f"{band}_high")))
+        )
+    return found

@@ -1,0 +1,73 @@
+"""Do residuals move together, within clusters or from one row to the next?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtrc, fdtrc, fdtri
+
+from regreport.analysis.scoring import Block
+from regreport.analysis.verdict import ONE_SIDED, Check, Departure
+from regreport.data.arrow import Array
+from regreport.model.covariance import Keyed, Lagged
+from regreport.model.fit import Fit
+
+
+def collect_clusters(cluster: str, block: Block) -> Keyed:
+    return Keyed([block.batch.keys[cluster]], [np.array([np.ones(len(block.batch)), block.pearson]).T])
+
+
+def within_clusters(name: str, totals: Array, fit: Fit) -> tuple[list[Departure], list[Check]]:
+    """The intraclass correlation by one-way analysis of variance, as Kish's design effect."""
+    sizes, sums = totals.T
+    groups, n = len(sizes), fit.n
+    if groups in (1, n):
+        return [Departure(1.0, 1.0, 1.0, name, "cluster")] * (groups == n), []
+    df = [groups - 1, n - groups]
+    explained = (sums**2 / sizes).sum()
+    f = (explained - sums.sum() ** 2 / n) / df[0] / (max(fit.sse - explained, 1e-15 * fit.sse) / df[1])
+    typical = sizes @ sizes / n
+
+    def inflation(ratio: float) -> float:
+        correlation = (ratio - 1) / (ratio - 1 + (n - typical) / df[0])
+        return float(np.sqrt(1 + (typical - 1) * max(correlation, 0)))
+
+    p_value = fdtrc(*df, f)
+    departure = Departure(inflation(f), inflation(f / fdtri(*df, 0.05)), p_value, name, "cluster")
+    return [departure], [Check("Between-cluster F", f, df, p_value, name)]
+
+
+@dataclass
+class Serial:
+    lagged: Lagged
+    ties: int
+    ends: tuple[float, float]
+
+    def __iadd__(self, other: "Serial") -> "Serial":
+        self.lagged += other.lagged
+        self.ties += other.ties + int(self.ends[1] == other.ends[0])
+        self.ends = self.ends[0], other.ends[1]
+        return self
+
+
+def collect_serial(order: str, block: Block) -> Serial:
+    times, residual = block.batch.numbers[order], block.pearson[:, None]
+    lagged = Lagged.of(np.hstack([residual, block.basis]), residual, 1)
+    return Serial(lagged, int((np.diff(times) == 0).sum()), (times[0], times[-1]))
+
+
+def in_sequence(name: str, serial: Serial, fit: Fit) -> tuple[list[Departure], list[Check]]:
+    if serial.ties > fit.n / 2:  # the sequence would be mostly the file's, not the declared one
+        return [], []
+    products = 2 * serial.lagged.total[:, 0]  # Bartlett's weight at lag 1 of 1 is a half
+    first, last = serial.lagged.head[0, 0], serial.lagged.tail[0, 0]
+    r = products[0] / fit.sse
+    durbin_watson = 2 - 2 * r - (first**2 + last**2) / fit.sse
+    statistic = fit.n * products[0] ** 2 / (fit.sse - last**2 - products[1:] @ products[1:]) / fit.sse
+    p_value = chdtrc(1, statistic)
+    ends = np.minimum([abs(r), abs(r) + ONE_SIDED / np.sqrt(fit.n)], 0.9999)
+    size, bound = np.sqrt((1 + ends) / (1 - ends))
+    tests = [
+        Check("Durbin-Watson D", durbin_watson, [], np.nan, name),
+        Check("Breusch-Godfrey χ²", statistic, [1], p_value, name),
+    ]
+    return [Departure(size, bound, p_value, name, "positive" if r > 0 else "negative")], tests

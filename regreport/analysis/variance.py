@@ -1,0 +1,115 @@
+"""Does the spread of the residuals change? Their absolute size is followed along each axis (Glejser 1969)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtrc, fdtrc
+
+from regreport.analysis.axes import Axes
+from regreport.analysis.scoring import Block, Collected
+from regreport.analysis.verdict import ONE_SIDED, Assumption, Check, Departure, judge
+from regreport.data.arrow import Array
+from regreport.data.rows import Sums
+from regreport.model.prediction import Model
+
+_SMALLEST_LEVEL = 5
+_FLOOR = 0.05  # a straight line through steeply growing spreads can end below zero
+
+
+@dataclass
+class Spreads(Sums):
+    overall: Array
+    """The count, the sum of |r| and the sum of its squares."""
+    along: Array
+    """For each axis u, the sums of u, u·|r| and u²."""
+    levels: Collected
+    squares: Array
+    """The sums of e² and e⁴."""
+    with_regressors: Array
+    regressors: Array | None
+
+
+def collect_spreads(axes: Axes, block: Block) -> Spreads:
+    model = block.model
+    known = np.isfinite(block.student)
+    size = np.where(known, np.abs(block.student), 0)
+    position = np.clip(axes.of(block), 0, 1)
+    position[:, ~known] = 0
+    levels = Collected()
+    for node in model.design.formula.factors:
+        if names := model.design.levels_of(node):
+            codes = block.batch.factors[node.names[0]].recode(names)
+            levels[node.names[0]] = np.array([np.bincount(codes, w, len(names)) for w in (known, size)])
+    squares, regressors, products = block.pearson**2, block.basis, None
+    if model.weights or not model.design.formula.intercept:  # otherwise the basis is orthonormal as it is
+        regressors = np.column_stack(
+            [np.full(len(size), model.fit.n**-0.5), regressors / block.root_weight[:, None]]
+        )
+        products = regressors.T @ regressors
+    return Spreads(
+        np.array([known.sum(), size.sum(), size @ size]),
+        np.array([position.sum(axis=1), position @ size, np.vecdot(position, position)]),
+        levels,
+        np.array([squares.sum(), squares @ squares]),
+        squares @ regressors,
+        products,
+    )
+
+
+def _breusch_pagan(sums: Spreads, n: int) -> list[Check]:
+    """Koenker's 1981 form."""
+    cross, df = sums.with_regressors, len(sums.with_regressors) - 1
+    explained = cross @ cross
+    if sums.regressors is not None:
+        scale = np.sqrt(np.diag(sums.regressors))
+        slopes, _, rank, _ = np.linalg.lstsq(
+            sums.regressors / np.outer(scale, scale), cross / scale, rcond=1e-11
+        )
+        explained, df = slopes @ (cross / scale), int(rank) - 1
+    level = sums.squares[0] ** 2 / n
+    statistic = n * (explained - level) / (sums.squares[1] - level)
+    return [Check("Breusch-Pagan χ²", statistic, [df], chdtrc(df, statistic))] if df else []
+
+
+def _along_axes(axes: Axes, sums: Spreads) -> Iterator[Departure]:
+    n, total, squares = sums.overall
+    mean, variation = total / n, squares - total**2 / n
+    for name, distinct, (first, cross, second) in zip(axes.names, axes.distinct, sums.along.T, strict=True):
+        middle, spread = first / n, second - first**2 / n
+        if distinct < 2 or not spread > 0 or (distinct == 2 and min(first, n - first) < _SMALLEST_LEVEL):
+            continue
+        slope = (cross - middle * total) / spread
+        noise = max(variation - slope**2 * spread, 1e-12) / (n - 2)
+        low, high = np.maximum(mean + slope * np.array([-middle, 1 - middle]), _FLOOR * mean)
+        error = np.sqrt(
+            noise * ((1 / high - 1 / low) ** 2 / n + ((1 - middle) / high + middle / low) ** 2 / spread)
+        )
+        size, p_value = abs(np.log(high / low)), fdtrc(1, n - 2, slope**2 * spread / noise)
+        shape = "rising" if slope > 0 else "falling"
+        yield Departure(np.exp(size), np.exp(size + ONE_SIDED * error), p_value, name, shape)
+
+
+def _between_levels(sums: Spreads) -> Iterator[Departure]:
+    n, total, squares = sums.overall
+    for name, (counts, totals) in sums.levels.items():
+        used = counts > 0
+        noise = max(squares - (totals[used] ** 2 / counts[used]).sum(), 1e-12) / (n - used.sum())
+        counts, totals = counts[counts >= _SMALLEST_LEVEL], totals[counts >= _SMALLEST_LEVEL]
+        if (df := len(counts) - 1) < 1:
+            continue
+        means, mean = np.maximum(totals / counts, _FLOOR * total / n), totals.sum() / counts.sum()
+        between = counts @ (means - mean) ** 2
+        # The widest gap among many levels is mostly chance, so each is first shrunk towards the rest.
+        real = max(between - df * noise, 0) / (counts.sum() - counts @ counts / counts.sum())
+        shrunk = mean + (means - mean) * real / (real + noise / counts)
+        logs, errors = np.log(means), noise / (counts @ means**2 / counts.sum()) / counts
+        gaps = np.subtract.outer(logs, logs) + ONE_SIDED * np.sqrt(np.add.outer(errors, errors))
+        np.fill_diagonal(gaps, 0)
+        p_value = fdtrc(df, n - used.sum(), between / df / noise)
+        yield Departure(shrunk.max() / shrunk.min(), np.exp(gaps.max()), p_value, name, "levels")
+
+
+def equal_variance(model: Model, axes: Axes, sums: Spreads, tolerance: float) -> Assumption:
+    departures = [*_along_axes(axes, sums), *_between_levels(sums)]
+    return judge(departures, tolerance, _breusch_pagan(sums, model.fit.n))

@@ -1,0 +1,67 @@
+"""The rule for all four assumptions: the size of the departure against a tolerance."""
+
+from dataclasses import dataclass, field
+from math import nan
+from typing import Literal
+
+Verdict = Literal["ok", "problem", "inconclusive", "not_assessed"]
+DETECTION = 0.05 / 4
+ONE_SIDED = 1.6448536269514722
+MINIMUM_DF = 10
+FIT = ""  # the name of the axis of fitted values
+
+
+@dataclass(frozen=True)
+class Check:
+    """A named test. `along` is a column, where the test concerns one."""
+
+    name: str
+    statistic: float
+    df: list[int]
+    p_value: float
+    along: str | None = None
+
+
+@dataclass(frozen=True)
+class Departure:
+    size: float
+    upper_bound: float
+    p_value: float
+    along: str = FIT
+    shape: str = ""
+
+
+@dataclass(frozen=True)
+class Assumption:
+    verdict: Verdict
+    tolerance: float
+    size: float = nan
+    upper_bound: float = nan
+    """One-sided, at 95%."""
+    p_value: float = nan
+    """Corrected for the number of places in which the departure was sought."""
+    along: str = FIT
+    shape: str = ""
+    tests: list[Check] = field(default_factory=list)
+    reason: str = ""
+    """Why it was not assessed."""
+    remedy: str = ""
+    """A line of config to try."""
+    allowed_for: bool = False
+    """Whether the chosen standard errors already allow for it."""
+
+
+def judge(departures: list[Departure], tolerance: float, tests: list[Check]) -> Assumption:
+    """A departure along a predictor is named before one along the fit, because it tells the user more."""
+    if not departures:
+        return Assumption(
+            "not_assessed", tolerance, tests=tests, reason="the model leaves nothing to check it on"
+        )
+    bound = max(departure.upper_bound for departure in departures)
+    detected = [d for d in departures if d.p_value * len(departures) < DETECTION and d.size > tolerance]
+    worst = max(
+        detected or departures, key=lambda d: (bool(detected) and d.along != FIT, d.size, d.upper_bound)
+    )
+    verdict: Verdict = "problem" if detected else "ok" if bound <= tolerance else "inconclusive"
+    p_value = min(1.0, worst.p_value * len(departures))
+    return Assumption(verdict, tolerance, worst.size, bound, p_value, worst.along, worst.shape, tests)
