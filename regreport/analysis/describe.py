@@ -1,7 +1,7 @@
 """The variables themselves: counts, means, spreads and correlations."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -74,8 +74,17 @@ def _collect(
     return _Sums(np.array([n, len(batch) - n]), train @ train.T, held, Greatest(np.array(extremes)))
 
 
-def describe(design: Design, study: Study, row_level: bool) -> Description:
+def without_extremes(description: Description) -> Description:
     """A minimum or maximum is one row's value, so it is withheld with the rows."""
+
+    def hidden(side: Moments) -> Moments:
+        return replace(side, min=np.nan, max=np.nan, mean=side.mean if side.n > 2 else np.nan)
+
+    numeric = [Numeric(i.name, hidden(i.train), i.test and hidden(i.test)) for i in description.numeric]
+    return replace(description, numeric=numeric)
+
+
+def describe(design: Design, study: Study) -> Description:
     formula, census = design.formula, study.census
     dummies = dict.fromkeys(node.names[0] for node in formula.factors if design.levels_of(node))
     names = [name for name in formula.names if study.columns[name].number and name not in dummies]
@@ -85,7 +94,7 @@ def describe(design: Design, study: Study, row_level: bool) -> Description:
     def moments(side: int, first: Array, second: Array) -> list[Moments]:
         n, means = int(sums.n[side]), first / first[0]
         sd = np.sqrt(np.maximum(second / first[0] - means**2, 0) * n / np.float64(n - 1))
-        low, high = sums.extremes.value[side] * (1 if row_level else np.nan)
+        low, high = sums.extremes.value[side]
         return [
             Moments(n, origin[j] + means[j + 1], sd[j + 1], -low[j + 1], high[j + 1])
             for j in range(len(names))

@@ -71,6 +71,12 @@ def errors_of(parts: Iterable[Vectors], scale: Scale | None = None) -> Errors:
     return Errors(int(sums[0]), np.sqrt(sums[2] / sums[1]), sums[3] / sums[1], sums[4] / sums[1])
 
 
+def smearing(model: Model, train: Scores) -> float | None:
+    if not (model.scale and model.scale.is_log):
+        return None
+    return sum(float(model.scale.back(part["residual"]).sum()) for part in train) / train.n
+
+
 def _at_most(covered: Array | int, n: int, share: float) -> Array:
     return np.where(covered >= n, 1, betainc(np.maximum(n - covered, 1), covered + 1, 1 - share))
 

@@ -1,0 +1,163 @@
+"""What has moved since the last run of the same model."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from regreport.data.arrow import Array
+from regreport.data.batch import Batch
+from regreport.data.split import Splitter
+from regreport.model.design import Design
+from regreport.model.fit import Fit, block_rows
+from regreport.model.learning import Study, is_categorical
+from regreport.model.prediction import Model
+from regreport.results.stored import Json, load_design
+
+HISTORY = 24
+
+
+@dataclass(frozen=True)
+class Moved:
+    name: str
+    before: float
+    now: float
+    shift: float
+    """For a mean, in earlier standard deviations; for a coefficient, in standard errors of the difference."""
+
+
+@dataclass(frozen=True)
+class Point:
+    time: str
+    n: int
+    r_squared: float
+    root_mse: float
+
+
+@dataclass(frozen=True)
+class OnToday:
+    """The earlier model and this one, on the same rows of today's data."""
+
+    subset: str
+    n: int
+    unscored: int
+    rmse: float
+    bias: float
+    current_rmse: float
+
+
+@dataclass(frozen=True)
+class Changes:
+    since: str
+    figures: list[Moved]
+    means: list[Moved]
+    spreads: list[Moved]
+    shares: list[Moved]
+    """Of the level whose share moved most, for each factor."""
+    new_levels: list[str]
+    lost_levels: list[str]
+    coefficients: list[Moved]
+    verdicts: dict[str, list[str]]
+    previous_model: OnToday | None
+    history: list[Point]
+
+
+def snapshot(results: Json, model: Json) -> Json:
+    """As much of a published run as the next one needs."""
+    kept = {key: results[key] for key in ("run", "model", "rows", "fit", "validation", "coefficients")}
+    return kept | {
+        "description": results["description"] | {"correlations": []},
+        "assumptions": {name: {"verdict": item["verdict"]} for name, item in results["assumptions"].items()},
+        "history": (results["changes"] or {}).get("history") or [_point(results)],
+        "predictor": {key: model[key] for key in ("formula", "levels", "learned", "shift")}
+        | {"fit": model["fit"] | {"inverse": [], "effects": []}},
+    }
+
+
+def _point(run: Json) -> Json:
+    return {"time": run["run"]["time"]} | {name: run["fit"][name] for name in ("n", "r_squared", "root_mse")}
+
+
+def _number(value: Any) -> np.float64:
+    return np.float64(np.nan if value is None else value)
+
+
+def _moved(name: str, before: Any, now: Any, unit: Any = None) -> Moved:
+    change = _number(now) - _number(before)
+    return Moved(name, _number(before), _number(now), change / _number(unit) if change else 0.0)
+
+
+def _errors(
+    earlier: tuple[Design, Fit], model: Model, splitter: Splitter, held_out: bool, batch: Batch
+) -> Array:
+    batch = batch[~splitter.trains(batch)] if held_out else batch
+    residuals = []
+    for design, fit in (earlier, (model.design, model.fit)):
+        matrix = design.matrix(batch)
+        residuals.append(matrix[:, -1] - fit.predict(matrix))
+    known = np.isfinite(residuals).all(axis=0)
+    old, new, weight = residuals[0][known], residuals[1][known], model.weights_of(batch)[known]
+    return np.array(
+        [known.sum(), (~known).sum(), weight.sum(), weight @ old**2, weight @ old, weight @ new**2]
+    )
+
+
+def _on_today(predictor: Json, model: Model, study: Study) -> OnToday | None:
+    design, fit = load_design(predictor)
+    if any(
+        bool(design.levels_of(node)) != is_categorical(node, study.columns) for node in design.formula.factors
+    ):
+        return None
+    work = partial(_errors, (design, fit), model, study.splitter, bool(study.n_test))
+    n, unscored, weight, old, bias, new = study.rows.reduce(work, block_rows(design))
+    subset = "test" if study.n_test else "train"
+    return OnToday(subset, int(n), int(unscored), np.sqrt(old / weight), bias / weight, np.sqrt(new / weight))
+
+
+def _shares(run: Json) -> dict[tuple[str, str], float]:
+    total = run["rows"]["train"] + run["rows"]["test"]
+    return {
+        (row["name"], row["level"]): (row["train"] + row["test"]) / total
+        for row in run["description"]["levels"]
+    }
+
+
+def changes(before: Json | None, now: Json, model: Model, study: Study) -> Changes | None:
+    if not before or any(before["model"][key] != now["model"][key] for key in ("requested", "weights")):
+        return None
+    paths = [("rows", key) for key in ("read", "excluded", "train", "test")]
+    paths += [("fit", "r_squared"), ("fit", "root_mse")] + [("validation", "rmse")] * bool(now["validation"])
+    old = {item["name"]: item["train"] for item in before["description"]["numeric"]}
+    pairs = [
+        (i["name"], old[i["name"]], i["train"]) for i in now["description"]["numeric"] if i["name"] in old
+    ]
+    was, shares = _shares(before), _shares(now)
+    moves = sorted(
+        ((key, _moved(f"{key[0]}: {key[1]}", was.get(key, 0), share)) for key, share in shares.items()),
+        key=lambda item: abs(item[1].now - item[1].before),
+    )
+    earlier = {item["term"]: item for item in before["coefficients"]}
+    matched = [(earlier[item["term"]], item) for item in now["coefficients"] if item["term"] in earlier]
+    verdicts = {
+        name: [before["assumptions"][name]["verdict"], a["verdict"]] for name, a in now["assumptions"].items()
+    }
+    points = [*before["history"], _point(now)][-HISTORY:]
+    return Changes(
+        since=before["run"]["time"],
+        figures=[_moved(f"{a}.{b}", (before[a] or {}).get(b), now[a][b]) for a, b in paths],
+        means=[_moved(name, a["mean"], b["mean"], a["sd"]) for name, a, b in pairs],
+        spreads=[_moved(name, a["sd"], b["sd"], a["sd"]) for name, a, b in pairs],
+        shares=list({key[0]: moved for key, moved in moves}.values()),
+        new_levels=[f"{name}: {level}" for name, level in shares if (name, level) not in was],
+        lost_levels=[f"{name}: {level}" for name, level in was if (name, level) not in shares],
+        coefficients=[
+            _moved(
+                b["label"], a["estimate"], b["estimate"], np.hypot(*(_number(c["std_error"]) for c in (a, b)))
+            )
+            for a, b in matched
+        ],
+        verdicts={name: pair for name, pair in verdicts.items() if pair[0] != pair[1]},
+        previous_model=_on_today(before["predictor"], model, study),
+        history=[Point(p["time"], p["n"], _number(p["r_squared"]), _number(p["root_mse"])) for p in points],
+    )

@@ -1,0 +1,106 @@
+"""Results and models as strict JSON, and the way back."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from regreport.analysis.fields import UNSAVED
+from regreport.config.formula import parse_formula
+from regreport.data.columns import Column
+from regreport.errors import DataError
+from regreport.model.covariance import Covariance
+from regreport.model.design import Design
+from regreport.model.fit import Fit
+from regreport.model.prediction import Model
+
+FORMAT = 1
+Json = dict[str, Any]
+
+
+def saved_fields(kind: Any) -> list[str]:
+    return [field.name for field in fields(kind) if UNSAVED not in field.metadata]
+
+
+def plain(value: Any) -> Any:
+    """Dicts, lists and scalars, with None for whatever is undefined."""
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist() if value.dtype == float and np.isfinite(value).all() else plain(value.tolist())
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, list | tuple):
+        return list(map(plain, value))
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    return (
+        {name: plain(getattr(value, name)) for name in saved_fields(value)} if is_dataclass(value) else value
+    )
+
+
+def to_json(content: Any, indent: int | None = 1) -> bytes:
+    text = json.dumps({"format": FORMAT} | plain(content), indent=indent, ensure_ascii=False, allow_nan=False)
+    return text.encode() + b"\n"
+
+
+def read_json(path: Path) -> Json:
+    try:
+        content: Json = json.loads(path.read_bytes())
+        newer = content["format"] > FORMAT
+    except OSError as error:
+        raise DataError(str(path), f"Cannot read it ({error.strerror}).", "Check the path.") from None
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise DataError(
+            str(path), "It is damaged, or regreport did not write it.", "Restore it or move it."
+        ) from None
+    if newer:
+        cause = f"It has format {content['format']}, and this version reads up to format {FORMAT}."
+        raise DataError(str(path), cause, "Upgrade regreport.")
+    return content
+
+
+def model_json(model: Model, columns: Mapping[str, Column], id: str | None) -> Json:
+    design = model.design
+    names = filter(None, (*design.formula.predictors, model.weights, id))
+    return {
+        "formula": str(design.formula),
+        "coefficients": {design.names[column]: model.coefficients[column] for column in model.fit.columns},
+        "columns": [columns[name] for name in dict.fromkeys(names)],
+        "id": id,
+        **{name: getattr(design, name) for name in ("levels", "learned", "shift")},
+        **{name: getattr(model, name) for name in ("confidence", "weights", "smearing", "fit", "covariance")},
+    }
+
+
+def load_design(content: Json) -> tuple[Design, Fit]:
+    levels = {name: tuple(levels) for name, levels in content["levels"].items()}
+    design = Design(parse_formula(content["formula"]), levels, content["learned"], content["shift"])
+    arrays = {
+        name: np.array(content["fit"][name], float) for name in ("inverse", "effects", "slopes", "null")
+    }
+    return design, replace(Fit(**content["fit"]), **arrays)  # type: ignore[arg-type]
+
+
+def load_model(path: Path) -> tuple[Model, dict[str, Column], str | None]:
+    content = read_json(path)
+    try:
+        design, fit = load_design(content)
+        covariance = Covariance(
+            **content["covariance"] | {"meat": np.array(content["covariance"]["meat"], float)}
+        )
+        model = Model(
+            design, fit, covariance, float(content["confidence"]), content["weights"], content["smearing"]
+        )
+        columns = {
+            column.name: column for column in TypeAdapter(list[Column]).validate_python(content["columns"])
+        }
+        model.errors(model.root + model.coefficients[:, None])  # fails unless the shapes agree
+        return model, {name: columns[name] for name in (*design.formula.predictors, *columns)}, content["id"]
+    except (ValueError, KeyError, TypeError, AttributeError, IndexError):
+        raise DataError(
+            str(path), "It is not a whole regreport model.", "Name the model.json of a run."
+        ) from None
