@@ -1,0 +1,105 @@
+"""A table fitted to the page: text wraps, optional columns give way, and the rest splits."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from regreport.report.blocks import Column, Table
+from regreport.report.typeface import width
+from regreport.text import count
+
+PAGE_WIDTH = 487  # points between the margins of A4; Letter is wider
+SIZE = 8.5
+GAP = 9
+_WRAPS_AT = 80
+_LONGEST_HEAD_WORD = 62
+
+
+@dataclass(frozen=True)
+class Grid:
+    widths: list[float]
+    """Percentages."""
+    narrow: bool
+    overs: list[tuple[str, int]]
+    heads: list[tuple[str, bool]]
+    rows: list[tuple[bool, list[tuple[str, str]]]]
+    """Whether the row is marked, and each cell's text and class."""
+
+
+def _after_point(text: str) -> int:
+    """How many characters follow the units digit."""
+    found = re.match(r"[<−+]?[\d,]+(.*)", text)
+    return len(found[1]) if found else 0
+
+
+def _pads(column: Column) -> list[str]:
+    """Classes that line up the decimal points: `d3` pads by three digits, `p3` by a point and two."""
+    if not column.numeric:
+        return ["t"] * len(column.texts)
+    tails = list(map(_after_point, column.texts))
+    longest = max(tails, default=0)
+    if any("e" in text or "%" in text for text in column.texts) or longest > 9:
+        return [""] * len(tails)
+    return [f"{'d' if tail else 'p'}{longest - tail}" if tail < longest else "" for tail in tails]
+
+
+def _needs(column: Column) -> tuple[float, float]:
+    """The least width that breaks no number, and the width that wraps nothing."""
+    head = min(
+        max((width(word, SIZE, 600) for word in column.head.split(" ")), default=0), _LONGEST_HEAD_WORD
+    )
+    padded = (
+        width(text, SIZE, 600) + SIZE / 2 * int(pad[1:] or 0)
+        for text, pad in zip(column.texts, _pads(column), strict=True)
+    )
+    body = max(padded, default=0)
+    least = max(head, body if column.numeric else min(body, _WRAPS_AT)) + GAP + 1
+    return least, max(least, body + GAP + 1, min(width(column.head, SIZE, 600), 90) + GAP + 1)
+
+
+def _grid(columns: Sequence[Column], marked: Sequence[bool]) -> Grid:
+    least, wanted = zip(*map(_needs, columns), strict=True)
+    widths, spare = list(least), PAGE_WIDTH - sum(least)
+    for numeric in (False, True):  # text stops wrapping before heads do
+        lack = [(w - n) * (c.numeric == numeric) for c, n, w in zip(columns, least, wanted, strict=True)]
+        given = min(spare, sum(lack))
+        widths = [old + given * more / (sum(lack) or 1) for old, more in zip(widths, lack, strict=True)]
+        spare -= given
+    narrow = spare > 0.55 * PAGE_WIDTH
+    total = PAGE_WIDTH * (0.6 if narrow else 1)
+    share = (total - sum(widths)) / len(widths)
+    overs = [(over, len(list(group))) for over, group in groupby(column.over for column in columns)]
+    cells = zip(*(zip(column.texts, _pads(column), strict=True) for column in columns), strict=True)
+    return Grid(
+        [round(100 * (own + share) / total, 2) for own in widths],
+        narrow,
+        overs if any(over for over, _ in overs) else [],
+        [(column.head, column.numeric) for column in columns],
+        [(index < len(marked) and marked[index], list(row)) for index, row in enumerate(cells)],
+    )
+
+
+def fit_table(table: Table) -> tuple[list[Grid], str]:
+    """The pieces to print, and a note on whatever only the exported table holds."""
+    columns = [
+        replace(column, texts=column.texts[: table.most_rows]) for column in table.columns if column.head
+    ]
+    room = PAGE_WIDTH - sum(_needs(column)[0] for column in columns if not column.optional)
+    kept = []
+    for column in columns:
+        room -= _needs(column)[0] if column.optional and room >= 0 else 0
+        if room >= 0 or not column.optional:
+            kept.append(column)
+    pieces = [[kept[0]]]
+    for _, group in groupby(kept[1:], lambda column: column.over or id(column)):
+        together = list(group)
+        for run in [together] if len(together) <= 4 else [[column] for column in together]:
+            if len(pieces[-1]) > 1 and sum(_needs(column)[0] for column in (*pieces[-1], *run)) > PAGE_WIDTH:
+                pieces.append([kept[0]])
+            pieces[-1] += run
+    more = {"column": len(columns) - len(kept), "row": len(table.columns[0].texts) - table.most_rows}
+    left = " and ".join(count(number, f"more {noun}") for noun, number in more.items() if number > 0)
+    return [
+        _grid(piece, table.marked) for piece in pieces
+    ], left and f"The exported table {table.name} has {left}."

@@ -1,0 +1,81 @@
+"""A plot described by its marks. `canvas` draws it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from regreport.analysis.views import POINTS_DRAWN, Cloud
+
+Ink = Literal["main", "second", "third", "fourth", "guide"]
+SERIES: tuple[Ink, ...] = ("main", "second", "third", "fourth")
+THIRD, HALF, FULL = (158, 138), (240, 168), (487, 215)  # in points
+
+
+@dataclass(frozen=True)
+class Mark:
+    shape: Literal["dots", "rings", "density", "line", "dashes", "band", "bars", "spans", "label"]
+    x: Any
+    y: Any
+    """A band or bars have two rows of y, and spans two rows of x."""
+    ink: Ink = "main"
+    text: str = ""
+    """Written at the end of a line, or at a label's place."""
+    stretches: bool = True
+    """Whether the axes make room for it."""
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str = ""
+    names: Sequence[str] = ()
+    """For an axis of categories at 0, 1, 2 and so on."""
+    dates: bool = False
+    suffix: str = ""
+
+
+@dataclass
+class Panel:
+    title: str
+    x: Axis
+    y: Axis
+    marks: Sequence[Mark]
+    size: tuple[int, int] = THIRD
+    key: Sequence[tuple[str, Ink]] = ()
+    cells: dict[tuple[int, int], Sequence[Mark]] = field(default_factory=dict)
+    """For a matrix of small plots, whose axes are named by `x.names` and `y.names`."""
+    number: int = 0
+
+    @property
+    def alt(self) -> str:
+        if self.cells:
+            return f"Scatterplots of each pair of {', '.join(dict.fromkeys([*self.y.names, *self.x.names]))}"
+        return f"{self.title or 'Plot'}: {self.y.title or 'estimates'} against {self.x.title}"
+
+    def texts(self) -> list[str]:
+        axes = (text for axis in (self.x, self.y) for text in (axis.title, *axis.names))
+        return [self.title, *axes, *(mark.text for mark in self.marks), *(text for text, _ in self.key)]
+
+
+def scatter(cloud: Cloud, ink: Ink = "main") -> list[Mark]:
+    plain = len(cloud.x) - cloud.extremes
+    if cloud.spread is not None:
+        marks = [Mark("bars", cloud.x, [cloud.y - cloud.spread, cloud.y + cloud.spread], ink)]
+        marks += [Mark("dots", cloud.x, cloud.y, ink)]
+    elif plain > POINTS_DRAWN - 200:
+        marks = [Mark("density", cloud.x[:plain], cloud.y[:plain], ink)]
+        marks += [Mark("rings", cloud.x[plain:], cloud.y[plain:], ink)]
+    else:
+        marks = [Mark("dots" if ink == "main" else "rings", cloud.x, cloud.y, ink)]
+    return marks + ([Mark("line", *cloud.trend, "second", stretches=False)] if cloud.trend else [])
+
+
+def level(y: float = 0) -> Mark:
+    return Mark("dashes", [-np.inf, np.inf], [y, y], "guide")
+
+
+def identity(*values: Any) -> Mark:
+    joined = np.concatenate([np.zeros(0), *values])
+    ends = [joined.min(), joined.max()] if len(joined) else []
+    return Mark("dashes", ends, ends, "guide")

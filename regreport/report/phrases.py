@@ -1,0 +1,101 @@
+"""Wording that several sections share."""
+
+from regreport.analysis.effects import Effect, Value
+from regreport.analysis.validation import Performance
+from regreport.config.expressions import column
+from regreport.model.names import with_unit
+from regreport.report.columns import places_for, to_places
+from regreport.report.panels import Axis
+from regreport.results.types import Results
+from regreport.text import brief, listing, number
+
+ERROR_NAMES = {"classical": "classical", "cluster": "clustered", "hac": "Newey-West"}
+
+
+def level(r: Results) -> str:
+    return f"{brief(100 * r.model.confidence)}%"
+
+
+def errors_name(r: Results) -> str:
+    return ERROR_NAMES.get(r.fit.standard_errors, r.fit.standard_errors.upper())
+
+
+def modelled(r: Results) -> str:
+    return r.names.factor(r.fitted.design.formula.response)
+
+
+def modelled_heading(r: Results) -> str:
+    return r.names.heading(r.fitted.design.formula.response)
+
+
+def response(r: Results) -> str:
+    """In its own units, where the transform can be undone."""
+    return r.names.label(r.fitted.design.formula.response.names[0]) if r.fitted.scale else modelled(r)
+
+
+def response_unit(r: Results) -> str:
+    node = r.fitted.design.formula.response
+    return r.names.unit(column(node.names[0]) if r.fitted.scale else node)
+
+
+def response_heading(r: Results) -> str:
+    return response(r) + (f" ({unit})" if (unit := response_unit(r)) else "")
+
+
+def typical_error(r: Results, found: Performance) -> str:
+    return with_unit(number((found.original or found).rmse), response_unit(r))
+
+
+def axis_of(r: Results, name: str) -> Axis:
+    return Axis(r.names.heading(column(name)), dates=r.columns[name].date)
+
+
+def drawing_note(r: Results) -> str:
+    sample = f" from a sample of {r.views.sampled:,} rows" if r.views.sampled else ""
+    if not r.row_level:
+        return f" Points are the means of groups of rows{sample}, with one standard deviation."
+    if r.views.residuals.extremes:
+        return f" Shading shows density{sample}, and rings the extreme rows; all statistics use every row."
+    return ""
+
+
+def value_of(r: Results, name: str, value: Value) -> str:
+    return value if isinstance(value, str) else r.names.value(name, value)
+
+
+def conditions(r: Results, given: dict[str, Value]) -> str:
+    return listing(
+        (f"{r.names.label(name)} is {value_of(r, name, value)}" for name, value in given.items()), 3
+    )
+
+
+def change(r: Results, effect: Effect) -> str:
+    """The comparison that an effect makes, to follow the predictor's name."""
+    settings = r.columns[effect.name]
+    start, end = (value_of(r, effect.name, value) for value in (effect.start, effect.end))
+    if effect.kind in ("unit", "per"):
+        unit = "day" if settings.date else settings.unit or "unit"
+        plural = "s" * (effect.end != 1 and (settings.date or not settings.unit))
+        step = with_unit(brief(float(effect.end)), "percentage point" if unit == "%" else unit + plural)
+        text = (
+            f"each further {step}".replace("further 1\xa0", "further ")
+            if unit != "°"
+            else f"each further {step}"
+        )
+    else:
+        text = "each 10% more" if effect.kind == "ratio" else f"{end} against {start}"
+    return text + (f", where {conditions(r, effect.given)}" if effect.given else "")
+
+
+def effect_sentence(r: Results, effect: Effect) -> str:
+    estimate, low, high = effect.percent or (effect.estimate, effect.ci_low, effect.ci_high)
+    places = places_for(estimate, (high - low) / 2, 2)
+    unit = "%" if effect.percent else r.names.unit(r.fitted.design.formula.response)
+    subject, sign = response(r) if effect.percent else modelled(r), -1 if estimate < 0 else 1
+    size = with_unit(to_places(abs(estimate), places), unit)
+    if effect.p_value >= 1 - r.model.confidence:
+        lower, upper = (with_unit(to_places(abs(end), places), unit) for end in (low, high))
+        return f"{change(r, effect)} shows no clear difference in {subject} (from {lower} lower to {upper} higher)."
+    ends = [to_places(end, places) for end in sorted((sign * low, sign * high))]
+    interval = f" ({level(r)} CI {ends[0]} to {ends[1]})" * (not r.fit.perfect)
+    return f"{change(r, effect)} goes with {size} {'higher' if sign > 0 else 'lower'} {subject}{interval}."

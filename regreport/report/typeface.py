@@ -1,0 +1,53 @@
+"""The report's typeface: its files, and how wide a text is in it."""
+
+import unicodedata
+from functools import cache
+from pathlib import Path
+
+from font_source_sans_pro import font_directory
+from PIL import ImageFont
+
+from regreport.errors import OutputError
+
+FILES = {
+    400: Path(font_directory, "SourceSansPro-Regular.ttf"),
+    600: Path(font_directory, "SourceSansPro-Semibold.ttf"),
+}
+
+
+def missing_glyph(character: str) -> OutputError:
+    cause = f"No installed font has the character {character!r} (U+{ord(character):04X})."
+    return OutputError("report", cause, "Install one that does, such as Noto, or give a label without it.")
+
+
+@cache
+def _font(weight: int) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(FILES[weight], 1000, layout_engine=ImageFont.Layout.BASIC)
+
+
+@cache
+def _advance(character: str, weight: int) -> float:
+    return 1 if unicodedata.east_asian_width(character) in "WF" else _font(weight).getlength(character) / 1000
+
+
+def width(text: str, size: float, weight: int = 400) -> float:
+    return size * sum(_advance(character, weight) for character in text)
+
+
+def wrap(text: str, size: float, room: float, most: int) -> list[str]:
+    """Lines that fit. Past `most` lines the middle gives way, because names often differ at the end."""
+    lines = [""]
+    for word in text.split(" "):
+        if lines[-1] and width(f"{lines[-1]} {word}", size) > room:
+            lines.append("")
+        for character in f" {word}" if lines[-1] else word:
+            if width(lines[-1] + character, size) > room:
+                lines.append("")
+            lines[-1] += character
+    if len(lines) <= most:
+        return lines
+    last = text
+    start = lines[0][: len(lines[0]) // 2] if most == 1 else ""
+    while len(last) > 1 and width(f"{start}…{last}", size) > room:
+        last = last[1:]
+    return [*lines[: most - 1], f"{start}…{last}"]
