@@ -148,7 +148,7 @@ def serve() -> None:
         os._exit(0)
 
 
-def map_in_processes(function: Callable[[T], U], items: list[T]) -> Iterator[U]:
+def map_in_processes(function: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
     """For whole reports, which hold the GIL."""
     idle: queue.SimpleQueue[Helper] = queue.SimpleQueue()
 
@@ -160,8 +160,19 @@ def map_in_processes(function: Callable[[T], U], items: list[T]) -> Iterator[U]:
             helper.submit(gc.collect)
             idle.put(helper)
 
-    width = max(1, min(core_count(), len(items)))
+    width = core_count()
     with ThreadPoolExecutor(width) as threads, ExitStack() as helpers:
         for _ in range(width):
             idle.put(helpers.enter_context(closing(Helper())))
         yield from Pool(threads, width).map(call, items)
+
+
+@contextmanager
+def pdf_helper(wanted: bool) -> Iterator[Helper | None]:
+    """Started first, so that WeasyPrint loads while the numbers are worked out."""
+    if not wanted:
+        yield None
+        return
+    with closing(Helper()) as helper:
+        helper.submit("regreport.report.pdf:ready")
+        yield helper

@@ -1,6 +1,6 @@
 """Rows put in their declared order, or parted into groups."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -13,8 +13,10 @@ from regreport.data.batch import Batch, concatenate
 from regreport.data.cells import level_order
 from regreport.data.rows import LIGHT, Part, Rows, stored
 from regreport.data.scan import Table
-from regreport.data.screening import USED, Group, groups_of
+from regreport.data.screening import USED, Group, Tally, groups_of
+from regreport.data.store import Store, held
 from regreport.errors import DataError
+from regreport.parallel import Pool
 
 
 def _ends(name: str, batch: Batch) -> list[tuple[float, float, int]]:
@@ -68,3 +70,14 @@ def by_group(table: Table) -> list[Table]:
         replace(table, rows=replace(rows, parts=parts[group]), group=group)
         for group in sorted(wanted, key=lambda group: list(map(level_order, group)))
     ]
+
+
+def portable(table: Table) -> Table:
+    """A table that another process can be sent."""
+    rows, parts = table.rows, table.rows.parts
+    if not rows.pool.remote:
+        pieces = [batch for part in parts for batch in part()]
+        blocks = concatenate(pieces).blocks(LIGHT) if pieces else ()
+        parts = [partial(stored, partial(held, block)) for block in blocks]
+    counts = Counter({key: n for key, n in table.tally.counts.items() if key[0] == table.group})
+    return replace(table, rows=Rows(parts, Pool(), Store()), tally=Tally(counts))

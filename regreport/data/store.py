@@ -27,6 +27,9 @@ class Store:
         self._file: IO[bytes] | None = None
         self._lock = threading.Lock()
 
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return Store, ()  # another process keeps its own
+
     def keep(self, value: T) -> Callable[[], T]:
         # Only the arrays' raw bytes go to the file. The small description of them stays in memory.
         buffers: list[pickle.PickleBuffer] = []

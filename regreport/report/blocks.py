@@ -58,6 +58,8 @@ class Table:
     marked: Sequence[bool] = ()
     most_rows: int = 120
     """0 for a table that is exported but not printed."""
+    unlisted: int = 0
+    """How many further columns the export has."""
     number: int = 0
 
 

@@ -119,12 +119,19 @@ def _csv_chunk(item: tuple[int, pa.RecordBatch]) -> bytes:
     return head.getvalue().encode() + bytes(body.getvalue())
 
 
-def write_csv(path: Path, sheet: Sheet, pool: Pool) -> None:
+def _write_csv(path: Path, sheet: Sheet, pool: Pool) -> None:
     with path.open("wb") as file:
         file.writelines((Pool() if pool.remote else pool).map(_csv_chunk, enumerate(sheet)))
 
 
-def write_parquet(path: Path, sheet: Sheet) -> None:
+def write_rows(path: Path, sheet: Sheet, pool: Pool) -> None:
+    if path.suffix.lower() == ".csv":
+        _write_csv(path, sheet, pool)
+    else:
+        _write_parquet(path, sheet)
+
+
+def _write_parquet(path: Path, sheet: Sheet) -> None:
     import pyarrow.parquet
 
     batches = iter(sheet)

@@ -98,7 +98,10 @@ def fit_table(table: Table) -> tuple[list[Grid], str]:
             if len(pieces[-1]) > 1 and sum(_needs(column)[0] for column in (*pieces[-1], *run)) > PAGE_WIDTH:
                 pieces.append([kept[0]])
             pieces[-1] += run
-    more = {"column": len(columns) - len(kept), "row": len(table.columns[0].texts) - table.most_rows}
+    more = {
+        "column": len(columns) - len(kept) + table.unlisted,
+        "row": len(table.columns[0].texts) - table.most_rows,
+    }
     left = " and ".join(count(number, f"more {noun}") for noun, number in more.items() if number > 0)
     return [
         _grid(piece, table.marked) for piece in pieces

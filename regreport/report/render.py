@@ -58,15 +58,15 @@ def write_document(
     if "csv" in output.formats:
         (folder / "tables").mkdir()
         for name, sheet in exports.sheets(document.tables(), outcome):
-            exports.write_csv(folder / "tables" / f"{name}.csv", sheet, pool)
+            exports.write_rows(folder / "tables" / f"{name}.csv", sheet, pool)
     if "xlsx" in output.formats:
         exports.write_workbook(
             folder / "report.xlsx", exports.sheets(document.tables(), outcome), document.run.time
         )
-    if outcome and output.observations == "csv":
-        exports.write_csv(folder / "observations.csv", exports.observations(outcome), pool)
-    elif outcome and output.observations == "parquet":
-        exports.write_parquet(folder / "observations.parquet", exports.observations(outcome))
+    if outcome and output.observations != "none":
+        exports.write_rows(
+            folder / f"observations.{output.observations}", exports.observations(outcome), pool
+        )
     for name, content in rendering.files().items():
         (folder / name).write_bytes(content)
 

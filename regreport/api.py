@@ -1,0 +1,195 @@
+"""The Python interface."""
+
+import html
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from regreport import __version__, pipeline
+from regreport.config.loading import load_config, located
+from regreport.config.schema import Config, Data, Model
+from regreport.data.columns import Column
+from regreport.data.readers import find_files, open_file
+from regreport.data.readers.columnar import Frame
+from regreport.data.scan import scan
+from regreport.data.store import Store
+from regreport.errors import ConfigError, OutputError
+from regreport.model import prediction
+from regreport.parallel import batch_pool, pdf_helper, single_threaded_blas
+from regreport.report import exports
+from regreport.report.document import compose
+from regreport.report.html import Theme, load_theme
+from regreport.report.overview import GroupResult
+from regreport.report.render import Rendering
+from regreport.results.assemble import analyse
+from regreport.results.gates import check_gates
+from regreport.results.stored import Json, load_model, plain
+from regreport.results.types import Results, Run
+from regreport.runs.manifest import now
+from regreport.runs.scoring import score_source
+
+Saved = tuple[prediction.Model, Mapping[str, Column], str | None]
+
+
+class Analysis:
+    """Each key of results.json is an attribute, such as `fit.r_squared`."""
+
+    def __init__(self, results: Results, theme: Theme) -> None:
+        self.results, self._theme = results, theme
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name == "results":
+            raise AttributeError(name)
+        return getattr(self.results, name)
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *vars(self.results)]
+
+    def __repr__(self) -> str:
+        fit = self.results.fit
+        return f"<Analysis {self.results.model.formula}: n = {fit.n:,}, R² = {fit.r_squared:.4f}>"
+
+    def _repr_html_(self) -> str:
+        """In a frame, so that the report's styles and the notebook's stay apart."""
+        page = html.escape(self.to_html())
+        return f'<iframe title="Regression report" sandbox="allow-scripts" style="width:100%;height:640px;border:0" srcdoc="{page}"></iframe>'
+
+    def to_dict(self) -> Json:
+        return dict(plain(self.results))
+
+    @cached_property
+    def tables(self) -> dict[str, Any]:
+        """The report's tables as DataFrames, unrounded."""
+        tables = compose(self.results, self._theme.settings).tables()
+        return {table.name: exports.from_table(table)[0].to_pandas() for table in tables}
+
+    def predict(self, data: Any, **reading: Any) -> Any:
+        return _frame((self.results.fitted, _needed(self.results), self.results.model.id), data, reading)
+
+    def _render(self, kind: str, path: str | Path | None) -> bytes:
+        with pdf_helper(kind == "pdf") as helper:
+            document = compose(self.results, self._theme.settings)
+            content = Rendering(document, self._theme, [kind], helper).files()[f"report.{kind}"]
+        if path:
+            Path(path).write_bytes(content)
+        return content
+
+    def to_html(self, path: str | Path | None = None) -> str:
+        return self._render("html", path).decode()
+
+    def to_pdf(self, path: str | Path | None = None) -> bytes:
+        return self._render("pdf", path)
+
+
+def _needed(results: Results) -> dict[str, Column]:
+    names = (*results.fitted.design.formula.predictors, results.model.weights, results.model.id)
+    return {name: results.columns[name] for name in names if name}
+
+
+class GroupedAnalysis(dict[str, Analysis]):
+    """The groups that could be fitted, by name. `errors` says why the others could not."""
+
+    def __init__(self, groups: list[GroupResult], theme: Theme) -> None:
+        super().__init__({group.name: Analysis(group.results, theme) for group in groups if group.results})
+        self.errors = {group.name: group.error for group in groups if group.error}
+
+
+def run(
+    config: str | Path | Mapping[str, Any] = "pipeline.yaml", *, scheduler: str | None = None
+) -> Analysis | GroupedAnalysis:
+    """Publish the report. A failed gate raises nothing: see `passed`."""
+    settings = load_config(config)
+    with located(settings), pdf_helper("pdf" in settings.output.formats) as helper:
+        done = pipeline.run(settings, helper, str, scheduler, False)
+    return (
+        Analysis(done.made, done.theme)
+        if isinstance(done.made, Results)
+        else GroupedAnalysis(done.made or [], done.theme)
+    )
+
+
+def analyze(frame: Any, formula: str, **settings: Any) -> Analysis:
+    """Analyse a DataFrame and write nothing. Keywords are config keys; those of `model` and `data` need no nesting."""
+    tree: dict[str, Any] = {"model": {"formula": formula, **settings.pop("model", {})}}
+    tree["data"] = {"path": "the DataFrame", **settings.pop("data", {})}
+    for key, value in settings.items():
+        part = "model" if key in Model.model_fields else "data" if key in Data.model_fields else None
+        (tree[part] if part else tree)[key] = value
+    config = load_config(tree)
+    if config.by or config.data.test_path:
+        raise ConfigError(
+            "analyze", "`by` and `test_path` work on files.", "Use `regreport.run`, or `frame.groupby`."
+        )
+    check_gates(config.gates)
+    theme = load_theme(config)
+    with closing(Store()) as store, single_threaded_blas(), batch_pool() as pool:
+        table = scan(config, [lambda: Frame(frame)], [], pool, store)
+        return Analysis(analyse(table, config, Run(now(), "", __version__), None, str).results, theme)
+
+
+def _scored(saved: Saved, data: Any, reading: Mapping[str, Any]) -> Iterator[pa.RecordBatch]:
+    on_disk = isinstance(data, str | Path)
+    config: Config = load_config(
+        {"data": {"path": data if on_disk else "-", **reading}, "model": {"formula": "y ~ 1"}}
+    )
+    wanted = saved[0].design.formula.predictors
+    files = find_files(config, config.data.path, "data").items() if on_disk else ()
+    sources = (
+        (open_file(path, name, config.data, wanted) for name, path in files) if on_disk else [Frame(data)]
+    )
+    done = 0
+    with single_threaded_blas(), batch_pool() as pool:
+        for source in sources:
+            for batch in score_source(*saved, source, config.data, pool, done):
+                done += len(batch)
+                yield batch
+
+
+def _frame(saved: Saved, data: Any, reading: Mapping[str, Any]) -> Any:
+    frame = pa.Table.from_batches(list(_scored(saved, data, reading))).to_pandas()
+    return frame if isinstance(data, str | Path) else frame.set_axis(data.index)
+
+
+def predict(model: str | Path, data: Any, output: str | Path | None = None, **reading: Any) -> Any:
+    """Score a file or DataFrame with a model.json. Gives a DataFrame; or with `output`, the number of rows written."""
+    saved = load_model(Path(model))
+    if output is None:
+        return _frame(saved, data, reading)
+    target, rows = Path(output), []
+    if target.suffix.lower() not in (".csv", ".parquet"):
+        raise OutputError(
+            str(output), "Predictions are written as CSV or Parquet.", "End the name in .csv or .parquet."
+        )
+    if any(
+        Path(given).resolve() in (target.resolve(), *target.resolve().parents)
+        for given in (model, data)
+        if isinstance(given, str | Path)
+    ):
+        raise OutputError(
+            str(output), "It would replace, or join, the input.", "Choose another name or folder."
+        )
+
+    def counted() -> Iterator[pa.RecordBatch]:
+        for batch in _scored(saved, data, reading):
+            rows.append(len(batch))
+            yield batch
+
+    try:
+        with (
+            tempfile.TemporaryDirectory(prefix=".regreport-", dir=target.parent) as folder,
+            batch_pool() as pool,
+        ):
+            exports.write_rows(Path(folder, target.name), counted(), pool)
+            Path(folder, target.name).replace(target)
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno else error
+        raise OutputError(
+            str(output), f"Cannot write there ({reason}).", "Check the folder and its free space."
+        ) from None
+    return sum(rows)

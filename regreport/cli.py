@@ -1,0 +1,202 @@
+"""Arguments and exit codes. Heavy modules load only once the config is known to be sound."""
+
+import gc
+import json
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from regreport import __version__
+from regreport.console import Console
+from regreport.errors import OutputError, RegreportError
+
+if TYPE_CHECKING:
+    from regreport.config.schema import Config
+    from regreport.parallel import Helper
+
+app = typer.Typer(
+    add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False, no_args_is_help=True
+)
+
+
+class LogFormat(StrEnum):
+    text = "text"
+    json = "json"
+
+
+ConfigPath = Annotated[Path, typer.Argument(metavar="[CONFIG]", help="The YAML config.")]
+Overrides = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY.PATH=VALUE", help="Override a setting.")
+]
+Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Print errors only.")]
+Log = Annotated[LogFormat, typer.Option(help="json prints one object a line.")]
+DEFAULT = Path("pipeline.yaml")
+
+
+@contextmanager
+def _reported(console: Console) -> Iterator[None]:
+    try:
+        try:
+            yield
+        except MemoryError:
+            raise OutputError(
+                "memory", "There is not enough.", "Use fewer terms or groups, or a larger machine."
+            ) from None
+    except RegreportError as error:
+        console.error(error)
+        raise typer.Exit(error.exit_status) from None
+
+
+@contextmanager
+def _configured(
+    path: Path, overrides: list[str] | None, console: Console
+) -> Iterator[tuple["Config", "Helper | None"]]:
+    from regreport.config.loading import load_config, located
+    from regreport.parallel import pdf_helper
+
+    with _reported(console):
+        config = load_config(path, overrides or [])
+        with located(config), pdf_helper("pdf" in config.output.formats) as helper:
+            yield config, helper
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"regreport {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_version, help="Print the version.")] = False,
+) -> None:
+    """Turn a data file into a linear regression report.
+
+    Exit status: 0 done; 2 the config, data or surroundings need fixing; 3 a gate or a verification failed; 4 another run holds the folder.
+    """
+
+
+@app.command()
+def run(
+    config: ConfigPath = DEFAULT,
+    overrides: Overrides = None,
+    if_changed: Annotated[
+        bool, typer.Option("--if-changed", help="Skip the run if its inputs are unchanged.")
+    ] = False,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")
+    ] = None,
+    quiet: Quiet = False,
+    log_format: Log = LogFormat.text,
+) -> None:
+    """Fit the model and publish its report."""
+    console = Console(quiet, log_format == "json")
+    with _configured(config, overrides, console) as (settings, helper), console.progress() as progress:
+        from regreport import pipeline
+
+        done = pipeline.run(settings, helper, progress, scheduler, if_changed)
+    console.published(done)
+    raise typer.Exit(done.exit_status)
+
+
+@app.command()
+def init(
+    data: Annotated[Path, typer.Argument(help="A data file, or a folder of parts.")],
+    response: Annotated[str, typer.Option(metavar="NAME", help="The column to explain.")],
+    output: Annotated[Path, typer.Option(metavar="FILE", help="The config to write.")] = DEFAULT,
+) -> None:
+    """Write a first config for a data file."""
+    with _reported(console := Console()):
+        from regreport.starter import write_starter
+
+        write_starter(data, response, output)
+    console.say(
+        "init",
+        f"Wrote {output}. Look it over, then: regreport run{'' if output == DEFAULT else f' {output}'}",
+    )
+
+
+@app.command()
+def check(
+    config: ConfigPath = DEFAULT,
+    overrides: Overrides = None,
+    quiet: Quiet = False,
+    log_format: Log = LogFormat.text,
+) -> None:
+    """Check the config, the data and PDF support. Writes nothing."""
+    console = Console(quiet, log_format == "json")
+    with _configured(config, overrides, console) as (settings, helper), console.progress() as progress:
+        from regreport import pipeline
+
+        found = pipeline.check(settings, helper, progress)
+    console.say(
+        "checked",
+        f"{config} is ready to run, on {sum(r.rows.train + r.rows.test for r in found):,} usable rows.",
+    )
+
+
+@app.command()
+def verify(
+    config: ConfigPath = DEFAULT,
+    overrides: Overrides = None,
+    quiet: Quiet = False,
+    log_format: Log = LogFormat.text,
+) -> None:
+    """Make the published run again, and say what differs."""
+    console = Console(quiet, log_format == "json")
+    with _configured(config, overrides, console) as (settings, helper), console.progress() as progress:
+        from regreport import pipeline
+
+        failures, notes = pipeline.reproduce(settings, helper, progress)
+    for line in (*failures, *notes):
+        console.say("difference", f"Different {line}", "error" if line in failures else "info")
+    console.say(
+        "verified",
+        f"The published run {'does not reproduce' if failures else 'reproduces'}.",
+        reproduces=not failures,
+    )
+    raise typer.Exit(pipeline.GATE_FAILED * bool(failures))
+
+
+@app.command()
+def predict(
+    model: Annotated[Path, typer.Argument(metavar="MODEL_JSON", help="The model.json of a run.")],
+    data: Annotated[Path, typer.Argument(help="A data file, or a folder of parts.")],
+    output: Annotated[Path, typer.Option(metavar="FILE", help="A .csv or .parquet file to write.")],
+    overrides: Annotated[
+        list[str] | None, typer.Option("--set", metavar="data.KEY=VALUE", help="How to read DATA.")
+    ] = None,
+    quiet: Quiet = False,
+) -> None:
+    """Score new rows, with confidence and prediction intervals."""
+    with _reported(console := Console(quiet)):
+        from regreport import api
+
+        reading = dict(override.removeprefix("data.").partition("=")[::2] for override in overrides or [])
+        rows = api.predict(model, data, output, **reading)
+    console.say("predicted", f"Wrote {rows:,} rows to {output}.")
+
+
+@app.command()
+def schema() -> None:
+    """Print the config's JSON Schema, for editors."""
+    from regreport.config.schema import Config
+
+    print(json.dumps(Config.model_json_schema(), indent=2))
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # batches fill the cores, and idle BLAS threads spin
+    gc.set_threshold(200_000, 50, 100)  # imports make many objects and no garbage
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        app(prog_name="regreport")
+    finally:
+        gc.freeze()  # spares the exit a last collection

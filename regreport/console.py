@@ -1,0 +1,114 @@
+"""What the terminal or a log collector is told."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any
+
+from regreport.errors import RegreportError
+from regreport.text import count, number, percent
+
+if TYPE_CHECKING:
+    from regreport.pipeline import Published
+    from regreport.results.types import Results
+
+
+def _printable(text: str) -> str:
+    """Users' text must not reach the terminal as escape sequences."""
+    return "".join(c if c.isprintable() or c == "\n" else " " if c.isspace() else "?" for c in text)
+
+
+@dataclass(frozen=True)
+class Console:
+    quiet: bool = False
+    as_json: bool = False
+
+    def say(self, event: str, message: str, level: str = "info", **fields: Any) -> None:
+        if self.quiet and level == "info":
+            return
+        if self.as_json:
+            time = datetime.now(UTC).isoformat(timespec="milliseconds")
+            message = json.dumps({"time": time, "level": level, "event": event, "message": message} | fields)
+        stream = sys.stderr if level == "error" and not self.as_json else sys.stdout
+        print(
+            _printable(message)
+            .encode(stream.encoding or "utf-8", "replace")
+            .decode(stream.encoding or "utf-8"),
+            file=stream,
+            flush=True,
+        )
+
+    def error(self, error: RegreportError) -> None:
+        fields = {
+            "place": error.place,
+            "cause": error.cause,
+            "remedy": error.remedy,
+            "exit_status": error.exit_status,
+        }
+        self.say("error", f"Error in {error.place}: {error.cause}\n{error.remedy}", "error", **fields)
+
+    @contextmanager
+    def progress(self) -> Iterator[Callable[[str], object]]:
+        if self.as_json:
+            yield lambda stage: self.say("stage", stage)
+        elif self.quiet or not sys.stderr.isatty():
+            yield str
+        else:
+            from rich.console import Console as Terminal
+
+            with Terminal(stderr=True).status("Starting") as status:
+                yield status.update
+
+    def results(self, r: "Results") -> None:
+        from regreport.results.stored import plain
+
+        rows = f"{r.rows.train:,} training, {r.rows.test:,} test, {r.rows.excluded:,} excluded"
+        fit = f"R² {number(r.fit.r_squared)}, Root MSE {number(r.fit.root_mse)}"
+        if test := r.validation:
+            fit += f"; on test rows R² {number(test.r_squared)}, RMSE {number(test.rmse)}, coverage {percent(test.pi_coverage)}"
+        verdicts = {name: found.verdict for name, found in r.assumptions.items()}
+        judged = ", ".join(f"{name}: {verdict}".replace("_", " ") for name, verdict in verdicts.items())
+        fields = plain({"rows": r.rows, "fit": r.fit, "validation": r.validation, "verdicts": verdicts})
+        self.say(
+            "results", f"{r.title}\n  Rows      {rows}\n  Fit       {fit}\n  Verdicts  {judged}", **fields
+        )
+        for finding in r.findings if self.as_json else [f for f in r.findings if f.severity != "note"][:3]:
+            self.say("finding", f"  {finding.severity.capitalize():9} {finding.message}", code=finding.code)
+
+    def _gates(self, r: "Results", group: str = "") -> None:
+        for gate in (gate for gate in r.gates if not gate.passed):
+            value = "undefined" if gate.value is None else gate.value
+            self.say(
+                "gate",
+                f"Gate failed{group}: {gate.gate} (it is {value})",
+                "error",
+                gate=gate.gate,
+                value=gate.value,
+            )
+
+    def published(self, done: "Published") -> None:
+        if done.made is None:
+            self.say(
+                "skipped",
+                "Nothing has changed since the last run." + " Its gates failed." * bool(done.exit_status),
+            )
+        elif isinstance(done.made, list):
+            fitted = sum(bool(group.results) for group in done.made)
+            self.say("groups", f"Fitted {fitted:,} of {count(len(done.made), 'group')}.")
+            for group in done.made:
+                if group.results:
+                    self._gates(group.results, f" in {group.name}")
+                else:
+                    self.say(
+                        "group", f"  {group.name} was not fitted: {group.error}", "warning", group=group.name
+                    )
+        else:
+            self.results(done.made)
+            self._gates(done.made)
+        main = [name for name in done.files if name.startswith("report.")] or ["results.json"]
+        paths = [min(os.path.relpath(done.folder / name), str(done.folder / name), key=len) for name in main]
+        self.say("published", f"  Files     {', '.join(paths)}", files=paths, exit_status=done.exit_status)

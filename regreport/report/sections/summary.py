@@ -1,0 +1,135 @@
+"""Page 1, which a manager can act on alone."""
+
+from dataclasses import dataclass
+
+from regreport.report import phrases
+from regreport.report.blocks import Bullets, Paragraph
+from regreport.report.panels import Axis, Ink, Panel, identity, scatter
+from regreport.results.types import Finding, Results
+from regreport.results.verdicts import TITLES, VERDICTS, observation
+from regreport.text import count, listing, percent
+
+_EFFECT_CHARACTERS, _ADVICE_CHARACTERS = 620, 900  # what the page has room for
+
+
+@dataclass(frozen=True)
+class Summary:
+    question: str
+    figures: list[tuple[str, str]]
+    panel: Panel
+    effects: Bullets
+    caveat: str
+    verdicts: list[tuple[str, str, str, str]]
+    advice: Bullets
+
+
+def _within(items: list[Paragraph], characters: int) -> list[Paragraph]:
+    kept: list[Paragraph] = []
+    for item in items:
+        characters -= len(item.opener + item.text + item.code) + 35
+        if characters < 0 and kept:
+            break
+        kept.append(item)
+    return kept
+
+
+def _question(r: Results) -> str:
+    labels = list(map(r.names.label, r.ranked))
+    shown = 2 if sum(map(len, labels[:5])) > 120 else 5
+    asked = f"How does {phrases.response(r)} vary with {listing(labels, shown + (len(labels) == shown + 1))}?"
+    asked = asked if labels else f"What is the typical {phrases.response(r)}?"
+    tested = f" and tested on {r.rows.test:,} others" if r.rows.test else ""
+    excluded = f"; {r.rows.excluded:,} more could not be used or were filtered out" if r.rows.excluded else ""
+    reasons = {item.reason for item in r.rows.reasons}
+    if reasons in ({"missing"}, {"filter"}):
+        verb = "lacked a value" if "missing" in reasons else "did not meet the filter"
+        excluded = f"; {r.rows.excluded:,} more {verb}"
+    source = r.sources[0].name if len(r.sources) == 1 else count(len(r.sources), "file")
+    return f"{asked} The model was fitted to {count(r.rows.train, 'row')} of {source}{tested}{excluded}."
+
+
+def _figures(r: Results) -> list[tuple[str, str]]:
+    judged, rows = (r.validation, "test") if r.validation else (r.training, "training")
+    about = "" if r.fit.centered else " about zero"
+    explained = r.validation.r_squared if r.validation and r.fit.centered else r.fit.r_squared
+    where = rows if r.fit.centered else "training"
+    return [
+        (phrases.typical_error(r, judged), f"typical error of a prediction, on {rows} rows (RMSE)"),
+        (percent(explained), f"of the variation{about} is explained, on {where} rows (R²)"),
+        (
+            percent(judged.pi_coverage),
+            f"of {rows} rows fall inside their {phrases.level(r)} prediction interval",
+        ),
+    ]
+
+
+def observed_panel(r: Results, size: tuple[int, int], title: str = "") -> Panel:
+    train, test = r.views.observed, r.views.observed_test
+    both = test is not None and not train.extremes and r.row_level
+    marks = [identity(train.x, train.y), *(scatter(test, "second") if test and both else []), *scatter(train)]
+    key: list[tuple[str, Ink]] = [("Training rows", "main"), ("Test rows", "second")]
+    heading = phrases.modelled_heading(r)
+    return Panel(title, Axis(f"Fitted {heading}"), Axis(f"Observed {heading}"), marks, size, key * both)
+
+
+def _effects(r: Results) -> tuple[list[Paragraph], str]:
+    items, shown = [], 0
+    for name in r.ranked[:8]:
+        own = [effect for effect in r.effects if effect.name == name]
+        own = [effect for effect in own if effect.kind == "per"] or own
+        strongest = sorted(own, key=lambda effect: effect.p_value)[:2]
+        items += [
+            Paragraph(phrases.effect_sentence(r, e), f"{r.names.label(name)}:") for e in own if e in strongest
+        ]
+    items = _within(items, _EFFECT_CHARACTERS)
+    shown = len(items) + sum(effect.kind == "per" for effect in r.effects)
+    if not items:
+        reason = "The predictors are functions of each other, so none has an effect of its own."
+        return [Paragraph(reason if r.ranked else "With no predictors, the model is the mean alone.")], ""
+    fixed = "Each holds the other predictors fixed. " * (len(r.ranked) > 1)
+    more = " The report lists the rest." * (shown < len(r.effects))
+    return items, f"{fixed}These are associations, and need not be causes.{more}"
+
+
+def advice(finding: Finding) -> Paragraph:
+    return Paragraph(finding.message, f"{finding.severity.capitalize()}.", finding.remedy)
+
+
+def first_advice(r: Results) -> list[Paragraph]:
+    """A remedy is given once, and a long one only in its own section."""
+    items, given = [], {""}
+    for item in map(advice, r.findings):
+        text = item.text + " The assumptions section gives a formula to try." * (len(item.code) > 160)
+        text += " The same change should help." * (item.code in given - {""} and len(item.code) <= 160)
+        items.append(
+            Paragraph(text, item.opener, "" if item.code in given or len(item.code) > 160 else item.code)
+        )
+        given.add(item.code)
+    return _within(items, _ADVICE_CHARACTERS - 200 * (not r.passed))
+
+
+def summary(r: Results) -> Summary:
+    effects, caveat = _effects(r)
+    steps = first_advice(r)
+    if more := len(r.findings) - len(steps):
+        steps.append(Paragraph(f"The appendix has {count(more, 'more finding')}."))
+    if not any(finding.severity != "note" for finding in r.findings):
+        steps.insert(
+            0,
+            Paragraph(
+                "Nothing was found that calls for a change. Use the model within the range of these data."
+            ),
+        )
+    if not r.rows.test and r.rows.train >= 100 and len(steps) < 4:
+        steps.append(
+            Paragraph(
+                "No rows were held out, so the figures above may flatter the model.",
+                code="split: {train: 0.7}",
+            )
+        )
+    verdicts = [
+        (TITLES[name], found.verdict, VERDICTS[found.verdict], observation(name, found, r.names))
+        for name, found in r.assumptions.items()
+    ]
+    panel = observed_panel(r, (200, 185))
+    return Summary(_question(r), _figures(r), panel, Bullets(effects), caveat, verdicts, Bullets(steps))

@@ -1,0 +1,89 @@
+"""A report for each group, and one that compares them."""
+
+import hashlib
+import re
+import tempfile
+import unicodedata
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from regreport.config.schema import Config
+from regreport.data.arrange import by_group, portable
+from regreport.data.scan import Table
+from regreport.errors import ConfigError, DataError, ModelError
+from regreport.parallel import map_in_processes, single_threaded_blas
+from regreport.report.html import Theme
+from regreport.report.overview import GroupResult
+from regreport.report.render import write_report
+from regreport.results.assemble import Progress, analyse
+from regreport.results.stored import Json, to_json
+from regreport.results.types import Run
+
+
+def folder_name(group: tuple[str, ...]) -> str:
+    """The hash keeps `A` from `a` and `a/b` from `a-b`, and the name the same from run to run."""
+    letters = unicodedata.normalize("NFKD", "-".join(group)).encode("ascii", "ignore").decode().lower()
+    stem = re.sub("[^a-z0-9]+", "-", letters)[:40].strip("-") or "group"
+    return f"groups/{stem}-{hashlib.sha256(repr(group).encode()).hexdigest()[:8]}"
+
+
+@dataclass(frozen=True)
+class _Job:
+    table: Table
+    previous: Json | None
+
+
+def _report(
+    config: Config, theme: Theme, run: Run, staging: Path | None, job: _Job
+) -> tuple[GroupResult, dict[str, bytes]]:
+    """Without `staging`, as on a cluster, the files travel back with the results."""
+    table, folder = job.table, folder_name(job.table.group)
+    name = ", ".join(value or "(missing)" for value in table.group)
+    named = GroupResult(name, dict(zip(table.usage.by, table.group, strict=True)))
+    with closing(table.rows.store), single_threaded_blas(), tempfile.TemporaryDirectory(dir=staging) as made:
+        try:
+            outcome = analyse(table, config, run, job.previous, str)
+        except (DataError, ModelError, ConfigError) as error:
+            if error.place.startswith("gates"):
+                raise
+            return replace(named, error=f"{error.cause} {error.remedy}"), {}
+        (inside := Path(made, "report")).mkdir()
+        write_report(inside, outcome, theme, config.output, None)
+        if staging:
+            inside.rename(staging / folder)
+        files = {
+            f"{folder}/{p.relative_to(inside).as_posix()}": p.read_bytes()
+            for p in inside.rglob("*")
+            if p.is_file()
+        }
+    return replace(named, folder=folder, results=outcome.results), files
+
+
+def write_groups(
+    staging: Path, table: Table, config: Config, theme: Theme, run: Run, previous: Json, progress: Progress
+) -> list[GroupResult]:
+    pool, tables, groups = table.rows.pool, by_group(table), []
+    jobs = (_Job(portable(own), previous.get(folder_name(own.group))) for own in tables)
+    (staging / "groups").mkdir()
+    work = partial(_report, config, theme, run, None if pool.remote else staging)
+    for group, files in pool.map(work, jobs) if pool.remote else map_in_processes(work, jobs):
+        groups.append(group)
+        progress(f"Group {len(groups)} of {len(tables)}")
+        for name, content in files.items():
+            (staging / name).parent.mkdir(parents=True, exist_ok=True)
+            (staging / name).write_bytes(content)
+    if not any(group.results for group in groups):
+        first = f" {groups[0].name}: {groups[0].error}" if groups else ""
+        raise ModelError("by", f"No group can be fitted.{first}", "Check the grouping and the model.")
+    listed = [
+        {"name": g.name, "values": g.values, "folder": g.folder, "error": g.error}
+        | {
+            key: getattr(g.results, key, None)
+            for key in ("rows", "fit", "coefficients", "validation", "gates")
+        }
+        for g in groups
+    ]
+    (staging / "results.json").write_bytes(to_json({"run": run, "by": table.usage.by, "groups": listed}))
+    return groups
