@@ -1,5 +1,5 @@
 # The example analysis. Run it with `make report`; docs/config.md lists every setting.
-title: What makes a penguin heavy?
+title: The body mass of Antarctic penguins
 
 data:
   path: data/penguins.csv # Palmer penguins (CC0); see data/README.md

@@ -58,7 +58,10 @@ class Analysis:
     def _repr_html_(self) -> str:
         """In a frame, so that the report's styles and the notebook's stay apart."""
         page = html.escape(self.to_html())
-        return f'<iframe title="Regression report" sandbox="allow-scripts" style="width:100%;height:640px;border:0" srcdoc="{page}"></iframe>'
+        return (
+            '<iframe title="Regression report" sandbox="allow-scripts" style="width:100%;height:640px;border:0" '
+            f'srcdoc="{page}"></iframe>'
+        )
 
     def to_dict(self) -> Json:
         return dict(plain(self.results))
@@ -123,9 +126,7 @@ def analyze(frame: Any, formula: str, **settings: Any) -> Analysis:
         (tree[part] if part else tree)[key] = value
     config = load_config(tree)
     if config.by or config.data.test_path:
-        raise ConfigError(
-            "analyze", "`by` and `test_path` work on files.", "Use `regreport.run`, or `frame.groupby`."
-        )
+        raise ConfigError("analyze", "`by` and `test_path` work on files.", "Use `regreport.run`, or `frame.groupby`.")
     check_gates(config.gates)
     theme = load_theme(config)
     with closing(Store()) as store, single_threaded_blas(), batch_pool() as pool:
@@ -135,14 +136,10 @@ def analyze(frame: Any, formula: str, **settings: Any) -> Analysis:
 
 def _scored(saved: Saved, data: Any, reading: Mapping[str, Any]) -> Iterator[pa.RecordBatch]:
     on_disk = isinstance(data, str | Path)
-    config: Config = load_config(
-        {"data": {"path": data if on_disk else "-", **reading}, "model": {"formula": "y ~ 1"}}
-    )
+    config: Config = load_config({"data": {"path": data if on_disk else "-", **reading}, "model": {"formula": "y ~ 1"}})
     wanted = saved[0].design.formula.predictors
     files = find_files(config, config.data.path, "data").items() if on_disk else ()
-    sources = (
-        (open_file(path, name, config.data, wanted) for name, path in files) if on_disk else [Frame(data)]
-    )
+    sources = (open_file(path, name, config.data, wanted) for name, path in files) if on_disk else [Frame(data)]
     done = 0
     with single_threaded_blas(), batch_pool() as pool:
         for source in sources:
@@ -171,9 +168,7 @@ def predict(model: str | Path, data: Any, output: str | Path | None = None, **re
         for given in (model, data)
         if isinstance(given, str | Path)
     ):
-        raise OutputError(
-            str(output), "It would replace, or join, the input.", "Choose another name or folder."
-        )
+        raise OutputError(str(output), "It would replace, or join, the input.", "Choose another name or folder.")
 
     def counted() -> Iterator[pa.RecordBatch]:
         for batch in _scored(saved, data, reading):

@@ -21,9 +21,7 @@ if TYPE_CHECKING:
     from regreport.config.schema import Config
     from regreport.parallel import Helper
 
-app = typer.Typer(
-    add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False, no_args_is_help=True
-)
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False, no_args_is_help=True)
 
 
 class LogFormat(StrEnum):
@@ -32,9 +30,7 @@ class LogFormat(StrEnum):
 
 
 ConfigPath = Annotated[Path, typer.Argument(metavar="[CONFIG]", help="The YAML config.")]
-Overrides = Annotated[
-    list[str] | None, typer.Option("--set", metavar="KEY.PATH=VALUE", help="Override a setting.")
-]
+Overrides = Annotated[list[str] | None, typer.Option("--set", metavar="KEY.PATH=VALUE", help="Override a setting.")]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Print errors only.")]
 Log = Annotated[LogFormat, typer.Option(help="json prints one object a line.")]
 DEFAULT = Path("pipeline.yaml")
@@ -79,7 +75,8 @@ def _root(
 ) -> None:
     """Turn a data file into a linear regression report.
 
-    Exit status: 0 done; 2 the config, data or surroundings need fixing; 3 a gate or a verification failed; 4 another run holds the folder.
+    Exit status: 0 done; 2 the config, data or surroundings need fixing;
+    3 a gate or a verification failed; 4 another run holds the folder.
     """
 
 
@@ -87,12 +84,8 @@ def _root(
 def run(
     config: ConfigPath = DEFAULT,
     overrides: Overrides = None,
-    if_changed: Annotated[
-        bool, typer.Option("--if-changed", help="Skip the run if its inputs are unchanged.")
-    ] = False,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")
-    ] = None,
+    if_changed: Annotated[bool, typer.Option("--if-changed", help="Skip the run if its inputs are unchanged.")] = False,
+    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
     quiet: Quiet = False,
     log_format: Log = LogFormat.text,
 ) -> None:

@@ -35,9 +35,7 @@ class Console:
             message = json.dumps({"time": time, "level": level, "event": event, "message": message} | fields)
         stream = sys.stderr if level == "error" and not self.as_json else sys.stdout
         print(
-            _printable(message)
-            .encode(stream.encoding or "utf-8", "replace")
-            .decode(stream.encoding or "utf-8"),
+            _printable(message).encode(stream.encoding or "utf-8", "replace").decode(stream.encoding or "utf-8"),
             file=stream,
             flush=True,
         )
@@ -69,13 +67,14 @@ class Console:
         rows = f"{r.rows.train:,} training, {r.rows.test:,} test, {r.rows.excluded:,} excluded"
         fit = f"R² {number(r.fit.r_squared)}, Root MSE {number(r.fit.root_mse)}"
         if test := r.validation:
-            fit += f"; on test rows R² {number(test.r_squared)}, RMSE {number(test.rmse)}, coverage {percent(test.pi_coverage)}"
+            fit += (
+                f"; on test rows R² {number(test.r_squared)}, RMSE {number(test.rmse)}, "
+                f"coverage {percent(test.pi_coverage)}"
+            )
         verdicts = {name: found.verdict for name, found in r.assumptions.items()}
         judged = ", ".join(f"{name}: {verdict}".replace("_", " ") for name, verdict in verdicts.items())
         fields = plain({"rows": r.rows, "fit": r.fit, "validation": r.validation, "verdicts": verdicts})
-        self.say(
-            "results", f"{r.title}\n  Rows      {rows}\n  Fit       {fit}\n  Verdicts  {judged}", **fields
-        )
+        self.say("results", f"{r.title}\n  Rows      {rows}\n  Fit       {fit}\n  Verdicts  {judged}", **fields)
         for finding in r.findings if self.as_json else [f for f in r.findings if f.severity != "note"][:3]:
             self.say("finding", f"  {finding.severity.capitalize():9} {finding.message}", code=finding.code)
 
@@ -103,9 +102,7 @@ class Console:
                 if group.results:
                     self._gates(group.results, f" in {group.name}")
                 else:
-                    self.say(
-                        "group", f"  {group.name} was not fitted: {group.error}", "warning", group=group.name
-                    )
+                    self.say("group", f"  {group.name} was not fitted: {group.error}", "warning", group=group.name)
         else:
             self.results(done.made)
             self._gates(done.made)

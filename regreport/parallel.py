@@ -70,9 +70,7 @@ def batch_pool(scheduler: str | None = None) -> Iterator[Pool]:
     except ImportError:
         raise ConfigError("--scheduler", "Dask is not installed.", "Install the `cluster` extra.") from None
     except (OSError, ValueError) as error:
-        raise ConfigError(
-            "--scheduler", f"Cannot connect ({error}).", "Check the scheduler's address."
-        ) from None
+        raise ConfigError("--scheduler", f"Cannot connect ({error}).", "Check the scheduler's address.") from None
     with client:
         yield Pool(client.get_executor(pure=False), max(2, sum(client.nthreads().values())), remote=True)
 
@@ -110,9 +108,7 @@ class Helper:
             requests.flush()
             succeeded, outcome = pickle.load(replies)
         except (EOFError, BrokenPipeError):
-            raise OutputError(
-                "helper process", "It was stopped.", "Check the memory limit and run again."
-            ) from None
+            raise OutputError("helper process", "It was stopped.", "Check the memory limit and run again.") from None
         if not succeeded:
             raise outcome
         return outcome

@@ -59,9 +59,7 @@ def _predecessors(folder: Folder, job: Job) -> Json:
     places = {Path(name).parent for name in last["outputs"] if name.endswith("model.json")}
     places -= {Path(name).parent for name in altered(folder.path, last) if name.endswith(".json")}
     return {
-        place.as_posix(): snapshot(
-            *(read_json(folder.path / place / name) for name in ("results.json", "model.json"))
-        )
+        place.as_posix(): snapshot(*(read_json(folder.path / place / name) for name in ("results.json", "model.json")))
         for place in sorted(places)
     }
 
@@ -72,12 +70,7 @@ def run(
     time = manifest.now()
     with open_job(config, scheduler) as job, claimed(config.locate(config.output.dir)) as folder:
         last = folder.manifest
-        if (
-            if_changed
-            and last
-            and last["fingerprint"] == job.inputs["fingerprint"]
-            and not altered(folder.path, last)
-        ):
+        if if_changed and last and last["fingerprint"] == job.inputs["fingerprint"] and not altered(folder.path, last):
             return Published(folder.path, list(last["outputs"]), last["exit_status"], job.theme, None)
         if not config.report.row_level:
             folder.refuse_row_level()
@@ -110,11 +103,7 @@ def check(config: Config, helper: Helper | None, progress: Progress) -> list[Res
             except (DataError, ModelError) as error:
                 errors.append(error)
         if not found:
-            raise (
-                errors[0]
-                if errors
-                else DataError("data", "No row is left.", "Check the data and the filter.")
-            )
+            raise (errors[0] if errors else DataError("data", "No row is left.", "Check the data and the filter."))
         markup(compose(found[0], config.report), job.theme)
         return found
 

@@ -77,8 +77,7 @@ def _unfit(tree: dict[str, object], response: str, predictors: list[str]) -> dic
         blamed = [
             name
             for name in predictors
-            if error.place.endswith(f"column {name}")
-            or re.search(rf"(missing|^) ?{re.escape(name)}\b", error.cause)
+            if error.place.endswith(f"column {name}") or re.search(rf"(missing|^) ?{re.escape(name)}\b", error.cause)
         ]
         if not blamed:
             raise
@@ -101,9 +100,7 @@ def _unfit(tree: dict[str, object], response: str, predictors: list[str]) -> dic
 
 
 def write_starter(data: Path, response: str, target: Path) -> None:
-    exists = ConfigError(
-        str(target), "It already exists, and is never overwritten.", "Name another with --output."
-    )
+    exists = ConfigError(str(target), "It already exists, and is never overwritten.", "Name another with --output.")
     if target.exists():
         raise exists
     config = load_config({"data": {"path": data}, "model": {"response": response, "predictors": []}})
@@ -121,9 +118,7 @@ def write_starter(data: Path, response: str, target: Path) -> None:
     }
     id = next((column for column, verdict in verdicts.items() if verdict == "id"), None)
     verdicts = {
-        column: "names rows" if verdict == "id" else verdict
-        for column, verdict in verdicts.items()
-        if column != id
+        column: "names rows" if verdict == "id" else verdict for column, verdict in verdicts.items() if column != id
     }
     kept = [column for column, verdict in verdicts.items() if not verdict]
     rows = len(cells[0]) if complete else 10**9

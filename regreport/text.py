@@ -56,9 +56,7 @@ def fixed(value: float, decimals: int) -> str:
 
 def decimals_for(value: float, digits: int) -> int:
     """How many decimals show this many significant digits."""
-    return (
-        digits - 1 - int(f"{value:.{digits - 1}e}".partition("e")[2]) if value and math.isfinite(value) else 0
-    )
+    return digits - 1 - int(f"{value:.{digits - 1}e}".partition("e")[2]) if value and math.isfinite(value) else 0
 
 
 def scientific(value: float, digits: int = 3) -> str:

@@ -11,8 +11,8 @@ from regreport.model.covariance import Covariance, wald
 from regreport.model.design import Span
 from regreport.model.fit import solve
 from regreport.model.names import Names
-from regreport.model.prediction import Model, row_norms
-from regreport.model.triangle import Triangle
+from regreport.model.prediction import Model
+from regreport.model.triangle import Triangle, upper_of
 
 
 @dataclass(frozen=True)
@@ -113,9 +113,7 @@ def summarise_fit(model: Model, triangle: Triangle, press: Array) -> FitSummary:
         f_p_value=fdtrc(df_model, fit.df, f),
         root_mse=np.sqrt(fit.variance),
         response_mean=mean,
-        coeff_var=100
-        * np.sqrt(fit.variance)
-        / (mean if abs(mean) > 1e-12 * np.sqrt(total / fit.n) else np.nan),
+        coeff_var=100 * np.sqrt(fit.variance) / (mean if abs(mean) > 1e-12 * np.sqrt(total / fit.n) else np.nan),
         r_squared=explained / total,
         adj_r_squared=1 - fit.variance / (total / (fit.n - centered)) if df_model else 0 / total,
         press=press[0] if fit.sse else 0.0,
@@ -156,9 +154,7 @@ def coefficients(model: Model, triangle: Triangle, names: Names) -> list[Coeffic
 
 def inflation(upper: Array, inverse: Array, columns: list[int], centered: bool) -> float:
     """GVIF^(1/df) (Fox and Monette 1992), from a term's cross-products and their part of the inverse."""
-    sizes = [
-        np.abs(np.diag(np.linalg.qr(m, mode="r"))) for m in (upper[centered:, columns], inverse[columns].T)
-    ]
+    sizes = [np.abs(np.diag(upper_of(m))) for m in (upper[centered:, columns], inverse[columns].T)]
     if not columns or sizes[0].min() <= 1e-9 * np.abs(upper[:, columns]).max():
         return np.nan
     return max(1.0, float(np.exp(2 * np.log(sizes[0] * sizes[1]).mean())))
@@ -174,15 +170,8 @@ def term_tests(model: Model, triangle: Triangle, centered: bool, names: Names) -
 
     def chi_square(columns: list[int]) -> Array:
         contrasts, values = fit.inverse[columns], fit.slopes[columns]
-        squares = (
-            np.linalg.solve(np.linalg.qr(contrasts.T, mode="r").T, values)[None]
-            if columns
-            else np.zeros((1, 1))
-        )
-        plain = row_norms(squares)[0]
-        tested = (
-            wald(contrasts, values, model.covariance.meat) if robust else plain / (fit.variance or np.nan)
-        )
+        plain = (np.linalg.solve(upper_of(contrasts.T).T, values) ** 2).sum() if columns else 0.0
+        tested = wald(contrasts, values, model.covariance.meat) if robust else plain / (fit.variance or np.nan)
         return np.array([plain, tested])
 
     def test(span: Span) -> TermTest:

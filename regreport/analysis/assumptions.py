@@ -8,7 +8,7 @@ from regreport.analysis.axes import Axes
 from regreport.analysis.boxcox import BoxCox, box_cox
 from regreport.analysis.scoring import Collected, Collector
 from regreport.analysis.verdict import FIT, MINIMUM_DF, Assumption, Check, Departure, judge
-from regreport.config.expressions import BASES, Node
+from regreport.config.expressions import BASES, Node, column
 from regreport.config.formula import Formula
 from regreport.config.schema import Tolerances
 from regreport.data.arrow import Array
@@ -68,15 +68,11 @@ def assess(
     if not fit.sse or fit.df < MINIMUM_DF:
         reason = f"only {count(fit.df, 'residual degree')} of freedom" if fit.sse else "the fit is perfect"
         limits = tolerances.model_dump().items()
-        return Assumptions(
-            **{name: Assumption("not_assessed", limit, reason=reason) for name, limit in limits}
-        ), None
+        return Assumptions(**{name: Assumption("not_assessed", limit, reason=reason) for name, limit in limits}), None
     found = Assumptions(
         linearity.linearity(fit, axes, sums["curves"], sums.get("repeats"), tolerances.linearity),
         variance.equal_variance(model, axes, sums["spreads"], tolerances.equal_variance),
-        normality.normality(
-            student, sums["moments"], sums.get("residuals"), model.confidence, tolerances.normality
-        ),
+        normality.normality(student, sums["moments"], sums.get("residuals"), model.confidence, tolerances.normality),
         _independence(model, usage, sums, tolerances.independence),
     )
     troubled = any(assumption.verdict == "problem" for _, assumption in found.items()[:3])
@@ -92,9 +88,7 @@ def _independence(model: Model, usage: Usage, sums: Collected, tolerance: float)
         parts.append(independence.in_sequence(usage.order, sums["serial"], model.fit))
     departures = [departure for found, _ in parts for departure in found]
     if not departures:
-        reason = (
-            "most rows share their place in the order" if usage.order else "no order or cluster is declared"
-        )
+        reason = "most rows share their place in the order" if usage.order else "no order or cluster is declared"
         return Assumption("not_assessed", tolerance, reason=reason)
     found = judge(departures, tolerance, [test for _, tests in parts for test in tests])
     kind = "cluster" if found.shape == "cluster" else "hac"
@@ -107,10 +101,7 @@ def _with_spline(formula: Formula, axis: Node, distinct: int) -> Formula:
     """Every curve in this variable gives way to a more supple one."""
     old = [node for node in formula.factors if node.names == axis.names]
     df = max(3, len(old) + 2, *(node.options[0] + 2 for node in old if node.op in BASES))
-    if distinct > df + 2:
-        new = Node("ns", (axis,), options=(df,))
-    else:
-        new = Node("C", (Node("name", value=axis.names[0]),))
+    new = Node("ns", (axis,), options=(df,)) if distinct > df + 2 else Node("C", (column(axis.names[0]),))
     terms = [tuple(dict.fromkeys(new if node in old else node for node in term)) for term in formula.terms]
     return replace(formula, terms=tuple(dict.fromkeys([*terms, (new,)])))
 
@@ -118,9 +109,7 @@ def _with_spline(formula: Formula, axis: Node, distinct: int) -> Formula:
 def _with_remedies(found: Assumptions, model: Model, axes: Axes, transform: BoxCox | None) -> Assumptions:
     formula, robust = model.design.formula, model.covariance.kind != "classical"
     changed = transform and transform.response != str(formula.response)
-    transformed = (
-        f"formula: {transform.response} ~{str(formula).rpartition(' ~')[2]}" if transform and changed else ""
-    )
+    transformed = f"formula: {transform.response} ~{str(formula).rpartition(' ~')[2]}" if transform and changed else ""
     curve, spread = found.linearity, found.equal_variance
     reshaped = ""
     if curve.along != FIT:

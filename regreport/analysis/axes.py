@@ -52,6 +52,4 @@ def find_axes(sample: Block, study: Study) -> Axes:
     low, high = np.quantile(values, [0.05, 0.95], axis=1)
     narrow = high - low <= noise
     low, high = np.where(narrow, values[:, 0], low), np.where(narrow, values[:, -1], high)
-    return Axes(
-        [FIT, *nodes], list(nodes.values()), low, np.where(distinct > 1, high, low), distinct.tolist()
-    )
+    return Axes([FIT, *nodes], list(nodes.values()), low, np.where(distinct > 1, high, low), distinct.tolist())

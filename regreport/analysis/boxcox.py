@@ -55,6 +55,4 @@ def box_cox(model: Model, study: Study) -> BoxCox | None:
     reach = 1.959964 / np.sqrt(-2 * curve)
     likelihoods = {power: profile[power == POWERS][0] for power in _FAMILIAR}
     best = max(likelihoods, key=lambda power: likelihoods[power] + 1.92 * (power == 1))
-    return BoxCox(
-        power, power - reach, power + reach, _FAMILIAR[best].format(response), profile - profile.max()
-    )
+    return BoxCox(power, power - reach, power + reach, _FAMILIAR[best].format(response), profile - profile.max())

@@ -65,9 +65,7 @@ def check_fit(design: Design, fit: Fit, triangle: Triangle, drop: bool, place: s
     if not fit.columns:
         raise ModelError(place, "There is nothing to estimate.", "Add a predictor or the intercept.")
     if fit.aliased and not drop:
-        cause = (
-            f"The predictors are collinear: in every training row, {dependency(design, fit, triangle, 0)}."
-        )
+        cause = f"The predictors are collinear: in every training row, {dependency(design, fit, triangle, 0)}."
         raise ModelError(place, cause, "Remove one of these terms, or set `model.aliased: drop`.")
 
 
@@ -104,13 +102,11 @@ def _related(design: Design, sample: Batch) -> dict[str, list[str]]:
         if np.isfinite(curve).all():
             plain = [standard[:, j] for j in sources]
             with_curve = unexplained(*plain, curve)
-            for target in np.flatnonzero(with_curve < 1e-5):
+            for target in map(int, np.flatnonzero(with_curve < 1e-5)):
                 if target not in sources and 1e-12 < unexplained(*plain)[target] > 1e3 * with_curve[target]:
                     family = [names[j] for j in (*sources, target)]
                     for name in family:
-                        related[name] = [
-                            n for n in dict.fromkeys([*related.get(name, []), *family]) if n != name
-                        ]
+                        related[name] = [n for n in dict.fromkeys([*related.get(name, []), *family]) if n != name]
 
     for j, x in enumerate(values.T):
         if len(np.unique(x)) > 5:
@@ -131,9 +127,7 @@ def collinearity(model: Model, triangle: Triangle, centered: bool, sample: Batch
             mains.setdefault(name, [column for column in span.columns if column in estimable])
     plain = solve(triangle, [0] * centered + [c for columns in mains.values() for c in columns], design.shift)
     factors = {
-        name: inflation(
-            triangle.upper, plain.inverse, [c for c in columns if c not in plain.aliased], centered
-        )
+        name: inflation(triangle.upper, plain.inverse, [c for c in columns if c not in plain.aliased], centered)
         for name, columns in mains.items()
     }
     dimensions = _dimensions(model, triangle, centered)

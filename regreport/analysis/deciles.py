@@ -70,9 +70,7 @@ def _least(values: Array, numbers: Array, count: int, study: Study) -> Array:
     cut = np.partition(values, count - 1)[count - 1]
     sure, tied = np.flatnonzero(values < cut), np.flatnonzero(values == cut)
     if len(sure) + len(tied) > count:
-        batch = (
-            study.rows.take(numbers[tied], bare=True) if study.splitter.id else Batch(numbers[tied], {}, {})
-        )
+        batch = study.rows.take(numbers[tied], bare=True) if study.splitter.id else Batch(numbers[tied], {}, {})
         tied = tied[_in_order(values[tied], batch)[: count - len(sure)]]
     return np.concatenate([sure, tied])
 

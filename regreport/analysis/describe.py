@@ -55,9 +55,7 @@ class _Sums(Sums):
     extremes: Greatest
 
 
-def _collect(
-    names: Sequence[str], origin: Array, splitter: Splitter, weights: str | None, batch: Batch
-) -> _Sums:
+def _collect(names: Sequence[str], origin: Array, splitter: Splitter, weights: str | None, batch: Batch) -> _Sums:
     trains = splitter.trains(batch)
     order, n = np.argsort(~trains, kind="stable"), int(trains.sum())
     values = np.empty((len(names) + 1, len(batch)))
@@ -95,10 +93,7 @@ def describe(design: Design, study: Study) -> Description:
         n, means = int(sums.n[side]), first / first[0]
         sd = np.sqrt(np.maximum(second / first[0] - means**2, 0) * n / np.float64(n - 1))
         low, high = sums.extremes.value[side]
-        return [
-            Moments(n, origin[j] + means[j + 1], sd[j + 1], -low[j + 1], high[j + 1])
-            for j in range(len(names))
-        ]
+        return [Moments(n, origin[j] + means[j + 1], sd[j + 1], -low[j + 1], high[j + 1]) for j in range(len(names))]
 
     products = sums.products
     train = moments(0, products[0], np.diag(products))
@@ -109,8 +104,6 @@ def describe(design: Design, study: Study) -> Description:
     for name in (name for name in formula.names if name not in names):
         trained = levels_of(study.columns[name], census) if name in formula.predictors else ()
         unseen = sorted(level for column, level in census.test if column == name and level not in trained)
-        levels += [
-            Level(name, lv, census.train[name, lv], census.test[name, lv]) for lv in (*trained, *unseen)
-        ]
+        levels += [Level(name, lv, census.train[name, lv], census.test[name, lv]) for lv in (*trained, *unseen)]
     correlations = np.clip(centered / np.outer(spreads, spreads), -1, 1).tolist()
     return Description(list(map(Numeric, names, train, test)), levels, correlations)

@@ -1,7 +1,8 @@
 """What each predictor does to the fit: differences between two cases that differ in it alone."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.special import stdtr
@@ -93,11 +94,7 @@ class Cases:
 
     def quartiles(self, name: str) -> list[float]:
         low, high = self.quantiles(name, [0.25, 0.75])
-        return (
-            [_rounded(low, high - low), _rounded(high, high - low)]
-            if low < high
-            else self.quantiles(name, [0, 1])
-        )
+        return [_rounded(low, high - low), _rounded(high, high - low)] if low < high else self.quantiles(name, [0, 1])
 
     def conditions(self, name: str) -> list[dict[str, Value]]:
         """A few values of the first partner, with any further partners at their typical values."""
@@ -127,7 +124,8 @@ class Cases:
         elif self.nodes[name] <= set(_LOGS):
             yield "ratio", 1.0, 1.1
         else:
-            yield "range", *self.quartiles(name)  # type: ignore[misc]
+            low, high = self.quartiles(name)
+            yield "range", low, high
 
 
 def _form(node: Node) -> str:
@@ -163,22 +161,18 @@ def effects(cases: Cases, related: Mapping[str, list[str]]) -> list[Effect]:
     p_values = 2 * stdtr(model.covariance.df, -np.abs(estimates / np.where(errors > 0, errors, np.nan)))
     limits = np.array([estimates, estimates - model.critical * errors, estimates + model.critical * errors]).T
     logged = model.scale.base if model.scale and model.scale.is_log else None
-    return [
-        Effect(*what, *row.tolist(), p, (100 * np.expm1(row * logged)).tolist() if logged else None)  # type: ignore[call-arg]
-        for what, row, p in zip(wanted, limits, p_values, strict=True)
-        if np.isfinite(row[0])
-    ]
+    percents = (100 * np.expm1(limits * logged)).tolist() if logged else [None] * len(limits)
+    rows: Iterable[Any] = zip(wanted, limits.tolist(), zip(p_values, percents, strict=True), strict=True)
+    return [Effect(*what, *sizes, *rest) for what, sizes, rest in rows if np.isfinite(sizes[0])]
 
 
 def curves(cases: Cases, name: str, ends: Sequence[float] = (0.01, 0.99), band: str = "ci") -> list[Curve]:
-    x: Sequence[Value] = cases.levels.get(name) or np.linspace(*cases.quantiles(name, ends), 60).tolist()
+    x: Sequence[Value] = cases.levels.get(name) or np.interp(range(60), [0, 59], cases.quantiles(name, ends)).tolist()
     if name not in cases.levels and cases.binary(name):
         x = [0.0, 1.0]
     found = []
     for given in cases.conditions(name):
         scored = cases.model.predict(cases.batch([given | {name: value} for value in x]))
         suffix = "_original" if cases.model.scale else ""
-        found.append(
-            Curve(given, x, *(scored[key + suffix] for key in ("fitted", f"{band}_low", f"{band}_high")))
-        )
+        found.append(Curve(given, x, *(scored[key + suffix] for key in ("fitted", f"{band}_low", f"{band}_high"))))
     return found

@@ -41,6 +41,4 @@ def estimate(
         subset, selected = Search(design, triangle, selection).run()
         reduced = replace(formula, terms=tuple(formula.terms[index] for index in sorted(subset)))
         return replace(estimate(reduced, study, confidence, drop), folds=fold_fits, selected=selected)
-    return Estimate(
-        Model(design, fit, covariance("classical", fit), confidence, study.weights), triangle, fold_fits
-    )
+    return Estimate(Model(design, fit, covariance("classical", fit), confidence, study.weights), triangle, fold_fits)

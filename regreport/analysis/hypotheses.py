@@ -47,7 +47,7 @@ def restrictions(text: str, design: Design) -> Array:
             case "neg", _:
                 return -sides[0]
             case (("+" | "-" | "=="), _) if len({*map(len, sides)} - {1}) < 2:
-                return sides[0] + sides[1] * (1 if node.op == "+" else -1)
+                return np.asarray(sides[0] + sides[1] * (1 if node.op == "+" else -1))
             case "*", [True, _]:
                 return np.asarray(sides[1] * sides[0][0, -1])
             case (("*" | "/"), [_, True]) if sides[1][0, -1]:
@@ -69,11 +69,9 @@ def judge_hypothesis(text: str, key: str, model: Model) -> Hypothesis:
         raise ConfigError(key, str(error), "Write it as `Age = 0, Sex[male] = 0.1`.") from None
     if rows[:, model.fit.aliased].any():
         raise ConfigError(key, "It uses a coefficient that is aliased.", "Leave that one out.")
-    _, sizes, axes = (
-        np.linalg.svd(rows, full_matrices=False) if np.isfinite(rows).all() else (0, np.zeros(1), rows)
-    )
+    _, sizes, axes = np.linalg.svd(rows, full_matrices=False) if np.isfinite(rows).all() else (0, np.zeros(1), rows)
     rank = np.linalg.matrix_rank(rows[:, :-1]) if sizes.any() else 0
-    if not rank or np.linalg.matrix_rank(rows) > rank and len(rows) > rank:
+    if not rank or (len(rows) > rank and np.linalg.matrix_rank(rows) > rank):
         raise ConfigError(key, "It tests nothing, or contradicts itself.", "State each restriction once.")
     rows = rows if rank == len(rows) else axes[:rank]
     departure = rows[:, :-1] @ model.coefficients + rows[:, -1]

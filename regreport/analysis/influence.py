@@ -128,9 +128,7 @@ def influence(model: Model, study: Study, notable: Notable, row_level: bool) -> 
 def _trimmed(model: Model, study: Study, without: Array, cluster: str | None) -> tuple[Array, Array]:
     """A true refit: downdating the factor would lose every digit to one wild value."""
     if 0 < len(without) < model.fit.df:
-        fit = solve(
-            factorise(model.design, study, without.tolist()).merged(), model.fit.columns, model.design.shift
-        )
+        fit = solve(factorise(model.design, study, without.tolist()).merged(), model.fit.columns, model.design.shift)
         kind = model.covariance.kind
         refit, sums = replace(model, fit=fit), None
         if kind != "classical" and fit.columns:
@@ -152,11 +150,7 @@ def sensitivity(
     weaker = model.covariance.kind in ("cluster", "hac")
     robust = weaker | np.isnan(hc3_p) | ((hc3_p < alpha) == (p < alpha))
     same = ((trimmed_p < alpha) == (p < alpha)) & ((p >= alpha) | (trimmed * estimates > 0))
-    table = np.array(
-        [estimates, errors, p, plain_errors, plain_p, hc3_errors, hc3_p, trimmed, trimmed_p]
-    ).T.tolist()
+    table = np.array([estimates, errors, p, plain_errors, plain_p, hc3_errors, hc3_p, trimmed, trimmed_p]).T.tolist()
     labels, stable = names.coefficients(model.design), np.isnan(trimmed_p) | same
-    return [
-        Sensitivity(model.design.names[j], labels[j], *table[j], bool(robust[j]), bool(stable[j]))  # type: ignore[call-arg]
-        for j in model.fit.columns
-    ]
+    holds = np.array([robust, stable]).T.tolist()
+    return [Sensitivity(model.design.names[j], labels[j], *table[j], *holds[j]) for j in model.fit.columns]

@@ -80,20 +80,14 @@ def linearity(fit: Fit, axes: Axes, curves: Curves, repeats: Keyed | None, toler
         new = sizes > 1e-10
         if not (df := int(new.sum())):
             continue
-        gain = min(
-            ((directions.T @ (curves.with_residual[:, index] / scale))[new] ** 2 / sizes[new]).sum(), fit.sse
-        )
+        gain = min(((directions.T @ (curves.with_residual[:, index] / scale))[new] ** 2 / sizes[new]).sum(), fit.sse)
         rest = max(fit.sse - gain, 1e-15 * fit.sse) / (fit.df - df)
         f = gain / df / rest
         p_value = fdtrc(df, fit.df - df, f)
         size = np.sqrt(max(gain - df * rest, 0) / fit.n / fit.variance)
         bound = (np.sqrt(gain) + ONE_SIDED * np.sqrt(rest)) / np.sqrt(fit.n * fit.variance)
         departures.append(Departure(size, bound, p_value, name))
-        tests.append(
-            Check("RESET F" if name == FIT else "Curvature F", f, [df, fit.df - df], p_value, name or None)
-        )
+        tests.append(Check("RESET F" if name == FIT else "Curvature F", f, [df, fit.df - df], p_value, name or None))
     if not departures:  # dummies alone, or curves that already hold every square and cube
-        departures = [Departure(0.0, 0.0, 1.0)] * (
-            len(fit.columns) > 1 and max(axes.distinct[1:], default=0) < 3
-        )
+        departures = [Departure(0.0, 0.0, 1.0)] * (len(fit.columns) > 1 and max(axes.distinct[1:], default=0) < 3)
     return judge(departures, tolerance, tests + (_lack_of_fit(fit, repeats) if repeats else []))

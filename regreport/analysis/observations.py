@@ -31,9 +31,7 @@ def observe(model: Model, batch: Batch, trains: Array, farthest: float) -> dict[
     values = {"observed": observed, "fitted": predicted["fitted"], "residual": block.residual} | predicted
     if model.scale:
         values["observed_original"] = batch.numbers[model.design.formula.response.names[0]]
-    values |= {
-        name: np.where(trains, column, np.nan) for name, column in zip(DELETION, deletion, strict=True)
-    }
+    values |= {name: np.where(trains, column, np.nan) for name, column in zip(DELETION, deletion, strict=True)}
     outside = (observed < predicted["pi_low"]) | (observed > predicted["pi_high"])
     return values | {"outside": outside & bool(model.fit.sse), "extrapolation": is_beyond(distance, farthest)}
 
@@ -51,9 +49,7 @@ def dfbetas(block: Block) -> Array:
 
 def predictors_of(model: Model, batch: Batch) -> dict[str, list[Any]]:
     return {
-        name: batch.factors[name].texts().to_pylist()
-        if name in batch.factors
-        else batch.numbers[name].tolist()
+        name: batch.factors[name].texts().to_pylist() if name in batch.factors else batch.numbers[name].tolist()
         for name in model.design.formula.predictors
     }
 

@@ -17,9 +17,7 @@ from regreport.model.prediction import Model
 from regreport.model.triangle import Triangle
 from regreport.text import fold
 
-_CODES = {
-    float(sign * int(digits)) for sign in (1, -1) for n in range(2, 10) for digits in ("9" * n, "9" * n + "8")
-}
+_CODES = {float(sign * int(digits)) for sign in (1, -1) for n in range(2, 10) for digits in ("9" * n, "9" * n + "8")}
 _CODES |= {-9.0, 98.0, 99.9, 999.9}
 
 
@@ -69,9 +67,7 @@ def _reversals(model: Model, triangle: Triangle, straight: set[str]) -> list[Rev
     spreads = np.linalg.norm(centered, axis=0)
     r = np.clip(centered[:, -1] @ centered / spreads / spreads[-1], -1, 1)
     p = 2 * stdtr(n - 2, -np.abs(r) * np.sqrt((n - 2) / (1 - r**2)))
-    spans = [
-        span for span in model.design.spans if span.width == 1 and set(span.factors[0].names) <= straight
-    ]
+    spans = [span for span in model.design.spans if span.width == 1 and set(span.factors[0].names) <= straight]
     return [
         Reversal(model.design.names[span.start], r[span.start])
         for span in spans

@@ -51,9 +51,7 @@ class Block:
     @cached_property
     def rstudent(self) -> Array:
         df = self.model.fit.df
-        return np.asarray(
-            self.student * np.sqrt((df - 1 or np.nan) / np.maximum(df - self.student**2, 1e-14))
-        )
+        return np.asarray(self.student * np.sqrt((df - 1 or np.nan) / np.maximum(df - self.student**2, 1e-14)))
 
     @cached_property
     def cooks_d(self) -> Array:
@@ -158,9 +156,7 @@ def score(
 ) -> tuple[Collected, Scores, Scores]:
     """Each collector's sum over the training rows; and, with `keep`, the training and test rows' scores."""
     sums, train, test = Collected(), Scores(), Scores()
-    work = partial(
-        _score, model, study.splitter, collectors, np.empty(0) if without is None else without, keep
-    )
+    work = partial(_score, model, study.splitter, collectors, np.empty(0) if without is None else without, keep)
     for part in study.rows.map(work, block_rows(model.design)):
         sums += part.sums
         for scores, blocks in ((train, part.train), (test, part.test)):

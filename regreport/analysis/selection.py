@@ -11,7 +11,7 @@ from regreport.data.arrow import Array
 from regreport.errors import ConfigError
 from regreport.model.design import Design
 from regreport.model.fit import solve
-from regreport.model.triangle import Triangle
+from regreport.model.triangle import Triangle, upper_of
 from regreport.text import fold, suggest
 
 Subset = frozenset[int]
@@ -72,7 +72,7 @@ class Search:
 
     def _sse(self, subset: Subset) -> tuple[float, int]:
         columns = self.columns(subset)
-        return float(np.linalg.qr(self.upper[:, [*columns, -1]], mode="r")[-1, -1] ** 2), len(columns)
+        return float(upper_of(self.upper[:, [*columns, -1]])[-1, -1] ** 2), len(columns)
 
     def measure(self, subset: Subset, criterion: str = "") -> float:
         sse, p = self.sse(subset)
@@ -95,9 +95,7 @@ class Search:
         while True:
             add = [i for i in self.all - current if self.needs[i] <= current and method != "backward"]
             drop = [
-                i
-                for i in current - self.fixed
-                if method != "forward" and not any(i in self.needs[j] for j in current)
+                i for i in current - self.fixed if method != "forward" and not any(i in self.needs[j] for j in current)
             ]
             best = min((current ^ {i} for i in sorted(add + drop)), key=self.measure, default=current)
             if not self.measure(best) < self.measure(current) - 1e-9:
@@ -128,7 +126,5 @@ class Search:
 
     def run(self) -> tuple[Subset, Selected]:
         subset, steps = self.best() if self.settings.method == "best" else self.stepwise()
-        kept, dropped = (
-            [self.design.spans[i].name for i in sorted(side)] for side in (subset, self.all - subset)
-        )
+        kept, dropped = ([self.design.spans[i].name for i in sorted(side)] for side in (subset, self.all - subset))
         return subset, Selected(self.settings.method, self.criterion, kept, dropped, steps)

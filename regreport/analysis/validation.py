@@ -67,7 +67,7 @@ def errors_of(parts: Iterable[Vectors], scale: Scale | None = None) -> Errors:
         e, weight = part["residual"], part.get("weight", np.ones(len(part["residual"])))
         if scale:
             e = scale.back(part["fitted"] + e) - scale.back(part["fitted"])
-        sums += [len(e), weight.sum(), weight @ e**2, weight @ np.abs(e), weight @ e]
+        sums += np.array([len(e), weight.sum(), weight @ e**2, weight @ np.abs(e), weight @ e])
     return Errors(int(sums[0]), np.sqrt(sums[2] / sums[1]), sums[3] / sums[1], sums[4] / sums[1])
 
 
@@ -138,12 +138,8 @@ def calibration(model: Model, scores: Scores, ranked: Array, held_out: bool) -> 
         n, bias = int(rows), error / weight
         spread = np.sqrt(max(w2e2 - 2 * bias * w2e + bias**2 * w2, 0) * n / (n - 1)) / weight
         reach, margin = critical(0.95, n - 1) * spread, int(2 * np.sqrt(n)) + 2
-        counts = np.arange(
-            max(int(n * model.confidence) - margin, 0), min(int(n * model.confidence) + margin, n) + 1
-        )
+        counts = np.arange(max(int(n * model.confidence) - margin, 0), min(int(n * model.confidence) + margin, n) + 1)
         low, high = counts[np.searchsorted(_at_most(counts, n, model.confidence), [0.025, 0.975])] / n
         p_value, middle = float(_at_most(int(covered), n, model.confidence)), fitted / weight
-        bins.append(
-            Bin(n, middle, middle + bias, bias, bias - reach, bias + reach, covered / n, low, high, p_value)
-        )
+        bins.append(Bin(n, middle, middle + bias, bias, bias - reach, bias + reach, covered / n, low, high, p_value))
     return Calibration(basis, bins)

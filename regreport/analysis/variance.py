@@ -43,9 +43,7 @@ def collect_spreads(axes: Axes, block: Block) -> Spreads:
             levels[node.names[0]] = np.array([np.bincount(codes, w, len(names)) for w in (known, size)])
     squares, regressors, products = block.pearson**2, block.basis, None
     if model.weights or not model.design.formula.intercept:  # otherwise the basis is orthonormal as it is
-        regressors = np.column_stack(
-            [np.full(len(size), model.fit.n**-0.5), regressors / block.root_weight[:, None]]
-        )
+        regressors = np.column_stack([np.full(len(size), model.fit.n**-0.5), regressors / block.root_weight[:, None]])
         products = regressors.T @ regressors
     return Spreads(
         np.array([known.sum(), size.sum(), size @ size]),
@@ -63,9 +61,7 @@ def _breusch_pagan(sums: Spreads, n: int) -> list[Check]:
     explained = cross @ cross
     if sums.regressors is not None:
         scale = np.sqrt(np.diag(sums.regressors))
-        slopes, _, rank, _ = np.linalg.lstsq(
-            sums.regressors / np.outer(scale, scale), cross / scale, rcond=1e-11
-        )
+        slopes, _, rank, _ = np.linalg.lstsq(sums.regressors / np.outer(scale, scale), cross / scale, rcond=1e-11)
         explained, df = slopes @ (cross / scale), int(rank) - 1
     level = sums.squares[0] ** 2 / n
     statistic = n * (explained - level) / (sums.squares[1] - level)
@@ -82,9 +78,7 @@ def _along_axes(axes: Axes, sums: Spreads) -> Iterator[Departure]:
         slope = (cross - middle * total) / spread
         noise = max(variation - slope**2 * spread, 1e-12) / (n - 2)
         low, high = np.maximum(mean + slope * np.array([-middle, 1 - middle]), _FLOOR * mean)
-        error = np.sqrt(
-            noise * ((1 / high - 1 / low) ** 2 / n + ((1 - middle) / high + middle / low) ** 2 / spread)
-        )
+        error = np.sqrt(noise * ((1 / high - 1 / low) ** 2 / n + ((1 - middle) / high + middle / low) ** 2 / spread))
         size, p_value = abs(np.log(high / low)), fdtrc(1, n - 2, slope**2 * spread / noise)
         shape = "rising" if slope > 0 else "falling"
         yield Departure(np.exp(size), np.exp(size + ONE_SIDED * error), p_value, name, shape)

@@ -54,14 +54,10 @@ class Assumption:
 def judge(departures: list[Departure], tolerance: float, tests: list[Check]) -> Assumption:
     """A departure along a predictor is named before one along the fit, because it tells the user more."""
     if not departures:
-        return Assumption(
-            "not_assessed", tolerance, tests=tests, reason="the model leaves nothing to check it on"
-        )
+        return Assumption("not_assessed", tolerance, tests=tests, reason="the model leaves nothing to check it on")
     bound = max(departure.upper_bound for departure in departures)
     detected = [d for d in departures if d.p_value * len(departures) < DETECTION and d.size > tolerance]
-    worst = max(
-        detected or departures, key=lambda d: (bool(detected) and d.along != FIT, d.size, d.upper_bound)
-    )
+    worst = max(detected or departures, key=lambda d: (bool(detected) and d.along != FIT, d.size, d.upper_bound))
     verdict: Verdict = "problem" if detected else "ok" if bound <= tolerance else "inconclusive"
     p_value = min(1.0, worst.p_value * len(departures))
     return Assumption(verdict, tolerance, worst.size, bound, p_value, worst.along, worst.shape, tests)

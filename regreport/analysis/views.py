@@ -65,7 +65,7 @@ def smooth(x: Array, y: Array) -> tuple[Array, Array] | None:
         return None
     order, edges = np.argsort(x), np.linspace(0, len(x), min(len(x), 200) + 1).astype(int)
     x, y = (np.add.reduceat(values[order], edges[:-1]) / np.diff(edges) for values in (x, y))
-    grid = np.linspace(*np.quantile(x, [0.01, 0.99]), 40)
+    grid = np.linspace(np.quantile(x, 0.01), np.quantile(x, 0.99), 40)
     gaps = x - grid[:, None]
     reach = np.maximum(np.quantile(np.abs(gaps), 0.67, axis=1), np.ptp(x) / 4)[:, None]
     weights = np.maximum(1 - np.abs(gaps / reach) ** 3, 0) ** 3
@@ -111,13 +111,9 @@ def build_views(
     ranks = _quantile_ranks(len(student), row_level)
     band = (ndtri(betaincinv(ranks + 1, len(student) - ranks, share)) for share in (0.025, 0.975))
     test = Block(model, study.test_sample) if len(study.test_sample) else None
-    values = dict(
-        zip(axes.names[1:], zip(axes.nodes, raw_axes(axes.nodes, block)[1:], strict=True), strict=True)
-    )
+    values = dict(zip(axes.names[1:], zip(axes.nodes, raw_axes(axes.nodes, block)[1:], strict=True), strict=True))
     varied = [name for name in ranked if name in values and axes.distinct[axes.names.index(name)] > 2]
-    shown = [name for name in (*formula.response.names[:1], *varied) if name in batch.numbers][
-        :MATRIX_VARIABLES
-    ]
+    shown = [name for name in (*formula.response.names[:1], *varied) if name in batch.numbers][:MATRIX_VARIABLES]
     ends = (0, 1) if row_level else (0.05, 0.95)
     simple = None
     if len(formula.predictors) == 1 and (name := formula.predictors[0]) in values:
@@ -130,7 +126,7 @@ def build_views(
     return Views(
         sampled=len(study.sample) * (len(study.sample) < study.n),
         observed=cloud(block.fitted, observed),
-        observed_test=test and cloud(test.fitted, test.fitted + test.residual, extremes=0),
+        observed_test=cloud(test.fitted, test.fitted + test.residual, extremes=0) if test else None,
         ascending=(cloud(place, centered, extremes=0), cloud(place, block.residual[rank], extremes=0)),
         residuals=cloud(block.fitted, residual, True),
         against=[(values[name][0], cloud(values[name][1], residual, True)) for name in varied[:PANELS]],
@@ -139,15 +135,9 @@ def build_views(
         quantile_band=(next(band), next(band)),
         in_order=cloud(batch.numbers[order], residual, True) if order else None,
         leverage=cloud(block.leverage, block.rstudent),
-        pairs={
-            (a, b): cloud(batch.numbers[b], batch.numbers[a])
-            for i, a in enumerate(shown)
-            for b in shown[i + 1 :]
-        },
+        pairs={(a, b): cloud(batch.numbers[b], batch.numbers[a]) for i, a in enumerate(shown) for b in shown[i + 1 :]},
         simple=simple,
-        effects={
-            name: curves(cases, name, (0.01, 0.99) if row_level else ends) for name in _bent(cases, ranked)
-        },
+        effects={name: curves(cases, name, (0.01, 0.99) if row_level else ends) for name in _bent(cases, ranked)},
         added=[(j, _added(block, j, cloud)) for j in [j for j in model.fit.columns if j][: PANELS * added]],
     )
 

@@ -260,9 +260,7 @@ def check_operands(root: Node) -> None:
         if node.op != "list" and any(arg.op == "text" for arg in operands):
             others = [arg.op for arg in operands if arg.op != "text"]
             if node.op not in (*COMPARISONS, "in") or others != ["name"]:
-                raise ValueError(
-                    "Quoted text can only be compared with a column. Column names take `backticks`."
-                )
+                raise ValueError("Quoted text can only be compared with a column. Column names take `backticks`.")
 
 
 def parse_filter(source: str, resolve: Callable[[str], str] = str) -> Node:

@@ -36,9 +36,7 @@ def names_in(factors: Iterable[Node]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for factor in factors for name in factor.names))
 
 
-def parse_formula(
-    source: str, resolve: Callable[[str], str] = str, dot: Sequence[str] | None = None
-) -> Formula:
+def parse_formula(source: str, resolve: Callable[[str], str] = str, dot: Sequence[str] | None = None) -> Formula:
     """`dot` holds the columns that `.` stands for; None while the data has not been opened."""
     parser = _FormulaParser(source, resolve)
     if ("symbol", "~") not in parser.tokens:
@@ -109,9 +107,7 @@ class _FormulaParser(Parser):
             return base
         kind, exponent = self.peek()
         if kind != "number" or not exponent.isdigit() or not 1 <= float(exponent) <= limits.POLYNOMIAL_DEGREE:
-            raise self.unexpected(
-                f"a whole power from 1 to {limits.POLYNOMIAL_DEGREE} (others go inside I())"
-            )
+            raise self.unexpected(f"a whole power from 1 to {limits.POLYNOMIAL_DEGREE} (others go inside I())")
         self.tokens.pop()
         if len(base) == 1:
             # R would read x^2 as x. Whoever types it means the square.

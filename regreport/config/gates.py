@@ -3,9 +3,7 @@
 import re
 from dataclasses import dataclass
 
-_GATE = re.compile(
-    r"\s*(?P<path>[a-zA-Z].*[\w\]])\s*(?P<op>[<>=!]=|(?<![<>=!])[<>=])\s*(?P<value>[-+.\w]+)\s*"
-)
+_GATE = re.compile(r"\s*(?P<path>[a-zA-Z].*[\w\]])\s*(?P<op>[<>=!]=|(?<![<>=!])[<>=])\s*(?P<value>[-+.\w]+)\s*")
 
 
 @dataclass(frozen=True)

@@ -59,9 +59,7 @@ def _read(path: Path) -> str:
         remedy = "Name your config, or write one with `regreport init DATA --response NAME`."
         raise ConfigError(str(path), f"Cannot read the config ({error.strerror}).", remedy) from None
     if len(content) > limits.CONFIG_BYTES:
-        raise ConfigError(
-            str(path), "It is larger than the limit of 1 MB.", "Name the YAML config, not the data."
-        )
+        raise ConfigError(str(path), "It is larger than the limit of 1 MB.", "Name the YAML config, not the data.")
     encoding = encoding_of(content)
     if encoding is None:
         raise ConfigError(str(path), "It is not a text file.", "Name the YAML config, saved as UTF-8.")
@@ -75,16 +73,12 @@ def _parse(text: str, origin: str, prefix: str, places: dict[str, str]) -> Any:
     def build(node: yaml.Node, key: str, depth: int) -> Any:
         place = f"{origin}, line {node.start_mark.line + 1}"
         if id(node) in seen or depth > limits.NESTING:
-            raise ConfigError(
-                place, "Aliases (*name) and deep nesting are not allowed.", "Write the value out."
-            )
+            raise ConfigError(place, "Aliases (*name) and deep nesting are not allowed.", "Write the value out.")
         seen.add(id(node))
         if isinstance(node, yaml.ScalarNode):
             return _scalar(node, key)
         if isinstance(node, yaml.SequenceNode):
-            places.update(
-                {f"{key}.{i}": f"{origin}, line {n.start_mark.line + 1}" for i, n in enumerate(node.value)}
-            )
+            places.update({f"{key}.{i}": f"{origin}, line {n.start_mark.line + 1}" for i, n in enumerate(node.value)})
             return [build(item, f"{key}.{index}", depth + 1) for index, item in enumerate(node.value)]
         mapping = {}
         for name, value in node.value:
@@ -106,19 +100,13 @@ def _parse(text: str, origin: str, prefix: str, places: dict[str, str]) -> Any:
         remedy = "Indent with spaces, and put a value in quotes if it holds `: ` or starts with a sign."
         raise ConfigError(origin + line, f"This is not valid YAML ({error.problem}).", remedy) from None
     except (yaml.YAMLError, RecursionError):
-        raise ConfigError(
-            origin, "This is not valid YAML.", "Name the YAML config, saved as UTF-8."
-        ) from None
+        raise ConfigError(origin, "This is not valid YAML.", "Name the YAML config, saved as UTF-8.") from None
     return root and build(root, prefix, 0)
 
 
 def _scalar(node: yaml.ScalarNode, key: str) -> str | int | float:
     """Only a query's parameters need YAML's help to tell 7 from "7"."""
-    if (
-        key.startswith("data.sql.params.")
-        and not node.style
-        and re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?", node.value)
-    ):
+    if key.startswith("data.sql.params.") and not node.style and re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?", node.value):
         return float(node.value) if "." in node.value else int(node.value)
     return str(node.value)
 
@@ -148,9 +136,7 @@ def _explain(error: ErrorDetails, places: Mapping[str, str]) -> ConfigError:
     place, given = f"{where}, {key}".rstrip(", "), error["input"]
     match error["type"]:
         case "extra_forbidden":
-            return ConfigError(
-                place, f"There is no key {path[-1]!r} here.", suggest(path[-1], _keys(path[:-1]))
-            )
+            return ConfigError(place, f"There is no key {path[-1]!r} here.", suggest(path[-1], _keys(path[:-1])))
         case "missing":
             return ConfigError(place, "This setting is required.", "Add it.")
         case "value_error":

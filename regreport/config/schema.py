@@ -83,9 +83,7 @@ class Settings(BaseModel):
         spelled = {known.get(fold(str(key)), key): value for key, value in given.items()}
         if len(spelled) < len(given):
             raise ValueError("A key is given twice, in different letter case.")
-        return {
-            key: value for key, value in spelled.items() if value is not None or key not in cls.model_fields
-        }
+        return {key: value for key, value in spelled.items() if value is not None or key not in cls.model_fields}
 
 
 class Sql(Settings):

@@ -27,9 +27,7 @@ _WITH_DOT = re.compile(
 )
 _SWAP = str.maketrans(",.", ".,")
 _SIGNS = str.maketrans("−–’", "--'")
-_NUMERIC_DATE = re.compile(
-    r"([0-9]{1,4})([-/.]) ?([0-9]{1,2})\2 ?([0-9]{1,4})(?:[ T,]+([0-9]{1,2}:[0-9].*))?"
-)
+_NUMERIC_DATE = re.compile(r"([0-9]{1,4})([-/.]) ?([0-9]{1,2})\2 ?([0-9]{1,4})(?:[ T,]+([0-9]{1,2}:[0-9].*))?")
 _PERIOD = re.compile(r"([12][0-9]{3})(?:[-/M]([01][0-9])|[- ]?Q([1-4]))")
 _MONTH_NAME = re.compile(r"(?i)(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)")
 

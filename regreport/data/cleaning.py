@@ -168,9 +168,7 @@ class Cleaner:
         suspects = arrow.strings(sorted({*MARKERS, *column.missing}))
         found = arrow.take(texts, np.flatnonzero(arrow.mask(pc.is_in(texts, suspects)))).unique().to_pylist()
         if absent := [text for text in found if self._is_missing(text, column)]:
-            return pc.if_else(
-                pc.is_in(texts, arrow.strings(absent)), pa.nulls(len(texts), pa.string()), texts
-            )
+            return pc.if_else(pc.is_in(texts, arrow.strings(absent)), pa.nulls(len(texts), pa.string()), texts)
         return texts
 
 

@@ -1,7 +1,7 @@
 """The rule by which each column in use is read. A saved model carries these to new files."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from regreport.config.expressions import Node
 from regreport.config.schema import Config, Variable
@@ -14,17 +14,17 @@ from regreport.errors import DataError
 @dataclass(frozen=True)
 class Column:
     name: str
-    label: str
-    unit: str
-    number: bool
-    factor: bool
-    key: bool
-    categorical: bool
+    label: str = ""
+    unit: str = ""
+    number: bool = False
+    factor: bool = False
+    key: bool = False
+    categorical: bool = False
     """Whether the bare name stands for dummies in a formula."""
-    date: bool
-    missing: tuple[str, ...]
-    labels: dict[str, str]
-    order: tuple[str, ...]
+    date: bool = False
+    missing: tuple[str, ...] = ()
+    labels: dict[str, str] = field(default_factory=dict)
+    order: tuple[str, ...] = ()
     """Levels in the order that the config or the file declares, the reference first."""
     reference: str | None = None
     per: float | None = None
@@ -60,12 +60,8 @@ def plan_columns(
         if name in usage.formula.response.names and variable.type == "categorical":
             raise DataError(f"variables.{name}", "The response is declared categorical.", "Remove `type`.")
         numeric = kind != "text" or variable.type == "numeric"
-        reference = variable.reference and labels.get(
-            read_level(variable.reference), read_level(variable.reference)
-        )
-        ordered = [labels[code] for code in sorted(labels, key=level_order)] or source.categories.get(
-            stored, []
-        )
+        reference = variable.reference and labels.get(read_level(variable.reference), read_level(variable.reference))
+        ordered = [labels[code] for code in sorted(labels, key=level_order)] or source.categories.get(stored, [])
         tested = name in computed and name not in usage.formula.response.names
         columns[name] = Column(
             name=name,

@@ -37,9 +37,7 @@ def evaluate(root: Node, batch: Batch, learned: Learned | None = None) -> Array:
             case "name" if node.value in batch.numbers:
                 return batch.numbers[node.value]
             case "name":
-                raise ConfigError(
-                    str(root), f"{node.value} holds text.", "Compare it with a value in quotes."
-                )
+                raise ConfigError(str(root), f"{node.value} holds text.", "Compare it with a value in quotes.")
             case "number":
                 return np.float64(node.value)
             case "text":
@@ -90,6 +88,4 @@ def _literal(text: str, root: Node) -> Any:
         return np.float64(date.day_first)
     if number and number.with_dot is not None:
         return np.float64(number.with_dot)
-    raise ConfigError(
-        str(root), f"{text!r} is compared with numbers or dates.", 'Write dates as "2024-12-31".'
-    )
+    raise ConfigError(str(root), f"{text!r} is compared with numbers or dates.", 'Write dates as "2024-12-31".')

@@ -27,7 +27,7 @@ class Sums:
         for name in (field.name for field in fields(self)):
             mine, theirs = getattr(self, name), getattr(other, name)
             if theirs is not None:
-                setattr(self, name, theirs if mine is None else iadd(mine, theirs))
+                setattr(self, name, theirs if mine is None else reduce(iadd, [mine, theirs]))
         return self
 
 

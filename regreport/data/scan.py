@@ -46,9 +46,7 @@ class Table:
     group: Group = ()
 
 
-def scan(
-    config: Config, files: Sequence[Opener], test_files: Sequence[Opener], pool: Pool, store: Store
-) -> Table:
+def scan(config: Config, files: Sequence[Opener], test_files: Sequence[Opener], pool: Pool, store: Store) -> Table:
     first = files[0]()
     usage = find_usage(config, first)
     codes = missing_codes(config, usage)
@@ -83,9 +81,7 @@ def scan(
     return Table(Rows(parts, pool, store), usage, columns, tally, readings)
 
 
-def _plan(
-    config: Config, usage: Usage, first: Source, later: Sequence[Opener]
-) -> tuple[Spelling, dict[str, Column]]:
+def _plan(config: Config, usage: Usage, first: Source, later: Sequence[Opener]) -> tuple[Spelling, dict[str, Column]]:
     codes = missing_codes(config, usage)
     with reading(first.name):
         spelling = survey(first, config.data, codes)
@@ -100,9 +96,7 @@ def _plan(
     for name in usage.formula.response.names:
         declared = name in usage.variables and usage.variables[name].type
         if kinds[name] == "text" and columns[name].number and not declared:
-            remedy = (
-                "Linear regression explains a number. Choose another response, or code this one as 0 and 1."
-            )
+            remedy = "Linear regression explains a number. Choose another response, or code this one as 0 and 1."
             raise DataError("model", f"The response {name} holds text, not numbers.", remedy)
     return spelling, columns
 
@@ -119,9 +113,7 @@ def _fully_labelled(source: Source, codes: Mapping[str, Sequence[str]]) -> set[s
     return labelled
 
 
-def typed_pieces(
-    source: Source, cleaner: Cleaner, then: Screen, pool: Pool
-) -> Iterator[tuple[Batch, Tally, Array]]:
+def typed_pieces(source: Source, cleaner: Cleaner, then: Screen, pool: Pool) -> Iterator[tuple[Batch, Tally, Array]]:
     """Each piece, cleaned and screened, with its rows numbered from the start of the file."""
     places = {name: source.position(name, "data") for name in cleaner.columns}
     decimals = {
@@ -143,9 +135,7 @@ def typed_pieces(
                 read += tally.read
         except BadCell as bad:
             index, name, cause, remedy = bad.args
-            raise DataError(
-                f"{source.name}, data row {read + index + 1}, column {name}", cause, remedy
-            ) from None
+            raise DataError(f"{source.name}, data row {read + index + 1}, column {name}", cause, remedy) from None
 
 
 @dataclass(frozen=True)
@@ -167,7 +157,7 @@ class _File:
         with reading(source.name):
             spelling = self.cleaner.spelling if surveyed else self.survey(source)
         job = replace(self, cleaner=replace(self.cleaner, spelling=spelling))
-        tally, total, last, last_row = Tally(), 0, np.empty(0), 0
+        tally, total, last, last_row = Tally(), np.zeros(1), np.empty(0), 0
         try:
             for batch, own, ends in typed_pieces(source, job.cleaner, self.screen, pool):
                 tally += own
@@ -181,12 +171,7 @@ class _File:
             with reading(source.name):
                 cleaner = replace(self.cleaner, spelling=self.survey(source, thorough=True))
             return replace(self, cleaner=cleaner).read(source, pool, offset, keep, forget, True)
-        if (
-            not source.typed
-            and last_row == tally.read > 5
-            and last.all()
-            and np.allclose(total, 2 * last, 1e-6, 0)
-        ):
+        if not source.typed and last_row == tally.read > 5 and last.all() and np.allclose(total, 2 * last, 1e-6, 0):
             cause = "This last row is the sum of the rows above it."
             raise DataError(f"{source.name}, data row {last_row}", cause, "Remove it, or label it `Total`.")
         return job, tally, Reading(source.name, tally.read, [*source.notes, *_habits(job.cleaner)])

@@ -60,9 +60,7 @@ def check_groups(groups: int) -> None:
         raise ConfigError("by", f"It gives more than the limit of {limits.GROUPS:,} groups.", "Use fewer.")
 
 
-def screen(
-    batch: Batch, usage: Usage, columns: Mapping[str, Column], side: float | None
-) -> tuple[Batch, Tally]:
+def screen(batch: Batch, usage: Usage, columns: Mapping[str, Column], side: float | None) -> tuple[Batch, Tally]:
     """A row counts under the first reason that applies. `side` is set where a whole file trains or tests."""
     reasons, verdict = [USED], np.zeros(len(batch), np.int16)
 
@@ -94,9 +92,7 @@ def screen(
         batch.numbers[HELD_OUT] = np.full(len(batch), side)
     index, groups = groups_of(batch, usage.by)
     counts = np.bincount(index * len(reasons) + verdict)
-    tally = {
-        (groups[i // len(reasons)], reasons[i % len(reasons)]): int(counts[i]) for i in counts.nonzero()[0]
-    }
+    tally = {(groups[i // len(reasons)], reasons[i % len(reasons)]): int(counts[i]) for i in counts.nonzero()[0]}
     return batch[verdict == 0], Tally(Counter(tally))
 
 
@@ -111,9 +107,7 @@ def _in_labels(node: Node, batch: Batch, columns: Mapping[str, Column], name: st
         level = columns[name].labels.get(read_level(node.value), read_level(node.value))
         levels = batch.factors[name].levels
         if level not in levels and (near := [other for other in levels if fold(other) == fold(level)]):
-            raise ConfigError(
-                "data.filter", f"{name} holds {near[0]!r}, not {level!r}.", "Match its spelling."
-            )
+            raise ConfigError("data.filter", f"{name} holds {near[0]!r}, not {level!r}.", "Match its spelling.")
         return replace(node, value=level)
     factors = [arg.value for arg in node.args if arg.op == "name" and arg.value in batch.factors]
     name = factors[0] if factors else name if node.op == "list" else ""

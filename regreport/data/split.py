@@ -59,7 +59,7 @@ class Splitter:
 
     def fold(self, batch: Batch) -> Array:
         """0 to folds - 1 for training rows, and `folds` for test rows."""
-        return (self.key(batch) > np.array(self.cuts)[:, None]).sum(axis=0, dtype=np.int8)
+        return np.asarray((self.key(batch) > np.array(self.cuts)[:, None]).sum(axis=0, dtype=np.int8))
 
     def trains(self, batch: Batch) -> Array:
         return self.key(batch) <= self.cuts[-1]

@@ -93,9 +93,7 @@ class Spelling:
     """Whether every row was looked at."""
 
 
-def survey(
-    source: Source, settings: Data, codes: Mapping[str, Sequence[str]], thorough: bool = False
-) -> Spelling:
+def survey(source: Source, settings: Data, codes: Mapping[str, Sequence[str]], thorough: bool = False) -> Spelling:
     """`codes` has an entry for each column in use: its declared missing-value codes."""
     used = {source.position(name, "data"): name for name in codes}
     positions = list(used) if source.typed else list(range(len(source.columns)))
@@ -118,9 +116,7 @@ def survey(
         seen = found[position].seen
         with suppress(LookupError):
             usual = "dot" if not seen["1,234"] and source.delimiter != ";" else None
-            decimals[name] = (
-                settings.decimal or {"dot": ".", "comma": ","}[_habit(seen, whole, "dot", "comma", usual)]
-            )
+            decimals[name] = settings.decimal or {"dot": ".", "comma": ","}[_habit(seen, whole, "dot", "comma", usual)]
         with suppress(LookupError):
             day_first[name] = _habit(seen, whole, "day first", "month first", None) == "day first"
     markers = source.markers.union(*(evidence.markers for evidence in numeric))

@@ -50,7 +50,7 @@ class Usage:
 
 
 def _roles(config: Config) -> dict[str, tuple[str | None, str]]:
-    column, method = config.split and config.split.column, config.split_method
+    column, method = config.split.column if config.split else None, config.split_method
     return {
         "id": (config.data.id, "data.id"),
         "weights": (config.model.weights, "model.weights"),

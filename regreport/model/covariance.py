@@ -85,9 +85,7 @@ class Covariance:
     df: int
 
 
-def collect_meat(
-    kind: str, fit: Fit, basis: Array, residual: Array, leverage: Array, keys: Array | None
-) -> Meat:
+def collect_meat(kind: str, fit: Fit, basis: Array, residual: Array, leverage: Array, keys: Array | None) -> Meat:
     if power := _HC_POWER.get(kind):
         # A row with leverage 1 has no residual to learn from, so Root MSE stands in for it.
         free = 1 - leverage
@@ -95,9 +93,7 @@ def collect_meat(
     scores = basis * residual[:, None]
     if kind == "cluster" and keys is not None:
         return Meat(clusters=Keyed([keys], [scores]))
-    return Meat(
-        scores.T @ scores, lagged=Lagged.of(scores, scores, hac_lags(fit.n)) if kind == "hac" else None
-    )
+    return Meat(scores.T @ scores, lagged=Lagged.of(scores, scores, hac_lags(fit.n)) if kind == "hac" else None)
 
 
 def covariance(kind: str, fit: Fit, sums: Meat | None = None) -> Covariance:

@@ -116,11 +116,7 @@ class Design:
         matrix = np.empty((len(batch), self.width + 1), order="F")
         matrix[:, 0] = 1
         shift = self.shift or [0.0] * (self.width + 1)
-        codes = {
-            node: batch.factors[node.names[0]].recode(levels)
-            for node, levels in self._levels.items()
-            if levels
-        }
+        codes = {node: batch.factors[node.names[0]].recode(levels) for node, levels in self._levels.items() if levels}
         for known in codes.values():
             if len(known) and known.min() < 0:
                 matrix[known < 0, 0] = np.nan
@@ -128,12 +124,8 @@ class Design:
             if len(span.factors) == 1 and span.factors[0] in codes:
                 self._dummies(span, codes[span.factors[0]], matrix[:, span.start : span.start + span.width])
                 continue
-            sides = [
-                list(self._side(*pair, batch, codes)) for pair in zip(span.factors, span.parts, strict=True)
-            ]
-            for column, (first, *others) in zip(
-                span.columns, list(product(*sides))[span.skip :], strict=True
-            ):
+            sides = [list(self._side(*pair, batch, codes)) for pair in zip(span.factors, span.parts, strict=True)]
+            for column, (first, *others) in zip(span.columns, list(product(*sides))[span.skip :], strict=True):
                 np.subtract(prod(others, start=first), shift[column], out=matrix[:, column])
         matrix[:, -1] = self.values(self.formula.response, batch) - shift[-1] if response else 0
         return matrix
@@ -142,9 +134,7 @@ class Design:
         first = len(self.levels_of(span.factors[0]) or ()) - span.width
         np.equal(np.arange(first, first + span.width, dtype=codes.dtype)[:, None], codes, out=out.T)
 
-    def _side(
-        self, node: Node, parts: Sequence[str], batch: Batch, codes: dict[Node, Array]
-    ) -> Iterator[Array]:
+    def _side(self, node: Node, parts: Sequence[str], batch: Batch, codes: dict[Node, Array]) -> Iterator[Array]:
         if levels := self.levels_of(node):
             yield from (1.0 * (codes[node] == code) for code in range(len(levels) - len(parts), len(levels)))
         elif node.op in BASES:

@@ -14,7 +14,7 @@ from regreport.data.rows import BLOCK_ROWS, LIGHT
 from regreport.data.split import Splitter
 from regreport.model.design import Design
 from regreport.model.learning import Study
-from regreport.model.triangle import Triangle, absorb
+from regreport.model.triangle import Triangle, absorb, upper_of
 
 RANK_TOLERANCE = 1e-10  # NIST's Filip has full rank with a scaled pivot of 6e-8
 _PERFECT = 1e-13
@@ -57,7 +57,7 @@ def solve(triangle: Triangle, columns: Iterable[int], shift: Sequence[float] = (
     """A column that the earlier ones determine is marked aliased and left out."""
     offered, width = list(columns), len(triangle.upper) - 1
     chosen = triangle.upper[:, [*offered, width]]
-    upper = np.linalg.qr(chosen, mode="r") if offered != list(range(width)) else chosen.copy()
+    upper = upper_of(chosen) if offered != list(range(width)) else chosen.copy()
     upper = np.pad(upper, ((0, len(offered) + 1 - len(upper)), (0, 0)))
     norms, ones = np.linalg.norm(chosen, axis=0), abs(triangle.upper[0, 0])
     noise = _ROUNDING * ones * np.abs(np.array(shift or np.zeros(width + 1))[[*offered, width]])
@@ -103,9 +103,7 @@ def block_rows(design: Design) -> int:
     return min(BLOCK_ROWS, max(2048, 4_000_000 // design.width))
 
 
-def _factorise(
-    design: Design, splitter: Splitter, weights: str | None, without: Array, batch: Batch
-) -> Folds:
+def _factorise(design: Design, splitter: Splitter, weights: str | None, without: Array, batch: Batch) -> Folds:
     fold = splitter.fold(batch)
     if len(without):
         fold[np.isin(batch.row, without)] = splitter.folds
@@ -124,6 +122,4 @@ def _factorise(
 
 def factorise(design: Design, study: Study, without: Sequence[int] = ()) -> Folds:
     """One triangle for each cross-validation fold of the training rows."""
-    return study.rows.reduce(
-        partial(_factorise, design, study.splitter, study.weights, np.array(without)), LIGHT
-    )
+    return study.rows.reduce(partial(_factorise, design, study.splitter, study.weights, np.array(without)), LIGHT)

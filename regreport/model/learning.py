@@ -87,9 +87,7 @@ def levels_of(column: Column, census: Census) -> tuple[str, ...]:
     check_levels(column.name, len(seen))
     if column.reference and column.reference not in seen:
         cause = f"No training row has the level {column.reference!r}."
-        raise ConfigError(
-            f"variables.{column.name}.reference", cause, suggest(column.reference, sorted(seen))
-        )
+        raise ConfigError(f"variables.{column.name}.reference", cause, suggest(column.reference, sorted(seen)))
     declared = [level for level in column.order if level in seen]
     return (*declared, *sorted(seen.difference(declared), key=level_order))
 
@@ -121,9 +119,7 @@ def _check_defined(node: Node, study: Study, learned: Learned) -> None:
         return
     rows = np.sort(np.concatenate(study.rows.reduce(partial(_undefined, node, learned), LIGHT)))
     if len(rows):
-        cause = (
-            f"{node} is undefined or infinite in {count(len(rows), 'row')}: {listing(rows[:6].tolist(), 6)}"
-        )
+        cause = f"{node} is undefined or infinite in {count(len(rows), 'row')}: {listing(rows[:6].tolist(), 6)}"
         remedy = "Leave them out with `data.filter`, or use another transform, such as log1p() or sqrt()."
         raise DataError("model", cause + (", …" if len(rows) > 6 else "."), remedy)
 
@@ -140,9 +136,7 @@ def _chosen(node: Node, splitter: Splitter, learned: Learned, share: float, batc
 def _state(node: Node, study: Study, learned: Learned) -> list[float]:
     given = node.args[0], study.splitter, learned
     if node.op in BASES:
-        return learn_basis(
-            node, np.concatenate(study.rows.reduce(partial(_chosen, *given, BASIS_ROWS / study.n)))
-        )
+        return learn_basis(node, np.concatenate(study.rows.reduce(partial(_chosen, *given, BASIS_ROWS / study.n))))
     origin = float(np.median(evaluate(node.args[0], study.sample, learned)))
     total, squares = study.rows.reduce(partial(_moments, *given, origin), LIGHT)
     spread = np.sqrt(max(squares - total**2 / study.n, 0) / max(study.n - 1, 1))

@@ -19,9 +19,7 @@ def _dtpqrt() -> Any:
 
     capsule, api = cython_lapack.__pyx_capi__["dtpqrt"], ctypes.pythonapi
     name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", api))
-    pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
-        ("PyCapsule_GetPointer", api)
-    )
+    pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(("PyCapsule_GetPointer", api))
     return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 12)(pointer(capsule, name(capsule)))
 
 
@@ -45,6 +43,10 @@ def absorb(upper: Array, rows: Array) -> Array:
             *(reflectors.ctypes.data, number(panel), work.ctypes.data, number(0)),
         )
     return upper
+
+
+def upper_of(matrix: Array) -> Array:
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
 @dataclass

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 from functools import cache
 from pathlib import Path as FilePath
-from typing import Any
+from typing import Any, cast
 
 import matplotlib
 import numpy as np
@@ -91,7 +91,7 @@ class Canvas:
 
     def __init__(self, size: tuple[int, int], accent: str, families: list[str]) -> None:
         self.width, self.height = size
-        self.renderer: Any = RendererAgg(round(self.width * _SCALE), round(self.height * _SCALE), DPI)
+        self.renderer = cast(Any, RendererAgg)(round(self.width * _SCALE), round(self.height * _SCALE), DPI)
         self.inks = {name: to_rgb(colour) for name, colour in (_INKS | {"main": accent}).items()}
         self.families, self.clip, self.taken = families, None, list[Bbox]()
         self.place = Affine2D().scale(_SCALE)
@@ -131,9 +131,7 @@ class Canvas:
         top = self.renderer.height - y * _SCALE
         self.renderer.draw_text(self._pen(self.inks[ink], 0), x * _SCALE, top, text, font, turn)
 
-    def dots(
-        self, points: Array, colour: tuple[float, ...], radius: float, alpha: float, filled: bool
-    ) -> None:
+    def dots(self, points: Array, colour: tuple[float, ...], radius: float, alpha: float, filled: bool) -> None:
         pen, size = self._pen(colour, 0 if filled else 0.5, alpha), Affine2D().scale(radius * _SCALE)
         face = (*colour, alpha) if filled else None
         self.renderer.draw_markers(pen, Path.unit_circle(), size, Path(points), self.place, face)
@@ -191,9 +189,7 @@ class Canvas:
             elif mark.shape == "line":
                 self.path(points, colour, 1.3, dashes=_DASHES.get(mark.ink))
             if mark.text:
-                self._label(
-                    points[-1, 0], points[-1, 1], mark.text, box, mark.ink if mark.shape == "line" else "text"
-                )
+                self._label(points[-1, 0], points[-1, 1], mark.text, box, mark.ink if mark.shape == "line" else "text")
         self.clip = None
 
     def _key(self, panel: Panel, left: float, y: float) -> None:
@@ -210,7 +206,7 @@ class Canvas:
         rows = [(y, wrap(text, _TICK, 0.4 * self.width, 1)[0]) for y, text in _ticks(panel.y, *ys, 5)]
         side = wrap(panel.y.title, _TITLE, self.height - 30, 2) if panel.y.title else []
         left = 9 * len(side) + 6 + max((width(text, _TICK) for _, text in rows), default=0)
-        room = self.width - left - 5
+        room = self.width - left - 9
         under = wrap(panel.x.title, _TITLE, room, 2)
         top = self.height - 4 - 10 * bool(panel.title) - 10 * bool(panel.key)
         box, view = Bbox([[left, 14 + 9 * len(under)], [left + room, top]]), Bbox(np.array([xs, ys]).T)
@@ -249,9 +245,7 @@ class Canvas:
         count, margin = len(panel.x.names), 70
         wide, tall = (self.width - margin) / count, (self.height - 20) / count
         for (row, column), marks in panel.cells.items():
-            box = Bbox.from_bounds(
-                margin + column * wide + 2, (count - 1 - row) * tall + 2, wide - 4, tall - 4
-            )
+            box = Bbox.from_bounds(margin + column * wide + 2, (count - 1 - row) * tall + 2, wide - 4, tall - 4)
             self.path(box.corners()[[0, 1, 3, 2]], (0.96, 0.965, 0.97), fill=True)
             view = Bbox(np.array([_limits([m.x for m in marks]), _limits([m.y for m in marks])]).T)
             self.marks(marks, box, view, small=True)
@@ -265,9 +259,7 @@ class Canvas:
 
     def png(self) -> bytes:
         file = io.BytesIO()
-        Image.fromarray(np.asarray(self.renderer.buffer_rgba())).convert("RGB").save(
-            file, "PNG", compress_level=3
-        )
+        Image.fromarray(np.asarray(self.renderer.buffer_rgba())).convert("RGB").save(file, "PNG", compress_level=3)
         return file.getvalue()
 
 

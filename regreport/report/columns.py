@@ -12,9 +12,7 @@ def _defined(value: Any) -> bool:
     return value is not None and isfinite(value)
 
 
-def formatted(
-    key: str, head: str, values: Iterable[Any], form: Callable[[Any], str], **options: Any
-) -> Column:
+def formatted(key: str, head: str, values: Iterable[Any], form: Callable[[Any], str], **options: Any) -> Column:
     """None prints as an empty cell, and NaN as a dash."""
     values = list(values)
     texts = ["" if value is None else form(value) if isfinite(value) else UNDEFINED for value in values]
@@ -23,9 +21,7 @@ def formatted(
 
 def words(key: str, head: str, values: Iterable[Any], **options: Any) -> Column:
     values = list(values)
-    return Column(
-        key, head, values, ["" if value is None else str(value) for value in values], False, **options
-    )
+    return Column(key, head, values, ["" if value is None else str(value) for value in values], False, **options)
 
 
 def counts(key: str, head: str, values: Iterable[int | None], **options: Any) -> Column:
@@ -48,21 +44,15 @@ def to_places(value: float, places: int) -> str:
 
 def decimals(key: str, head: str, values: Iterable[float | None], places: int, **options: Any) -> Column:
     """For ratios and test statistics."""
-    return formatted(
-        key, head, values, lambda x: to_places(x, places) if abs(x) < 1e3 else number(x), **options
-    )
+    return formatted(key, head, values, lambda x: to_places(x, places) if abs(x) < 1e3 else number(x), **options)
 
 
-def significant(
-    key: str, head: str, values: Iterable[float | None], digits: int = 4, **options: Any
-) -> Column:
+def significant(key: str, head: str, values: Iterable[float | None], digits: int = 4, **options: Any) -> Column:
     """For numbers of unlike size."""
     return formatted(key, head, values, lambda value: number(value, digits), **options)
 
 
-def guided(
-    key: str, head: str, values: Iterable[float | None], places: Sequence[int], **options: Any
-) -> Column:
+def guided(key: str, head: str, values: Iterable[float | None], places: Sequence[int], **options: Any) -> Column:
     """Each row has its own number of decimals."""
     values = list(values)
     texts = [
@@ -82,7 +72,5 @@ def places_for(value: float, error: float, digits: int = 3) -> int:
 def as_recorded(values: Sequence[float], most: int) -> int:
     """The decimals that data values were written with, up to `most`."""
     known = [value for value in values if _defined(value)]
-    exact = (
-        n for n in range(most) if all(abs(round(value, n) - value) <= 1e-9 * abs(value) for value in known)
-    )
+    exact = (n for n in range(most) if all(abs(round(value, n) - value) <= 1e-9 * abs(value) for value in known))
     return next(exact, most)

@@ -1,6 +1,6 @@
 """The report's sections in order, with their tables and figures numbered."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from regreport.config.schema import Report
@@ -50,10 +50,9 @@ class Document:
 
     def __post_init__(self) -> None:
         printed = [table for table in self.tables() if table.most_rows]
-        figures = [
-            block for section in self.sections for block in section.blocks if isinstance(block, Figure)
-        ]
-        for series in (self.sections, printed, figures, list(self.panels())):
+        figures = [block for section in self.sections for block in section.blocks if isinstance(block, Figure)]
+        numbered: list[Sequence[Section | Table | Figure | Panel]] = [self.sections, printed, figures, [*self.panels()]]
+        for series in numbered:
             for number, item in enumerate(series, 1):
                 item.number = number
 
@@ -80,6 +79,4 @@ def compose(results: Results, settings: Report) -> Document:
         f"{results.names.label(name)}: {value or '(missing)'}" for name, value in results.group.items()
     )
     first = summary(results) if "summary" in settings.sections else None
-    return Document(
-        results.title, subtitle, results.run, sections, first, appendix.failed_gates(results), results
-    )
+    return Document(results.title, subtitle, results.run, sections, first, appendix.failed_gates(results), results)

@@ -53,15 +53,9 @@ def from_rows(
 ) -> pa.RecordBatch:
     arrays = {"row": arrow.from_numpy(batch.row)} | ({} if batch.ids is None else {"id": batch.ids})
     for name in predictors:
-        cells = (
-            batch.factors[name].texts() if name in batch.factors else arrow.from_numpy(batch.numbers[name])
-        )
+        cells = batch.factors[name].texts() if name in batch.factors else arrow.from_numpy(batch.numbers[name])
         if columns[name].date and name not in batch.factors:
-            cells = (
-                arrow.from_numpy(np.rint(batch.numbers[name] * 86400))
-                .cast(pa.int64())
-                .cast(pa.timestamp("s"))
-            )
+            cells = arrow.from_numpy(np.rint(batch.numbers[name] * 86400)).cast(pa.int64()).cast(pa.timestamp("s"))
         arrays[f"{name} (predictor)" if name in (*values, "row", "id") else name] = cells
     arrays |= {name: arrow.from_numpy(v) if isinstance(v, np.ndarray) else v for name, v in values.items()}
     return pa.RecordBatch.from_arrays(list(arrays.values()), list(arrays))
@@ -146,8 +140,8 @@ def write_workbook(path: Path, named: Iterable[tuple[str, Sheet]], time: str) ->
     """A table longer than a sheet goes on in another."""
     import xlsxwriter
 
-    options = {"constant_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
-    options |= {"nan_inf_to_errors": True, "tmpdir": str(path.parent), "default_date_format": "yyyy-mm-dd"}  # type: ignore[dict-item]
+    options: dict[str, Any] = {"constant_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
+    options |= {"nan_inf_to_errors": True, "tmpdir": str(path.parent), "default_date_format": "yyyy-mm-dd"}
     try:
         with xlsxwriter.Workbook(path, options) as book:
             book.set_properties({"created": datetime.fromisoformat(time).replace(tzinfo=None)})

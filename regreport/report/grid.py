@@ -11,7 +11,7 @@ from regreport.text import count
 
 PAGE_WIDTH = 487  # points between the margins of A4; Letter is wider
 SIZE = 8.5
-GAP = 9
+_GAP_BEFORE_NUMBERS, _GAP_BEFORE_TEXT = 9, 15
 _WRAPS_AT = 80
 _LONGEST_HEAD_WORD = 62
 
@@ -46,16 +46,15 @@ def _pads(column: Column) -> list[str]:
 
 def _needs(column: Column) -> tuple[float, float]:
     """The least width that breaks no number, and the width that wraps nothing."""
-    head = min(
-        max((width(word, SIZE, 600) for word in column.head.split(" ")), default=0), _LONGEST_HEAD_WORD
-    )
+    head = min(max((width(word, SIZE, 600) for word in column.head.split(" ")), default=0), _LONGEST_HEAD_WORD)
     padded = (
         width(text, SIZE, 600) + SIZE / 2 * int(pad[1:] or 0)
         for text, pad in zip(column.texts, _pads(column), strict=True)
     )
     body = max(padded, default=0)
-    least = max(head, body if column.numeric else min(body, _WRAPS_AT)) + GAP + 1
-    return least, max(least, body + GAP + 1, min(width(column.head, SIZE, 600), 90) + GAP + 1)
+    gap = _GAP_BEFORE_NUMBERS if column.numeric else _GAP_BEFORE_TEXT
+    least = max(head, body if column.numeric else min(body, _WRAPS_AT))
+    return least + gap, max(least, body, min(width(column.head, SIZE, 600), 90)) + gap
 
 
 def _grid(columns: Sequence[Column], marked: Sequence[bool]) -> Grid:
@@ -82,9 +81,7 @@ def _grid(columns: Sequence[Column], marked: Sequence[bool]) -> Grid:
 
 def fit_table(table: Table) -> tuple[list[Grid], str]:
     """The pieces to print, and a note on whatever only the exported table holds."""
-    columns = [
-        replace(column, texts=column.texts[: table.most_rows]) for column in table.columns if column.head
-    ]
+    columns = [replace(column, texts=column.texts[: table.most_rows]) for column in table.columns if column.head]
     room = PAGE_WIDTH - sum(_needs(column)[0] for column in columns if not column.optional)
     kept = []
     for column in columns:
@@ -103,6 +100,4 @@ def fit_table(table: Table) -> tuple[list[Grid], str]:
         "row": len(table.columns[0].texts) - table.most_rows,
     }
     left = " and ".join(count(number, f"more {noun}") for noun, number in more.items() if number > 0)
-    return [
-        _grid(piece, table.marked) for piece in pieces
-    ], left and f"The exported table {table.name} has {left}."
+    return [_grid(piece, table.marked) for piece in pieces], left and f"The exported table {table.name} has {left}."

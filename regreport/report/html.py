@@ -46,9 +46,7 @@ def data_uri(kind: str, content: bytes) -> str:
 
 def _read(path: Path, key: str) -> bytes:
     if not path.is_file() or path.stat().st_size > limits.ASSET_BYTES:
-        raise ConfigError(
-            key, f"{path.name} is not a file of at most 5 MB.", "Paths are relative to the config file."
-        )
+        raise ConfigError(key, f"{path.name} is not a file of at most 5 MB.", "Paths are relative to the config file.")
     return path.read_bytes()
 
 
@@ -71,9 +69,7 @@ def _logo(path: Path) -> str:
             image.load()
             return data_uri(f"image/{str(image.format).lower()}", content)
     except (OSError, ValueError, Image.DecompressionBombError):
-        raise ConfigError(
-            "report.logo", f"{path.name} is not an image.", "Use PNG, JPEG, GIF, WebP or SVG."
-        ) from None
+        raise ConfigError("report.logo", f"{path.name} is not an image.", "Use PNG, JPEG, GIF, WebP or SVG.") from None
 
 
 def load_theme(config: Config) -> Theme:
@@ -132,14 +128,10 @@ def markup(document: Document, theme: Theme) -> str:
             raise
         line = f", line {error.lineno}" if hasattr(error, "lineno") else ""
         cause = f"The template failed ({type(error).__name__}{line}: {error})."
-        raise ConfigError(
-            "report.templates", cause, "See docs/templates.md for the blocks and names."
-        ) from None
+        raise ConfigError("report.templates", cause, "See docs/templates.md for the blocks and names.") from None
 
 
 def self_contained(page: str, images: Sequence[bytes]) -> str:
     for weight, path in FILES.items():
         page = page.replace(f'url("font:{weight}")', f"url({data_uri('font/ttf', path.read_bytes())})", 1)
-    return re.sub(
-        r'src="panel:(\d+)"', lambda m: f'src="{data_uri("image/png", images[int(m[1]) - 1])}"', page
-    )
+    return re.sub(r'src="panel:(\d+)"', lambda m: f'src="{data_uri("image/png", images[int(m[1]) - 1])}"', page)

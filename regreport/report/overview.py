@@ -28,19 +28,16 @@ class GroupResult:
 
 def _fit(fitted: Sequence[tuple[GroupResult, Results]]) -> Table:
     every = [r for _, r in fitted]
-    problems = (
-        [TITLES[name] for name, found in r.assumptions.items() if found.verdict == "problem"] for r in every
-    )
+    problems = ([TITLES[name] for name, found in r.assumptions.items() if found.verdict == "problem"] for r in every)
     columns = [
         words("group", "Group", (group.name for group, _ in fitted)),
         counts("train", "Training rows", (r.rows.train for r in every)),
         decimals("r_squared", "R²", (r.fit.r_squared for r in every), 3),
         significant("root_mse", "Root MSE", (r.fit.root_mse for r in every)),
-        *[significant("test_rmse", "Test RMSE", (r.validation and r.validation.rmse for r in every))]
+        *[significant("test_rmse", "Test RMSE", (r.validation.rmse if r.validation else None for r in every))]
         * any(r.validation for r in every),
         words("problems", "Problems", (", ".join(names) or "None" for names in problems)),
-        *[words("gates", "Gates", ("Passed" if r.passed else "Failed" for r in every))]
-        * bool(every[0].gates),
+        *[words("gates", "Gates", ("Passed" if r.passed else "Failed" for r in every))] * bool(every[0].gates),
         words("folder", "Report", (group.folder for group, _ in fitted)),
     ]
     return Table("groups", "Fit by group.", columns, marked=[not r.passed for r in every], most_rows=1000)
@@ -103,9 +100,7 @@ def overview(groups: Sequence[GroupResult], run: Run) -> Document:
     blocks: list[Block] = [Paragraph(first.model.requested, "Model."), _fit(fitted)]
     if failed := [Paragraph(group.error, f"{group.name} was not fitted.") for group in groups if group.error]:
         blocks.insert(1, Bullets(failed))
-    late = [group.name for group, r in fitted if not r.passed] + [
-        g.name for g in groups if g.error and first.gates
-    ]
+    late = [group.name for group, r in fitted if not r.passed] + [g.name for g in groups if g.error and first.gates]
     sections = [Section("The groups", lead, blocks, "groups"), _coefficients(fitted)]
     subtitle = f"By {listing(map(first.names.label, first.group))}"
     return Document(first.title, subtitle, run, sections, alerts=[f"See {listing(late)}."] * bool(late))

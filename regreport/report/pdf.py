@@ -25,9 +25,7 @@ def ready() -> None:
         with contextlib.redirect_stdout(io.StringIO()):  # it prints its own advice
             import weasyprint  # noqa: F401
     except OSError:
-        raise OutputError(
-            "output.formats", "A PDF needs Pango, which is not installed.", PANGO_REMEDY
-        ) from None
+        raise OutputError("output.formats", "A PDF needs Pango, which is not installed.", PANGO_REMEDY) from None
 
 
 class _Picture:
@@ -92,13 +90,9 @@ def lay_out(page: str, sizes: list[tuple[int, int]], variant: str, time: str) ->
     logging.getLogger("weasyprint").handlers = [_Watch(logging.WARNING)]
     pictures = {f"panel:{number}": _Picture(number, size) for number, size in enumerate(sizes, 1)}
     options = {"pdf_variant": _VARIANTS[variant], "pdf_tags": variant == "tagged"}
-    printed = re.sub(
-        r"(?s)@media screen \{.*?\n\}\n", "", page
-    )  # it would parse these rules only to skip them
+    printed = re.sub(r"(?s)@media screen \{.*?\n\}\n", "", page)  # it would parse these rules only to skip them
     document = HTML(string=printed, url_fetcher=Fetcher(allowed_protocols={"data"}))
-    _pending.update(
-        document=document.render(cache=dict(pictures), **options), pictures=pictures, options=options
-    )
+    _pending.update(document=document.render(cache=dict(pictures), **options), pictures=pictures, options=options)
     return _pending["document"]
 
 

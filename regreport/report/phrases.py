@@ -64,9 +64,7 @@ def value_of(r: Results, name: str, value: Value) -> str:
 
 
 def conditions(r: Results, given: dict[str, Value]) -> str:
-    return listing(
-        (f"{r.names.label(name)} is {value_of(r, name, value)}" for name, value in given.items()), 3
-    )
+    return listing((f"{r.names.label(name)} is {value_of(r, name, value)}" for name, value in given.items()), 3)
 
 
 def change(r: Results, effect: Effect) -> str:
@@ -77,11 +75,7 @@ def change(r: Results, effect: Effect) -> str:
         unit = "day" if settings.date else settings.unit or "unit"
         plural = "s" * (effect.end != 1 and (settings.date or not settings.unit))
         step = with_unit(brief(float(effect.end)), "percentage point" if unit == "%" else unit + plural)
-        text = (
-            f"each further {step}".replace("further 1\xa0", "further ")
-            if unit != "°"
-            else f"each further {step}"
-        )
+        text = f"each further {step}".replace("further 1\xa0", "further ") if unit != "°" else f"each further {step}"
     else:
         text = "each 10% more" if effect.kind == "ratio" else f"{end} against {start}"
     return text + (f", where {conditions(r, effect.given)}" if effect.given else "")
@@ -98,4 +92,9 @@ def effect_sentence(r: Results, effect: Effect) -> str:
         return f"{change(r, effect)} shows no clear difference in {subject} (from {lower} lower to {upper} higher)."
     ends = [to_places(end, places) for end in sorted((sign * low, sign * high))]
     interval = f" ({level(r)} CI {ends[0]} to {ends[1]})" * (not r.fit.perfect)
-    return f"{change(r, effect)} goes with {size} {'higher' if sign > 0 else 'lower'} {subject}{interval}."
+    difference = f"{size} {'higher' if sign > 0 else 'lower'} {subject}"
+    if effect.kind in ("level", "range"):
+        start, end = (value_of(r, effect.name, value) for value in (effect.start, effect.end))
+        where = f"where {conditions(r, effect.given)}, " * bool(effect.given)
+        return f"{where}{end} goes with {difference} than {start}{interval}."
+    return f"{change(r, effect)}{',' * bool(effect.given)} goes with {difference}{interval}."

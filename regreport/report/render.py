@@ -17,17 +17,13 @@ from regreport.results.stored import model_json, to_json
 class Rendering:
     """Starts page layout at once. Without a helper, the PDF is made in this process."""
 
-    def __init__(
-        self, document: Document, theme: Theme, formats: Collection[str], helper: Helper | None
-    ) -> None:
+    def __init__(self, document: Document, theme: Theme, formats: Collection[str], helper: Helper | None) -> None:
         self.formats, self.theme, self.helper = formats, theme, helper
         self.panels = list(document.panels())
         self.page = markup(document, theme) if {"html", "pdf"} & set(formats) else ""
         self.layout: Future[None] | None = None
         if "pdf" in formats:
-            start = partial(
-                pdf.start, self.page, [p.size for p in self.panels], theme.settings.pdf, document.run.time
-            )
+            start = partial(pdf.start, self.page, [p.size for p in self.panels], theme.settings.pdf, document.run.time)
             self.layout = helper.submit(start) if helper else start()
 
     def files(self) -> dict[str, bytes]:
@@ -60,13 +56,9 @@ def write_document(
         for name, sheet in exports.sheets(document.tables(), outcome):
             exports.write_rows(folder / "tables" / f"{name}.csv", sheet, pool)
     if "xlsx" in output.formats:
-        exports.write_workbook(
-            folder / "report.xlsx", exports.sheets(document.tables(), outcome), document.run.time
-        )
+        exports.write_workbook(folder / "report.xlsx", exports.sheets(document.tables(), outcome), document.run.time)
     if outcome and output.observations != "none":
-        exports.write_rows(
-            folder / f"observations.{output.observations}", exports.observations(outcome), pool
-        )
+        exports.write_rows(folder / f"observations.{output.observations}", exports.observations(outcome), pool)
     for name, content in rendering.files().items():
         (folder / name).write_bytes(content)
 
@@ -76,6 +68,4 @@ def write_report(folder: Path, outcome: Outcome, theme: Theme, output: Output, h
     if output.formats or output.observations != "none":
         write_document(folder, compose(results, theme.settings), theme, output, helper, outcome)
     (folder / "results.json").write_bytes(to_json(results))
-    (folder / "model.json").write_bytes(
-        to_json(model_json(results.fitted, results.columns, results.model.id), None)
-    )
+    (folder / "model.json").write_bytes(to_json(model_json(results.fitted, results.columns, results.model.id), None))

@@ -55,13 +55,8 @@ def prepare(table: Table, config: Config) -> tuple[Study, RowCounts]:
     reasons = [Exclusion(reason, name or None, rows) for (reason, name), rows in counts.items()]
     reasons.sort(key=lambda item: (item.reason, -item.rows, item.column))
     if not usable:
-        lost = [
-            f"{item.rows:,} by {item.reason.replace('_', ' ')} {item.column or ''}".strip()
-            for item in reasons
-        ]
-        cause = f"None of its {count(read, 'row')} can be used" + (
-            f": lost {listing(lost)}." if lost else "."
-        )
+        lost = [f"{item.rows:,} by {item.reason.replace('_', ' ')} {item.column or ''}".strip() for item in reasons]
+        cause = f"None of its {count(read, 'row')} can be used" + (f": lost {listing(lost)}." if lost else ".")
         raise DataError("data", cause, "Check the data, the filter and the model's columns.")
     rows = in_order(table.rows, usage.order, usable) if usage.order else table.rows
     splitter, train = find_split(rows, usable, config, usage)
@@ -76,9 +71,7 @@ def _extremes(
     for subset, scores in {"train": train, "test": test}.items():
         if scores.n:
             ranked = scores.sorted(lambda part: ranking_value(part["fitted"], model))
-            found[subset] = tails(
-                model, study, scores, ranked, fraction, subset, farthest, config.report.row_level
-            )
+            found[subset] = tails(model, study, scores, ranked, fraction, subset, farthest, config.report.row_level)
             if subset == "test" or not test.n:
                 calibrated = calibration(model, scores, ranked, subset == "test")
     return Deciles(fraction, found["train"], found.get("test")), calibrated
@@ -94,12 +87,10 @@ def _ranked(model: Model, terms: list[anova.TermTest]) -> list[str]:
 
 def _specification(model: Model, table: Table) -> Specification:
     usage, design = table.usage, model.design
-    references = {
-        node.names[0]: levels[0] for node in design.formula.factors if (levels := design.levels_of(node))
-    }
+    references = {node.names[0]: levels[0] for node in design.formula.factors if (levels := design.levels_of(node))}
     return Specification(
         *(str(design.formula), str(usage.formula), model.confidence),
-        *(usage.id, usage.weights, usage.cluster, usage.order, usage.filter and str(usage.filter)),
+        *(usage.id, usage.weights, usage.cluster, usage.order, str(usage.filter) if usage.filter else None),
         *(references, model.smearing),
     )
 
@@ -123,9 +114,7 @@ def analyse(table: Table, config: Config, run: Run, previous: Json | None, progr
     }
     sums, train, test = score(study, model, collectors)
     assumptions.check_dependence(kind, usage, sums)
-    model = replace(
-        model, covariance=covariance(kind, model.fit, sums.get(kind)), smearing=smearing(model, train)
-    )
+    model = replace(model, covariance=covariance(kind, model.fit, sums.get(kind)), smearing=smearing(model, train))
 
     progress("Summarising")
     fit = anova.summarise_fit(model, triangle, sums["press"])
@@ -154,9 +143,7 @@ def analyse(table: Table, config: Config, run: Run, previous: Json | None, progr
         fit=fit,
         coefficients=anova.coefficients(model, triangle, names),
         terms=terms,
-        hypotheses=[
-            judge_hypothesis(h, f"model.hypotheses.{i}", model) for i, h in enumerate(settings.hypotheses)
-        ],
+        hypotheses=[judge_hypothesis(h, f"model.hypotheses.{i}", model) for i, h in enumerate(settings.hypotheses)],
         effects=effects(cases, overlap.related),
         collinearity=overlap,
         assumptions=verdicts,
@@ -174,9 +161,7 @@ def analyse(table: Table, config: Config, run: Run, previous: Json | None, progr
         fitted=model,
         columns=table.columns,
         ranked=ranked,
-        views=build_views(
-            model, study, cases, axes, student, unusual.extremes, ranked, usage.order, row_level, added
-        ),
+        views=build_views(model, study, cases, axes, student, unusual.extremes, ranked, usage.order, row_level, added),
         row_level=row_level,
     )
     moved = changes(previous, plain(results), model, study) if previous else None

@@ -88,9 +88,7 @@ def _moved(name: str, before: Any, now: Any, unit: Any = None) -> Moved:
     return Moved(name, _number(before), _number(now), change / _number(unit) if change else 0.0)
 
 
-def _errors(
-    earlier: tuple[Design, Fit], model: Model, splitter: Splitter, held_out: bool, batch: Batch
-) -> Array:
+def _errors(earlier: tuple[Design, Fit], model: Model, splitter: Splitter, held_out: bool, batch: Batch) -> Array:
     batch = batch[~splitter.trains(batch)] if held_out else batch
     residuals = []
     for design, fit in (earlier, (model.design, model.fit)):
@@ -98,16 +96,12 @@ def _errors(
         residuals.append(matrix[:, -1] - fit.predict(matrix))
     known = np.isfinite(residuals).all(axis=0)
     old, new, weight = residuals[0][known], residuals[1][known], model.weights_of(batch)[known]
-    return np.array(
-        [known.sum(), (~known).sum(), weight.sum(), weight @ old**2, weight @ old, weight @ new**2]
-    )
+    return np.array([known.sum(), (~known).sum(), weight.sum(), weight @ old**2, weight @ old, weight @ new**2])
 
 
 def _on_today(predictor: Json, model: Model, study: Study) -> OnToday | None:
     design, fit = load_design(predictor)
-    if any(
-        bool(design.levels_of(node)) != is_categorical(node, study.columns) for node in design.formula.factors
-    ):
+    if any(bool(design.levels_of(node)) != is_categorical(node, study.columns) for node in design.formula.factors):
         return None
     work = partial(_errors, (design, fit), model, study.splitter, bool(study.n_test))
     n, unscored, weight, old, bias, new = study.rows.reduce(work, block_rows(design))
@@ -117,10 +111,7 @@ def _on_today(predictor: Json, model: Model, study: Study) -> OnToday | None:
 
 def _shares(run: Json) -> dict[tuple[str, str], float]:
     total = run["rows"]["train"] + run["rows"]["test"]
-    return {
-        (row["name"], row["level"]): (row["train"] + row["test"]) / total
-        for row in run["description"]["levels"]
-    }
+    return {(row["name"], row["level"]): (row["train"] + row["test"]) / total for row in run["description"]["levels"]}
 
 
 def changes(before: Json | None, now: Json, model: Model, study: Study) -> Changes | None:
@@ -129,9 +120,7 @@ def changes(before: Json | None, now: Json, model: Model, study: Study) -> Chang
     paths = [("rows", key) for key in ("read", "excluded", "train", "test")]
     paths += [("fit", "r_squared"), ("fit", "root_mse")] + [("validation", "rmse")] * bool(now["validation"])
     old = {item["name"]: item["train"] for item in before["description"]["numeric"]}
-    pairs = [
-        (i["name"], old[i["name"]], i["train"]) for i in now["description"]["numeric"] if i["name"] in old
-    ]
+    pairs = [(i["name"], old[i["name"]], i["train"]) for i in now["description"]["numeric"] if i["name"] in old]
     was, shares = _shares(before), _shares(now)
     moves = sorted(
         ((key, _moved(f"{key[0]}: {key[1]}", was.get(key, 0), share)) for key, share in shares.items()),
@@ -139,9 +128,7 @@ def changes(before: Json | None, now: Json, model: Model, study: Study) -> Chang
     )
     earlier = {item["term"]: item for item in before["coefficients"]}
     matched = [(earlier[item["term"]], item) for item in now["coefficients"] if item["term"] in earlier]
-    verdicts = {
-        name: [before["assumptions"][name]["verdict"], a["verdict"]] for name, a in now["assumptions"].items()
-    }
+    verdicts = {name: [before["assumptions"][name]["verdict"], a["verdict"]] for name, a in now["assumptions"].items()}
     points = [*before["history"], _point(now)][-HISTORY:]
     return Changes(
         since=before["run"]["time"],
@@ -152,9 +139,7 @@ def changes(before: Json | None, now: Json, model: Model, study: Study) -> Chang
         new_levels=[f"{name}: {level}" for name, level in shares if (name, level) not in was],
         lost_levels=[f"{name}: {level}" for name, level in was if (name, level) not in shares],
         coefficients=[
-            _moved(
-                b["label"], a["estimate"], b["estimate"], np.hypot(*(_number(c["std_error"]) for c in (a, b)))
-            )
+            _moved(b["label"], a["estimate"], b["estimate"], np.hypot(_number(a["std_error"]), _number(b["std_error"])))
             for a, b in matched
         ],
         verdicts={name: pair for name, pair in verdicts.items() if pair[0] != pair[1]},

@@ -29,22 +29,19 @@ def _assumptions(r: Results) -> Iterator[Finding]:
 def _fit(r: Results) -> Iterator[Finding]:
     fit, slopes = r.fit, r.fit.df_model
     if r.oddities.binary_response:
-        message = "The response takes only two values, so prediction intervals mean little. Logistic regression suits it."
+        message = (
+            "The response takes only two values, so prediction intervals mean little. Logistic regression suits it."
+        )
         yield Finding("binary_response", "serious", message)
     if fit.perfect:
-        cause = (
-            "A predictor may be a copy of the response, or part of it."
-            if fit.ss_total
-            else "It never varies."
-        )
-        yield Finding(
-            "perfect_fit", "serious", f"The response is fitted exactly, so nothing can be tested. {cause}"
-        )
+        cause = "A predictor may be a copy of the response, or part of it." if fit.ss_total else "It never varies."
+        yield Finding("perfect_fit", "serious", f"The response is fitted exactly, so nothing can be tested. {cause}")
     elif fit.n < 10 * slopes or fit.df_residual < 10:
-        message = f"With {count(fit.n, 'row')} for {count(fit.n - fit.df_residual, 'coefficient')}, the estimates are fragile."
-        yield Finding(
-            "few_rows", "caution" if fit.n < 5 * slopes or fit.df_residual < 10 else "note", message
+        message = (
+            f"With {count(fit.n, 'row')} for {count(fit.n - fit.df_residual, 'coefficient')}, "
+            "the estimates are fragile."
         )
+        yield Finding("few_rows", "caution" if fit.n < 5 * slopes or fit.df_residual < 10 else "note", message)
     if r.selection:
         message = "The terms were chosen from these rows, so the p-values and intervals are optimistic."
         yield Finding("selection", "caution", message)
@@ -58,9 +55,7 @@ def _fit(r: Results) -> Iterator[Finding]:
         )
         yield Finding("collinearity", "caution", message)
     if fit.standard_errors == "cluster" and fit.df_inference < 39:
-        message = (
-            f"With only {fit.df_inference + 1} clusters, clustered standard errors tend to be too small."
-        )
+        message = f"With only {fit.df_inference + 1} clusters, clustered standard errors tend to be too small."
         yield Finding("few_clusters", "caution", message)
 
 
@@ -68,13 +63,16 @@ def _conclusions(r: Results) -> Iterator[Finding]:
     slopes = [item for item in r.sensitivity if item.term != "Intercept"]
     if changed := [item.label for item in slopes if not item.survives_trimming]:
         flagged = [str(row["id"] or row["row"]) for row in r.influence.rows if row["flagged"]]
-        which = (
-            f" ({r.model.id or 'row'} {listing(flagged, 3)})" if len(flagged) == r.influence.flagged else ""
+        which = f" ({r.model.id or 'row'} {listing(flagged, 3)})" if len(flagged) == r.influence.flagged else ""
+        message = (
+            f"Without {count(r.influence.flagged, 'unusual row')}{which}, "
+            f"the conclusion on {listing(changed, 3)} changes."
         )
-        message = f"Without {count(r.influence.flagged, 'unusual row')}{which}, the conclusion on {listing(changed, 3)} changes."
         yield Finding("influential_rows", "serious", f"{message} Check the values.")
     elif r.influence.max_cooks_d > 1:
-        message = f"One row pulls the estimates strongly (Cook's D {number(r.influence.max_cooks_d, 2)}). Check its values."
+        message = (
+            f"One row pulls the estimates strongly (Cook's D {number(r.influence.max_cooks_d, 2)}). Check its values."
+        )
         yield Finding("influential_rows", "caution", message)
     uneven = r.assumptions.equal_variance.verdict == "problem"
     if uneven and (changed := [item.label for item in slopes if not item.survives_hc3]):
@@ -107,34 +105,36 @@ def _prediction(r: Results) -> Iterator[Finding]:
         return
     ratio = test.rmse / r.training.rmse if test else 0
     if test and ratio > 1.25 and fdtrc(test.n, fit.df_residual, ratio**2 * fit.df_residual / fit.n) < 0.005:
-        cause = (
-            "the relation may have changed over time"
-            if r.split.method == "time"
-            else "expect the larger figure"
-        )
+        cause = "the relation may have changed over time" if r.split.method == "time" else "expect the larger figure"
         yield Finding(
             "overfitting",
             "caution",
             f"Errors are {number(ratio, 2)} times as large on test rows as on training rows: {cause}.",
         )
     elif fit.df_model > 1 and fit.r_squared - max(fit.prediction_r_squared, 0) > 0.15:
-        message = f"R² is {number(fit.r_squared, 2)}, but {number(fit.prediction_r_squared, 2)} for rows left out of the fit."
+        message = (
+            f"R² is {number(fit.r_squared, 2)}, but {number(fit.prediction_r_squared, 2)} for rows left out of the fit."
+        )
         yield Finding("overfitting", "caution", f"{message} Fewer terms may predict better.")
     bins = r.calibration.bins
     short = [b for b in bins if b.p_value < 0.02 / len(bins) and b.pi_coverage < level - 0.05]
     if test and test.pi_coverage_p_value < 0.005 and test.pi_coverage < level - 0.03:
-        message = f"The {brief(100 * level)}% prediction intervals hold only {percent(test.pi_coverage)} of the test rows."
+        message = (
+            f"The {brief(100 * level)}% prediction intervals hold only {percent(test.pi_coverage)} of the test rows."
+        )
         yield Finding("undercoverage", "caution", message)
     elif short:
         worst = min(short, key=lambda item: item.pi_coverage)
         where = {0: "lowest", len(bins) - 1: "highest"}.get(bins.index(worst))
-        rows = (
-            f"with the {where} fitted values" if where else f"with fitted values near {number(worst.fitted)}"
+        rows = f"with the {where} fitted values" if where else f"with fitted values near {number(worst.fitted)}"
+        message = (
+            f"The {brief(100 * level)}% prediction intervals hold only {percent(worst.pi_coverage)} of the rows {rows}."
         )
-        message = f"The {brief(100 * level)}% prediction intervals hold only {percent(worst.pi_coverage)} of the rows {rows}."
         yield Finding("undercoverage", "caution", message)
     if unscored := r.rows.test - (test.n if test else 0):
-        message = f"{count(unscored, 'test row')} got no prediction, for a level or combination that no training row has."
+        message = (
+            f"{count(unscored, 'test row')} got no prediction, for a level or combination that no training row has."
+        )
         yield Finding("unscored_rows", "note", message)
 
 
@@ -144,29 +144,31 @@ def _data(r: Results) -> Iterator[Finding]:
     lost = sum(item.rows for item in missing)
     if (share := lost / (lost + r.rows.train + r.rows.test)) > 0.1:
         worst = label(max(missing, key=lambda item: item.rows).column or "")
-        message = f"{percent(share)} of the rows lack a value, most often {worst}, and are left out. The rest may not be typical."
+        message = (
+            f"{percent(share)} of the rows lack a value, most often {worst}, and are left out. "
+            "The rest may not be typical."
+        )
         yield Finding("many_excluded", "serious" if share > 0.5 else "caution", message)
     for name, code in odd.suspect_codes.items():
-        message = f"{label(name)} holds {code:.10g}, far from its other values. It was fitted, but may be a missing-value code."
+        message = (
+            f"{label(name)} holds {code:.10g}, far from its other values. It was fitted, "
+            "but may be a missing-value code."
+        )
         yield Finding("suspect_code", "serious", message, f"missing: {{{name}: [{code:.10g}]}}")
     if odd.marker_levels:
         levels = listing((f"“{level}” in {label(name)}" for name, level in odd.marker_levels.items()), 3)
         remedy = f"missing: [{', '.join(map(repr, dict.fromkeys(odd.marker_levels.values())))}]"
-        yield Finding(
-            "marker_level", "note", f"Fitted as a level, though it may mean missing: {levels}.", remedy
-        )
+        yield Finding("marker_level", "note", f"Fitted as a level, though it may mean missing: {levels}.", remedy)
     for name, (first, second, *_) in odd.similar_levels.items():
         message = f"{label(name)} has both “{first}” and “{second}”, which were fitted as different levels."
         yield Finding("similar_levels", "caution", message, f"{name}: {{levels: {{{second!r}: {first!r}}}}}")
     if odd.repeated_ids and r.model.id and not r.model.cluster:
-        message = f"{count(odd.repeated_ids, 'row')} repeat an earlier {label(r.model.id)}, but were treated as independent."
+        message = (
+            f"{count(odd.repeated_ids, 'row')} repeat an earlier {label(r.model.id)}, but were treated as independent."
+        )
         yield Finding("repeated_ids", "caution", message, f"cluster: {r.model.id}")
 
 
 def findings(results: Results) -> list[Finding]:
-    found = [
-        finding
-        for rule in (_data, _assumptions, _fit, _conclusions, _prediction)
-        for finding in rule(results)
-    ]
+    found = [finding for rule in (_data, _assumptions, _fit, _conclusions, _prediction) for finding in rule(results)]
     return sorted(found, key=lambda finding: get_args(Severity).index(finding.severity))

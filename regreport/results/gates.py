@@ -20,7 +20,7 @@ _COUNT = "count"
 def _steps(gate: Gate) -> list[str]:
     """The keys to follow. A list's item goes by its name, which may hold dots: `coefficients.Sex[male].t`."""
     kind: Any = Results
-    steps, rest = [], gate.path
+    steps, rest = list[str](), gate.path
     while rest:
         if get_origin(kind) is UnionType:
             kind = next(option for option in get_args(kind) if option is not NoneType)
@@ -85,9 +85,7 @@ def judge_gates(gates: Sequence[str], results: Json) -> list[GateResult]:
                 value = len(value)
             elif isinstance(value, list):
                 value = (
-                    _item(value, step, results, f"gates.{index}")
-                    if all(isinstance(i, dict) for i in value)
-                    else None
+                    _item(value, step, results, f"gates.{index}") if all(isinstance(i, dict) for i in value) else None
                 )
             elif value is not None:
                 value = value.get(step)

@@ -37,9 +37,7 @@ def plain(value: Any) -> Any:
         return list(map(plain, value))
     if isinstance(value, Mapping):
         return {key: plain(item) for key, item in value.items()}
-    return (
-        {name: plain(getattr(value, name)) for name in saved_fields(value)} if is_dataclass(value) else value
-    )
+    return {name: plain(getattr(value, name)) for name in saved_fields(value)} if is_dataclass(value) else value
 
 
 def to_json(content: Any, indent: int | None = 1) -> bytes:
@@ -54,9 +52,7 @@ def read_json(path: Path) -> Json:
     except OSError as error:
         raise DataError(str(path), f"Cannot read it ({error.strerror}).", "Check the path.") from None
     except (ValueError, KeyError, TypeError, RecursionError):
-        raise DataError(
-            str(path), "It is damaged, or regreport did not write it.", "Restore it or move it."
-        ) from None
+        raise DataError(str(path), "It is damaged, or regreport did not write it.", "Restore it or move it.") from None
     if newer:
         cause = f"It has format {content['format']}, and this version reads up to format {FORMAT}."
         raise DataError(str(path), cause, "Upgrade regreport.")
@@ -79,9 +75,7 @@ def model_json(model: Model, columns: Mapping[str, Column], id: str | None) -> J
 def load_design(content: Json) -> tuple[Design, Fit]:
     levels = {name: tuple(levels) for name, levels in content["levels"].items()}
     design = Design(parse_formula(content["formula"]), levels, content["learned"], content["shift"])
-    arrays = {
-        name: np.array(content["fit"][name], float) for name in ("inverse", "effects", "slopes", "null")
-    }
+    arrays = {name: np.array(content["fit"][name], float) for name in ("inverse", "effects", "slopes", "null")}
     return design, replace(Fit(**content["fit"]), **arrays)  # type: ignore[arg-type]
 
 
@@ -89,18 +83,10 @@ def load_model(path: Path) -> tuple[Model, dict[str, Column], str | None]:
     content = read_json(path)
     try:
         design, fit = load_design(content)
-        covariance = Covariance(
-            **content["covariance"] | {"meat": np.array(content["covariance"]["meat"], float)}
-        )
-        model = Model(
-            design, fit, covariance, float(content["confidence"]), content["weights"], content["smearing"]
-        )
-        columns = {
-            column.name: column for column in TypeAdapter(list[Column]).validate_python(content["columns"])
-        }
+        covariance = Covariance(**content["covariance"] | {"meat": np.array(content["covariance"]["meat"], float)})
+        model = Model(design, fit, covariance, float(content["confidence"]), content["weights"], content["smearing"])
+        columns = {column.name: column for column in TypeAdapter(list[Column]).validate_python(content["columns"])}
         model.errors(model.root + model.coefficients[:, None])  # fails unless the shapes agree
         return model, {name: columns[name] for name in (*design.formula.predictors, *columns)}, content["id"]
     except (ValueError, KeyError, TypeError, AttributeError, IndexError):
-        raise DataError(
-            str(path), "It is not a whole regreport model.", "Name the model.json of a run."
-        ) from None
+        raise DataError(str(path), "It is not a whole regreport model.", "Name the model.json of a run.") from None

@@ -26,12 +26,13 @@ def _problem(name: str, found: Assumption, names: Names) -> str:
     if name == "equal_variance" and found.shape == "levels":
         return f"The spread of the errors differs {times}-fold between levels of {where}."
     if name == "equal_variance":
-        return f"The spread of the errors {'grows' if found.shape == 'rising' else 'shrinks'} {times}-fold as {where} rises."
+        return (
+            f"The spread of the errors {'grows' if found.shape == 'rising' else 'shrinks'} {times}-fold as "
+            f"{where} rises."
+        )
     if name == "normality":
         length, side = found.shape.split()
-        return (
-            f"The {side} tail of the errors is {length}er than a normal one, by {times} standard deviations."
-        )
+        return f"The {side} tail of the errors is {length}er than a normal one, by {times} standard deviations."
     if found.shape == "negative":
         return f"Errors alternate in sign along {where}, which can distort a standard error {times}-fold."
     together = f"within each {where}" if found.shape == "cluster" else f"from one {where} to the next"
@@ -51,11 +52,7 @@ def observation(name: str, found: Assumption, names: Names) -> str:
         "independence": f"standard errors {bound} times too small",
     }[name]
     if found.verdict == "ok":
-        return (
-            "The model has no straight line that could bend."
-            if not found.upper_bound
-            else f"At worst {extent}."
-        )
+        return "The model has no straight line that could bend." if not found.upper_bound else f"At worst {extent}."
     if not isfinite(found.upper_bound) or found.upper_bound > 20:
         return "No clear departure, but there are too few rows to rule one out."
     return f"No clear departure, but the data cannot rule out {extent}."
@@ -69,7 +66,5 @@ def harm(name: str, found: Assumption, n: int) -> str:
         if found.allowed_for
         else "Standard errors and prediction intervals may mislead.",
         "normality": "Prediction intervals may mislead" + (", and so may p-values." if n < 100 else "."),
-        "independence": f"{allowed}."
-        if found.allowed_for
-        else "Confidence intervals and p-values may mislead.",
+        "independence": f"{allowed}." if found.allowed_for else "Confidence intervals and p-values may mislead.",
     }[name]

@@ -30,18 +30,14 @@ def read_manifest(folder: Path) -> Json | None:
     manifest = read_json(folder / MANIFEST)
     keys = {"outputs", "fingerprint", "time", "config", "data", "previous", "exit_status"}
     if not keys <= manifest.keys() or not all(map(_OURS.fullmatch, manifest["outputs"])):
-        raise OutputError(
-            str(folder / MANIFEST), "regreport did not write it.", "Move it, or change `output.dir`."
-        )
+        raise OutputError(str(folder / MANIFEST), "regreport did not write it.", "Move it, or change `output.dir`.")
     return manifest
 
 
 def altered(folder: Path, manifest: Json) -> list[str]:
     """Published files that are gone or no longer as written."""
     outputs = manifest["outputs"].items()
-    return [
-        name for name, digest in outputs if not (folder / name).is_file() or sha256(folder / name) != digest
-    ]
+    return [name for name, digest in outputs if not (folder / name).is_file() or sha256(folder / name) != digest]
 
 
 def _sync(path: Path) -> None:
@@ -85,9 +81,7 @@ class Folder:
         for folder in (self.path, *self.archives()):
             if (manifest := read_manifest(folder)) and manifest["config"]["report"]["row_level"]:
                 cause = f"{self.path.name} still holds a run with individual rows."
-                raise OutputError(
-                    "report.row_level", cause, "Use another `output.dir`, or move the earlier runs away."
-                )
+                raise OutputError("report.row_level", cause, "Use another `output.dir`, or move the earlier runs away.")
 
     def publish(self, record: Json, sources: Collection[Path], keep_runs: int | None) -> None:
         outputs, old = digests(self.staging), self.manifest
@@ -115,18 +109,13 @@ class Folder:
         for archive in archives[: max(len(archives) - keep_runs, 0)] if keep_runs is not None else ():
             _remove(
                 self.runs,
-                [
-                    f"{archive.name}/{name}"
-                    for name in (*(read_manifest(archive) or {}).get("outputs", ()), MANIFEST)
-                ],
+                [f"{archive.name}/{name}" for name in (*(read_manifest(archive) or {}).get("outputs", ()), MANIFEST)],
             )
 
     def _differs(self, old: Json, outputs: dict[str, str]) -> bool:
-        """A rerun of the same inputs replaces its twin, unless someone edited that or the libraries moved its numbers."""
+        """A rerun replaces its twin, unless someone edited that or new libraries moved its numbers."""
         edited = [name for name in altered(self.path, old) if (self.path / name).exists()]
-        return bool(edited) or any(
-            old["outputs"].get(n) != d for n, d in outputs.items() if n.endswith("model.json")
-        )
+        return bool(edited) or any(old["outputs"].get(n) != d for n, d in outputs.items() if n.endswith("model.json"))
 
     def _archive(self, old: Json) -> None:
         archives = self.archives()
@@ -166,9 +155,7 @@ def claimed(path: Path) -> Iterator[Folder]:
             finally:
                 folder.recover()
     except Timeout:
-        raise BusyError(
-            "output.dir", f"Another run is using {path.name}.", "Wait for it to finish."
-        ) from None
+        raise BusyError("output.dir", f"Another run is using {path.name}.", "Wait for it to finish.") from None
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno else str(error)
         remedy = (

@@ -54,9 +54,7 @@ def _report(
         if staging:
             inside.rename(staging / folder)
         files = {
-            f"{folder}/{p.relative_to(inside).as_posix()}": p.read_bytes()
-            for p in inside.rglob("*")
-            if p.is_file()
+            f"{folder}/{p.relative_to(inside).as_posix()}": p.read_bytes() for p in inside.rglob("*") if p.is_file()
         }
     return replace(named, folder=folder, results=outcome.results), files
 
@@ -79,10 +77,7 @@ def write_groups(
         raise ModelError("by", f"No group can be fitted.{first}", "Check the grouping and the model.")
     listed = [
         {"name": g.name, "values": g.values, "folder": g.folder, "error": g.error}
-        | {
-            key: getattr(g.results, key, None)
-            for key in ("rows", "fit", "coefficients", "validation", "gates")
-        }
+        | {key: getattr(g.results, key, None) for key in ("rows", "fit", "coefficients", "validation", "gates")}
         for g in groups
     ]
     (staging / "results.json").write_bytes(to_json({"run": run, "by": table.usage.by, "groups": listed}))

@@ -51,9 +51,7 @@ class Job:
         """The fingerprint must describe the very bytes that were analysed."""
         for name, path in self.files.items():
             if not path.exists() or _stamp(path) != self._stamps[name]:
-                raise DataError(
-                    name, "The file changed while it was being read.", "Run again once it is complete."
-                )
+                raise DataError(name, "The file changed while it was being read.", "Run again once it is complete.")
 
 
 def _digest(name: str, path: Path) -> str:
@@ -66,9 +64,7 @@ def open_job(config: Config, scheduler: str | None = None) -> Iterator[Job]:
     check_gates(config.gates)
     theme, data = load_theme(config), config.data
     if scheduler and data.sql:
-        raise ConfigError(
-            "--scheduler", "Workers cannot share one query.", "Export the rows to a folder of parts."
-        )
+        raise ConfigError("--scheduler", "Workers cannot share one query.", "Export the rows to a folder of parts.")
     files = find_files(config, data.path, "data.path")
     held_out = {
         f"{name} (test)" if name in files else name: path
@@ -77,9 +73,7 @@ def open_job(config: Config, scheduler: str | None = None) -> Iterator[Job]:
     if {path.resolve() for path in files.values()} & {path.resolve() for path in held_out.values()}:
         raise ConfigError("data.test_path", "A test file is among the training files.", "Keep them apart.")
     training, test = (
-        list[Opener](
-            partial(open_file, path, name, data, wanted_names(config)) for name, path in side.items()
-        )
+        list[Opener](partial(open_file, path, name, data, wanted_names(config)) for name, path in side.items())
         for side in (files, held_out)
     )
     files |= held_out
@@ -87,9 +81,7 @@ def open_job(config: Config, scheduler: str | None = None) -> Iterator[Job]:
         hashing = ThreadPoolExecutor(1)
         try:
             where = pool.executor if pool.remote and pool.executor else hashing
-            futures: dict[str, Future[str]] = {
-                name: where.submit(_digest, name, path) for name, path in files.items()
-            }
+            futures: dict[str, Future[str]] = {name: where.submit(_digest, name, path) for name, path in files.items()}
             digests: dict[str, Callable[[], str]] = {name: future.result for name, future in futures.items()}
             if data.sql:
                 from regreport.data.readers.sql import Query

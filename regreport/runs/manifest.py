@@ -27,11 +27,7 @@ def sha256(path: Path) -> str:
 
 
 def digests(folder: Path) -> dict[str, str]:
-    return {
-        path.relative_to(folder).as_posix(): sha256(path)
-        for path in sorted(folder.rglob("*"))
-        if path.is_file()
-    }
+    return {path.relative_to(folder).as_posix(): sha256(path) for path in sorted(folder.rglob("*")) if path.is_file()}
 
 
 def _local(path: Any) -> Any:
@@ -53,9 +49,7 @@ def now() -> str:
     try:
         moment = datetime.fromtimestamp(int(epoch), UTC) if epoch else datetime.now(UTC)
     except (ValueError, OverflowError, OSError):
-        raise ConfigError(
-            "SOURCE_DATE_EPOCH", f"{epoch!r} is not a time.", "Give whole seconds since 1970."
-        ) from None
+        raise ConfigError("SOURCE_DATE_EPOCH", f"{epoch!r} is not a time.", "Give whole seconds since 1970.") from None
     return moment.isoformat(timespec="seconds")
 
 

@@ -59,7 +59,7 @@ def score_source(
 ) -> Iterator[pa.RecordBatch]:
     needed = model.design.formula.predictors
     present = {name: column for name, column in columns.items() if name in needed or source.matches(name)}
-    present = present or {source.columns[0]: Column(source.columns[0], "", "", *[False] * 5, (), {}, ())}  # type: ignore[arg-type,call-arg]
+    present = present or {source.columns[0]: Column(source.columns[0])}  # a mean alone still needs rows
     codes = {name: column.missing for name, column in present.items()}
     done = 0
     for thorough in (False, True):
@@ -67,13 +67,9 @@ def score_source(
             spelling = survey(source, settings, codes, thorough)
         # A marker that training took for a level is still one.
         known = {level for levels in model.design.levels.values() for level in levels}
-        cleaner = Cleaner(
-            present, replace(spelling, markers=spelling.markers - known), settings.date_format, id
-        )
+        cleaner = Cleaner(present, replace(spelling, markers=spelling.markers - known), settings.date_format, id)
         try:
-            batches = (
-                batch[batch.row > done] for batch, _, _ in typed_pieces(source, cleaner, _all_rows, pool)
-            )
+            batches = (batch[batch.row > done] for batch, _, _ in typed_pieces(source, cleaner, _all_rows, pool))
             blocks = (
                 replace(block, row=block.row + offset)
                 for batch in batches

@@ -22,15 +22,11 @@ def _differences(before: Any, now: Any, path: str = "", tolerance: float = 0) ->
             yield f"{path} ({before:.10g}, now {now:.10g})"
     elif before != now:
         yield (
-            path
-            if isinstance(before, list | dict) or isinstance(now, list | dict)
-            else f"{path} ({before}, now {now})"
+            path if isinstance(before, list | dict) or isinstance(now, list | dict) else f"{path} ({before}, now {now})"
         )
 
 
-def compare(
-    published: Path, manifest: Json, inputs: Json, remade: Path | None
-) -> tuple[list[str], list[str]]:
+def compare(published: Path, manifest: Json, inputs: Json, remade: Path | None) -> tuple[list[str], list[str]]:
     """What fails the verification, and what is only worth knowing. `remade` is None if the run failed."""
     edited = altered(published, manifest)
     versions = [
@@ -48,12 +44,10 @@ def compare(
         "edited or missing files": edited,
         "numbers": [],
     }
-    remarks = {"versions": list(_differences(*versions))}
+    remarks = {"versions": list(_differences(versions[0], versions[1]))}
     if remade:
         outputs = digests(remade)
-        for name in (
-            n for n in outputs if n.endswith("results.json") and n in manifest["outputs"] and n not in edited
-        ):
+        for name in (n for n in outputs if n.endswith("results.json") and n in manifest["outputs"] and n not in edited):
             before, now = (read_json(folder / name) | {"run": None} for folder in (published, remade))
             found["numbers"] += _differences(before, now, name.removesuffix("results.json").rstrip("/"), 1e-8)
         if not any(found.values()):

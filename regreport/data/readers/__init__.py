@@ -29,20 +29,12 @@ def find_files(config: Config, paths: Sequence[str], key: str) -> dict[str, Path
     for given in paths:
         path = config.locate(given)
         if not path.exists():
-            match = path.parent.is_dir() and nearest(
-                path.name, (other.name for other in path.parent.iterdir())
-            )
+            match = path.parent.is_dir() and nearest(path.name, (other.name for other in path.parent.iterdir()))
             remedy = f"Did you mean {match!r}?" if match else "Paths are relative to the config file."
             raise DataError(key, f"{given} does not exist.", remedy)
-        parts = (
-            [path]
-            if not path.is_dir()
-            else [part for part in path.rglob("*") if _is_part(part, path, output)]
-        )
+        parts = [path] if not path.is_dir() else [part for part in path.rglob("*") if _is_part(part, path, output)]
         if not parts:
-            raise DataError(
-                key, f"The folder {given} holds no data files.", "Name a file, or a folder of parts."
-            )
+            raise DataError(key, f"The folder {given} holds no data files.", "Name a file, or a folder of parts.")
         for part in sorted(parts, key=lambda part: level_order(part.as_posix())):
             if part in files.values():
                 raise DataError(key, f"{part.name} is listed twice.", "List each file once.")
@@ -66,9 +58,7 @@ def reading(name: str) -> Iterator[None]:
     except (RegreportError, MemoryError, Unsettled):
         raise
     except Exception as error:
-        reason = (
-            getattr(error, "strerror", None) or str(error).partition("\n")[0][:200] or type(error).__name__
-        )
+        reason = getattr(error, "strerror", None) or str(error).partition("\n")[0][:200] or type(error).__name__
         remedy = "Check that it is whole, and that its extension matches its format."
         raise DataError(name, f"Cannot read the file ({reason}).", remedy) from None
 

@@ -83,9 +83,7 @@ class Delimited(Source):
         self.header_line, names = records[header]
         self.columns = [" ".join(column.split()) for column in names]
         self.first_records = records[header + 1 :]
-        self.width = Counter(
-            len(row) for _, row in self.first_records[:100] or [records[header]]
-        ).most_common(1)[0][0]
+        self.width = Counter(len(row) for _, row in self.first_records[:100] or [records[header]]).most_common(1)[0][0]
         self.regular = self.delimiter != " " and f'{self.delimiter} "' not in text
         self.note(f"{_NAMES.get(self.delimiter, repr(self.delimiter))}-separated text")
         if titles := sum(not grid.is_blank(row) for _, row in records[bool(declared) : header]):
@@ -93,9 +91,7 @@ class Delimited(Source):
 
         # R quotes all text but leaves a missing value bare.
         edge = re.escape(self.delimiter)
-        if all(f'"{column}"' in text for column in names if column) and re.search(
-            rf'\n.*"[^"{edge}]+"', text
-        ):
+        if all(f'"{column}"' in text for column in names if column) and re.search(rf'\n.*"[^"{edge}]+"', text):
             self.markers = {marker for marker in ("NA", "NULL", "\\N") if f'"{marker}"' not in text}
 
     def _blocks(self, size: int) -> Iterator[bytes]:
@@ -112,9 +108,7 @@ class Delimited(Source):
                         block = decoder.decode(block, len(block) < size).replace("\ufeff", "").encode()
                     except UnicodeError:
                         cause = f"It is not valid {self.encoding} text."
-                        raise DataError(
-                            self.name, cause, "Set `data.encoding`, or save it as UTF-8."
-                        ) from None
+                        raise DataError(self.name, cause, "Set `data.encoding`, or save it as UTF-8.") from None
                 old_mac = b"\r" in block and b"\n" not in block if old_mac is None else old_mac
                 yield block.replace(b"\r", b"\n") if old_mac else block
 
@@ -152,9 +146,7 @@ class Delimited(Source):
         self, body: memoryview, lines: int, positions: Sequence[int], decimals: Mapping[int, str]
     ) -> list[pa.Array] | None:
         mark = next(iter(decimals.values()), ".")
-        types = {
-            str(place): pa.float64() if decimals.get(place) == mark else pa.string() for place in positions
-        }
+        types = {str(place): pa.float64() if decimals.get(place) == mark else pa.string() for place in positions}
         types |= {str(place): pa.null() for place in range(len(self.columns), self.width)}
         table = pyarrow.csv.read_csv(
             pa.py_buffer(body),
@@ -170,9 +162,7 @@ class Delimited(Source):
         # Empty rows and cells with line breaks need the careful reading.
         return columns if table.num_rows == lines and not _has_empty_row(columns) else None
 
-    def _columns(
-        self, records: list[Record], line: int, positions: Sequence[int], last: bool
-    ) -> list[pa.Array]:
+    def _columns(self, records: list[Record], line: int, positions: Sequence[int], last: bool) -> list[pa.Array]:
         if last:
             records = records[: grid.footer_start([row for _, row in records], self)]
         width, rows = len(self.columns), []
@@ -207,9 +197,7 @@ def _has_empty_row(columns: list[pa.Array]) -> bool:
         return False
     empty = np.ones(len(columns[0]), bool)
     for column in columns:
-        blank = (
-            pa.compute.match_substring_regex(column, r"^\s*$") if arrow.is_text(column) else column.is_null()
-        )
+        blank = pa.compute.match_substring_regex(column, r"^\s*$") if arrow.is_text(column) else column.is_null()
         empty &= arrow.mask(blank)
     return bool(empty.any())
 

@@ -59,9 +59,7 @@ def footer_start(rows: Sequence[Row], source: Source) -> int:
         words = [(place, cell.strip()) for place, cell in enumerate(row) if _is_words(cell) and cell.strip()]
         place, label = words[0] if words else (0, "")
         repeated = any(place < len(other) and other[place] == row[place] for other in rows[: end - 1])
-        summary = _TOTAL.fullmatch(label) or (
-            _AVERAGE.fullmatch(label) and end > 1 and _summarises(rows, end)
-        )
+        summary = _TOTAL.fullmatch(label) or (_AVERAGE.fullmatch(label) and end > 1 and _summarises(rows, end))
         if len(cells) > 1 and summary and not repeated and cells[0] == row[place]:
             source.note(f"the closing “{label}” row left out")
         elif cells and len(words) == len(cells) and not repeated and _is_note(row, len(source.columns)):

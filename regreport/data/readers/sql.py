@@ -41,9 +41,7 @@ def _column(cells: Sequence[Any]) -> pa.Array:
 def _statement(query: str) -> str:
     query = query.strip().rstrip(";").rstrip()
     if ";" in query:  # a second statement could end the read-only transaction
-        raise ConfigError(
-            "data.sql.query", "It holds a semicolon.", "Give one SELECT; pass text in `params`."
-        )
+        raise ConfigError("data.sql.query", "It holds a semicolon.", "Give one SELECT; pass text in `params`.")
     if not query.lstrip("( \n").lower().startswith(("select", "with", "values", "table", "--", "/*")):
         raise ConfigError("data.sql.query", "It is not a SELECT statement.", "Give one SELECT.")
     return query
@@ -54,18 +52,14 @@ class Query(Source):
         try:
             import sqlalchemy
         except ImportError:
-            raise ConfigError(
-                "data.sql", "SQLAlchemy is not installed.", "Install the `sql` extra."
-            ) from None
+            raise ConfigError("data.sql", "SQLAlchemy is not installed.", "Install the `sql` extra.") from None
         statement, variable = _statement(settings.query), settings.url_env
         if not os.environ.get(variable):
             raise ConfigError("data.sql", f"{variable} is not set.", "Set it to the database's URL.")
         try:
             url = sqlalchemy.make_url(os.environ[variable])
         except (sqlalchemy.exc.ArgumentError, ValueError):
-            raise ConfigError(
-                variable, "It is not a database URL.", "Write dialect://user@host/name."
-            ) from None
+            raise ConfigError(variable, "It is not a database URL.", "Write dialect://user@host/name.") from None
         if "@" in (url.host or ""):  # the rest of a password would be reported as a host name
             raise ConfigError(variable, "The URL holds a second @.", "Write an @ in a password as %40.")
         backend = url.get_backend_name()

@@ -21,20 +21,12 @@ _DEFINITIONS = {
 
 
 def _value(gate: GateResult) -> str:
-    return (
-        "undefined"
-        if gate.value is None
-        else gate.value
-        if isinstance(gate.value, str)
-        else brief(gate.value, 6)
-    )
+    return "undefined" if gate.value is None else gate.value if isinstance(gate.value, str) else brief(gate.value, 6)
 
 
 def failed_gates(r: Results) -> list[str]:
     failed = [f"“{gate.gate}” does not hold: it is {_value(gate)}." for gate in r.gates if not gate.passed]
-    return failed[:_ALERTS] + [f"So do {len(failed) - _ALERTS} more; see the appendix."] * (
-        len(failed) > _ALERTS
-    )
+    return failed[:_ALERTS] + [f"So do {len(failed) - _ALERTS} more; see the appendix."] * (len(failed) > _ALERTS)
 
 
 def section(r: Results) -> Section:
@@ -53,6 +45,9 @@ def section(r: Results) -> Section:
     method = f"Least squares by QR decomposition, with {phrases.errors_name(r)} standard errors{how}: {r.model.formula}"
     made = f"Made by regreport {r.run.version} at {r.run.time[:16].replace('T', ' ')} UTC."
     if r.run.fingerprint:
-        made += f" The fingerprint {r.run.fingerprint} covers the config, data, templates and version, which manifest.json records."
+        made += (
+            f" The fingerprint {r.run.fingerprint} covers the config, data, templates and version, "
+            "which manifest.json records."
+        )
     blocks += [Bullets([Paragraph(text, term) for term, text in _DEFINITIONS.items()])]
     return Section("Appendix", "", [*blocks, Paragraph(method, "Method."), Paragraph(made, "Provenance.")])

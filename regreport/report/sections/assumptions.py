@@ -23,18 +23,17 @@ _CURVATURES_PRINTED = 6
 
 def _lead(r: Results) -> str:
     groups = {
-        v: [TITLES[name].lower() for name, found in r.assumptions.items() if found.verdict == v]
-        for v in VERDICTS
+        v: [TITLES[name].lower() for name, found in r.assumptions.items() if found.verdict == v] for v in VERDICTS
     }
     if len(groups["not_assessed"]) == len(TITLES):
         return f"The assumptions cannot be assessed: {r.assumptions.linearity.reason}."
     sentences = {
         "problem": "There is a problem with {}.",
         "ok": "Any departure from {} is too small to matter.",
-        "inconclusive": "The data are too few to settle {}.",
+        "inconclusive": "No departure from {} is clear, but these rows cannot rule one out.",
     }
     return " ".join(
-        text.format(listing(groups[v], last="or" if v == "ok" else "and"))
+        text.format(listing(groups[v], last="and" if v == "problem" else "or"))
         for v, text in sentences.items()
         if groups[v]
     )
@@ -52,7 +51,8 @@ def _verdicts(r: Results) -> Table:
         p_values("p_value", "p", (item.p_value for item in found)),
     ]
     note = (
-        "Problem: detected (p < 0.0125) and larger than the tolerance. OK: the one-sided 95% bound (“at most”) is within "
+        "Problem: detected (p < 0.0125) and larger than the tolerance. OK: "
+        "the one-sided 95% bound (“at most”) is within "
         "it. The tolerances are a judgement, not a standard."
     )
     marked = [item.verdict == "problem" for item in found]
@@ -61,21 +61,15 @@ def _verdicts(r: Results) -> Table:
 
 def _tests(r: Results) -> Table:
     tests = [(name, test) for name, found in r.assumptions.items() for test in found.tests]
-    curves = sorted(
-        (pair for pair in tests if pair[1].name == "Curvature F"), key=lambda pair: pair[1].p_value
-    )
+    curves = sorted((pair for pair in tests if pair[1].name == "Curvature F"), key=lambda pair: pair[1].p_value)
     later = curves[_CURVATURES_PRINTED:]
     tests = [pair for pair in tests if pair not in later] + later
     columns = [
         words("assumption", "Assumption", (TITLES[name] for name, _ in tests)),
-        words(
-            "test", "Test", (t.name + (f", {r.names.label(t.along)}" if t.along else "") for _, t in tests)
-        ),
+        words("test", "Test", (t.name + (f", {r.names.label(t.along)}" if t.along else "") for _, t in tests)),
         significant("statistic", "Statistic", (test.statistic for _, test in tests)),
         words("df", "df", ("; ".join(f"{df:,}" for df in test.df) for _, test in tests)),
-        p_values(
-            "p_value", "p", (test.p_value if test.p_value == test.p_value else None for _, test in tests)
-        ),
+        p_values("p_value", "p", (test.p_value if test.p_value == test.p_value else None for _, test in tests)),
     ]
     note = "With many rows a test detects departures too small to matter; with few it misses large ones."
     return Table("assumption_tests", "The named tests.", columns, note, most_rows=len(tests) - len(later))
@@ -97,13 +91,9 @@ def _problems(r: Results) -> Iterator[Paragraph]:
         yield Paragraph(text, f"{TITLES[name]}.", "" if found.remedy in given else found.remedy)
         given.add(found.remedy)
     if box := r.box_cox:
-        limits = (
-            f" (95% CI {fixed(box.ci_low, 2)} to {fixed(box.ci_high, 2)})" if box.ci_low == box.ci_low else ""
-        )
+        limits = f" (95% CI {fixed(box.ci_low, 2)} to {fixed(box.ci_high, 2)})" if box.ci_low == box.ci_low else ""
         best = "no transform" if box.response == str(r.fitted.design.formula.response) else box.response
-        text = (
-            f"The Box-Cox profile peaks at a power of {fixed(box.power, 2)}{limits}, which suggests {best}."
-        )
+        text = f"The Box-Cox profile peaks at a power of {fixed(box.power, 2)}{limits}, which suggests {best}."
         yield Paragraph(text, "Transform.")
 
 
@@ -131,9 +121,7 @@ def _figures(r: Results) -> Iterator[Figure]:
         else "is level where the spread is constant",
         "leave" if found.normality.verdict == "problem" else "of normal errors stay near",
     ]
-    caption = (
-        f"Left: the smooth line {seen[0]}. Middle: the line {seen[1]}. Right: points {seen[2]} the 95% band."
-    )
+    caption = f"Left: the smooth line {seen[0]}. Middle: the line {seen[1]}. Right: points {seen[2]} the 95% band."
     yield Figure(panels, caption + phrases.drawing_note(r))
     panels = [
         Panel(
@@ -147,9 +135,7 @@ def _figures(r: Results) -> Iterator[Figure]:
     parts = ["Residuals against the numeric predictors"] * bool(panels)
     if views.in_order and r.model.order:
         panels.append(
-            Panel(
-                "In order", phrases.axis_of(r, r.model.order), residual, [level(), *scatter(views.in_order)]
-            )
+            Panel("In order", phrases.axis_of(r, r.model.order), residual, [level(), *scatter(views.in_order)])
         )
         parts.append(f"residuals in order of {r.names.label(r.model.order)}")
     if r.box_cox:

@@ -55,9 +55,7 @@ def section(r: Results) -> Section | None:
     if not (found := r.changes):
         return None
     moves = list(_moves(r, found))
-    outcome = (
-        f"{count(len(moves), 'thing has', 'things have')} moved" if moves else "nothing of note has moved"
-    )
+    outcome = f"{count(len(moves), 'thing has', 'things have')} moved" if moves else "nothing of note has moved"
     blocks: list[Block] = [Bullets(list(map(Paragraph, moves)))] if moves else []
     if (old := found.previous_model) and old.n:
         rows = count(old.n, "test row" if old.subset == "test" else "row")
@@ -68,9 +66,7 @@ def section(r: Results) -> Section | None:
         blocks.append(Paragraph(text, "The previous model."))
     items = found.figures
     figures = [words("figure", "Figure", (_FIGURES[item.name] for item in items))]
-    figures += [
-        formatted(key, key.capitalize(), (getattr(i, key) for i in items), brief) for key in ("before", "now")
-    ]
+    figures += [formatted(key, key.capitalize(), (getattr(i, key) for i in items), brief) for key in ("before", "now")]
     means = [r.names.label(item.name) for item in found.means]
     estimates = [item.name for item in found.coefficients]
     blocks += [

@@ -29,9 +29,7 @@ def _compared(r: Results, found: Comparison) -> tuple[str, list[Block]]:
     if any(item.nesting for item in items):
         columns += [
             counts("df", "df", (item.df or None for item in items), over="Partial F test"),
-            decimals(
-                "f", "F", (item.f if item.nesting else None for item in items), 2, over="Partial F test"
-            ),
+            decimals("f", "F", (item.f if item.nesting else None for item in items), 2, over="Partial F test"),
             p_values(
                 "p_value",
                 "p",
@@ -41,7 +39,9 @@ def _compared(r: Results, found: Comparison) -> tuple[str, list[Block]]:
         ]
     note = "Lower is better, except for R². A classical F test is given where one model holds the other."
     if found.original_units:
-        note += f" Responses differ, so errors are in units of {phrases.response(r)} and AIC and BIC include the Jacobian;"
+        note += (
+            f" Responses differ, so errors are in units of {phrases.response(r)} and AIC and BIC include the Jacobian;"
+        )
         note += " R² cannot be compared across them."
     if len({item.test_n for item in items}) > 1:
         note += " Some models cannot score test rows with new levels."
@@ -69,15 +69,16 @@ def _selected(found: Selected) -> tuple[str, list[Block]]:
         guided("cp", "Mallows' Cp", (step.cp for step in steps), [1] * len(steps)),
     ]
     if found.criterion != "cp":
-        columns.append(
-            guided(found.criterion, criterion, (step.criterion for step in steps), [1] * len(steps))
-        )
+        columns.append(guided(found.criterion, criterion, (step.criterion for step in steps), [1] * len(steps)))
     method = "Best-subset" if found.method == "best" else found.method.capitalize()
-    lead = f"{method} selection by {criterion} kept {len(found.kept)} of {count(len(found.kept + found.dropped), 'term')}."
+    lead = (
+        f"{method} selection by {criterion} kept {len(found.kept)} of {count(len(found.kept + found.dropped), 'term')}."
+    )
     dropped = f"It dropped {listing(found.dropped, 12)}. " * bool(found.dropped)
     text = (
         f"{dropped}Selection saw training rows only. Because the same rows chose and fitted the terms, this report's "
-        "p-values and intervals are optimistic. Cross-validation repeats the selection in each fold, so its error is not."
+        "p-values and intervals are optimistic. Cross-validation repeats the selection in each fold, "
+        "so its error is not."
     )
     caption = "The best subset of each size." if found.method == "best" else "The steps of the search."
     marked = [step.terms == found.kept for step in steps] if found.method == "best" else []

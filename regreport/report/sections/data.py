@@ -31,17 +31,13 @@ def _split(r: Results) -> str:
 def _reading(r: Results) -> Paragraph:
     notes = dict.fromkeys(note for source in r.sources for note in source.notes)
     how = f" ({'; '.join(list(notes)[:12])})" if notes else ""
-    return Paragraph(
-        f"The rows come from {listing((source.name for source in r.sources), 3)}{how}. {_split(r)}"
-    )
+    return Paragraph(f"The rows come from {listing((source.name for source in r.sources), 3)}{how}. {_split(r)}")
 
 
 def _reason(r: Results, item: Exclusion) -> str:
     if item.reason == "filter":
         return f"Excluded by the filter {r.model.filter}"
-    return (
-        f"Excluded: {r.names.label(item.column or '')} is {'missing' if item.reason == 'missing' else 'zero'}"
-    )
+    return f"Excluded: {r.names.label(item.column or '')} is {'missing' if item.reason == 'missing' else 'zero'}"
 
 
 def _accounting(r: Results) -> Table:
@@ -62,25 +58,14 @@ def _descriptives(r: Results) -> Table:
     coarse = [as_recorded([i.train.min, i.train.max], max(p, 0)) for i, p in zip(items, fine, strict=True)]
     columns = [words("variable", "Variable", (r.names.heading(column(item.name)) for item in items))]
     for side, over in (("train", f"Training, n = {r.rows.train:,}"), ("test", f"Test, n = {r.rows.test:,}")):
-        for key, head in (("mean", "Mean"), ("sd", "SD"), ("min", "Min"), ("max", "Max"))[
-            : 4 if r.row_level else 2
-        ]:
+        for key, head in (("mean", "Mean"), ("sd", "SD"), ("min", "Min"), ("max", "Max"))[: 4 if r.row_level else 2]:
             if side == "train" or r.rows.test:
                 values = [getattr(getattr(item, side), key) for item in items]
-                made = guided(
-                    f"{side}_{key}", head, values, fine if key in ("mean", "sd") else coarse, over=over
-                )
-                dated = [
-                    r.columns[i.name].date and key != "sd" and v == v
-                    for i, v in zip(items, values, strict=True)
-                ]
+                made = guided(f"{side}_{key}", head, values, fine if key in ("mean", "sd") else coarse, over=over)
+                dated = [r.columns[i.name].date and key != "sd" and v == v for i, v in zip(items, values, strict=True)]
                 texts = [day(round(v)) if d else t for v, d, t in zip(values, dated, made.texts, strict=True)]
                 columns.append(replace(made, texts=texts))
-    note = (
-        f"Means, SDs and correlations are weighted by {r.names.label(r.model.weights)}."
-        if r.model.weights
-        else ""
-    )
+    note = f"Means, SDs and correlations are weighted by {r.names.label(r.model.weights)}." if r.model.weights else ""
     return Table("descriptives", "The numeric variables.", columns, note)
 
 
@@ -119,26 +104,20 @@ def _correlations(r: Results) -> Iterator[Block]:
     for place, j in enumerate(order):
         head = heads[place] * (place < _CORRELATIONS_PRINTED)
         columns.append(decimals(labels[place], head, (matrix[i][j] for i in order), 2))
-    caption = "Pearson correlations, on training rows" + ", nearest to the response first" * (
-        order != sorted(order)
-    )
+    caption = "Pearson correlations, on training rows" + ", nearest to the response first" * (order != sorted(order))
     yield Table("correlations", f"{caption}.", columns, most_rows=_CORRELATIONS_PRINTED)
     shown = list(dict.fromkeys(name for pair in r.views.pairs for name in pair))
     if len(shown) > 2 or (shown and not r.views.simple):
-        cells = {
-            (shown.index(a), shown.index(b) - 1): scatter(cloud) for (a, b), cloud in r.views.pairs.items()
-        }
+        cells = {(shown.index(a), shown.index(b) - 1): scatter(cloud) for (a, b), cloud in r.views.pairs.items()}
         titles = list(map(r.names.label, shown))
-        size = (
-            (487, 20 + min(85, 300 // (len(shown) - 1)) * (len(shown) - 1)) if len(shown) > 2 else (240, 150)
-        )
-        panel = Panel("", Axis(names=titles[1:]), Axis(names=titles[:-1]), [], size, cells=dict(cells))
+        panels = [Panel("", Axis(names=titles[1:]), Axis(names=titles[:-1]), [], (487, 250), cells=dict(cells))]
+        if len(shown) < 4:
+            pairs = r.views.pairs.items()
+            panels = [Panel("", phrases.axis_of(r, b), phrases.axis_of(r, a), scatter(c)) for (a, b), c in pairs]
         nearest = max(shown[1:], key=lambda name: abs(matrix[names.index(shown[0])][names.index(name)]))
         value = number(matrix[names.index(shown[0])][names.index(nearest)], 2)
-        caption = (
-            f"The main numeric variables in pairs. {titles[0]} follows {r.names.label(nearest)} most closely"
-        )
-        yield Figure([panel], f"{caption} (r\xa0=\xa0{value}).{phrases.drawing_note(r)}")
+        caption = f"The main numeric variables in pairs. {titles[0]} follows {r.names.label(nearest)} most closely"
+        yield Figure(panels, f"{caption} (r\xa0=\xa0{value}).{phrases.drawing_note(r)}")
 
 
 def section(r: Results) -> Section:
@@ -147,9 +126,7 @@ def section(r: Results) -> Section:
     if r.rows.excluded:
         lead = f"Of {count(r.rows.read, 'row')}, {used:,} ({percent(used / r.rows.read)}) could be used"
     lead += (
-        f": {r.rows.train:,} to fit the model and {r.rows.test:,} to test it."
-        if r.rows.test
-        else " to fit the model."
+        f": {r.rows.train:,} to fit the model and {r.rows.test:,} to test it." if r.rows.test else " to fit the model."
     )
     blocks: list[Block] = [_reading(r), _accounting(r)]
     blocks += [_descriptives(r)] if r.description.numeric else []

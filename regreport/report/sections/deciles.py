@@ -11,7 +11,7 @@ from regreport.report.blocks import Block, Column, Paragraph, Section, Table
 from regreport.report.columns import as_recorded, counts, formatted, guided, percents, words
 from regreport.report.sections.influence import identifiers
 from regreport.results.types import Results
-from regreport.text import brief, count, day, decimals_for, number, percent
+from regreport.text import brief, day, decimals_for, number, percent
 
 _SUBSETS = {"train": "Training", "test": "Test"}
 _ENDS = {"low": "lowest", "high": "highest"}
@@ -34,14 +34,12 @@ def _overview(r: Results) -> Table:
     columns = [
         words("tail", "Tail", names),
         counts("n", "Rows", (tail.n for tail in tails)),
-        guided("fitted", "Mean fitted", (tail and tail.fitted for tail in shown), places),
-        guided("observed", "Mean observed", (tail and tail.observed for tail in shown), places),
-        guided("bias", "Bias", (tail and tail.bias for tail in shown), places),
+        guided("fitted", "Mean fitted", (tail.fitted if tail else None for tail in shown), places),
+        guided("observed", "Mean observed", (tail.observed if tail else None for tail in shown), places),
+        guided("bias", "Bias", (tail.bias if tail else None for tail in shown), places),
         percents("pi_coverage", "PI coverage", (tail.pi_coverage for tail in tails)),
     ]
-    return Table(
-        "deciles", f"The tails, in {phrases.modelled_heading(r)}.", columns, "Bias is observed minus fitted."
-    )
+    return Table("deciles", f"The tails, in {phrases.modelled_heading(r)}.", columns, "Bias is observed minus fitted.")
 
 
 def _predictor(r: Results, name: str, rows: list[Record]) -> Column:
@@ -84,15 +82,12 @@ def _rows(r: Results, subset: str, end: str, tail: Tail) -> Table:
     notes = {
         "* Outside its prediction interval.": any(row["outside"] for row in rows),
         "† An extrapolation.": any(row["extrapolation"] for row in rows),
-        f"These are the most extreme {len(rows)} of {tail.n:,}; the exported table has all.": tail.n
-        > len(rows),
-        f"{count(tail.tied, 'more row ties', 'more rows tie')} at the cut; ties go by {'id' if r.model.id else 'row'}.": tail.tied,
+        f"These are the most extreme {len(rows)} of {tail.n:,}; the exported table has all.": tail.n > len(rows),
+        f"Ties at the cut go by {'id' if r.model.id else 'row'}, and leave out {tail.tied:,}.": tail.tied,
         "Fitted values are geometric means.": r.model.smearing,
     }
     share = f"{brief(100 * r.deciles.fraction)}%"
-    caption = (
-        f"{_SUBSETS[subset]} rows: the {share} with the {_ENDS[end]} fitted {phrases.response_heading(r)}."
-    )
+    caption = f"{_SUBSETS[subset]} rows: the {share} with the {_ENDS[end]} fitted {phrases.response_heading(r)}."
     note = " ".join(text for text, applies in notes.items() if applies)
     return Table(
         name,

@@ -49,14 +49,10 @@ def _panel(r: Results, name: str, curves: Sequence[Curve], size: tuple[int, int]
                 Mark("band", curve.x, [curve.low, curve.high], ink),
                 Mark("line", curve.x, curve.fitted, ink),
             ]
-    axis = (
-        Axis(r.names.label(name), [phrases.value_of(r, name, x) for x in curves[0].x]) if discrete else None
-    )
+    axis = Axis(r.names.label(name), [phrases.value_of(r, name, x) for x in curves[0].x]) if discrete else None
     partner = next(iter(curves[0].given), None)
     key = [
-        (phrases.value_of(r, partner, c.given[partner]), ink)
-        for c, ink in zip(curves, SERIES, strict=False)
-        if partner
+        (phrases.value_of(r, partner, c.given[partner]), ink) for c, ink in zip(curves, SERIES, strict=False) if partner
     ]
     title = f"By {r.names.label(partner)}" if partner else ""
     return Panel(
@@ -73,24 +69,31 @@ def section(r: Results) -> Section | None:
     if not r.ranked:
         return None
     lead = f"{r.names.label(r.ranked[0])} adds most to the fit. " * (len(r.ranked) > 1)
-    lead += "Each effect compares two rows that differ in one predictor alone; it is an association, and need not be a cause."
+    lead += (
+        "Each effect compares two rows that differ in one predictor alone; it is an association, "
+        "and need not be a cause."
+    )
     blocks: list[Block] = []
     if 0 < len(r.effects) <= _SENTENCES:
         blocks.append(
-            Bullets(
-                [Paragraph(phrases.effect_sentence(r, e), f"{r.names.label(e.name)}:") for e in r.effects]
-            )
+            Bullets([Paragraph(phrases.effect_sentence(r, e), f"{r.names.label(e.name)}:") for e in r.effects])
         )
     blocks += [_table(r)] if r.effects else []
     if related := list(map(r.names.label, r.collinearity.related)):
-        text = "are computed from one another. One cannot move while the rest stay fixed, so read their coefficients together."
+        text = (
+            "are computed from one another. One cannot move while the rest stay fixed, "
+            "so read their coefficients together."
+        )
         blocks.append(
             Paragraph(
                 f"{listing(related, 8)} {text} Written in a formula, as I(x^2), they would be drawn as one curve."
             )
         )
     if r.model.smearing:
-        text = f"In original units, fitted values are geometric means. For arithmetic means multiply by {number(r.model.smearing, 4)}"
+        text = (
+            "In original units, fitted values are geometric means. "
+            f"For arithmetic means multiply by {number(r.model.smearing, 4)}"
+        )
         blocks.append(Paragraph(f"{text} (Duan's smearing estimate)."))
     drawn = {name: curves for name, curves in r.views.effects.items() if name not in r.collinearity.related}
     if drawn and not r.views.simple:

@@ -17,11 +17,7 @@ def row_name(row: Record) -> str:
 
 
 def identifiers(r: Results, rows: Sequence[Record]) -> Column:
-    names = (
-        [row["id"] or f"row {row['row']}" for row in rows]
-        if r.model.id
-        else [str(row["row"]) for row in rows]
-    )
+    names = [row["id"] or f"row {row['row']}" for row in rows] if r.model.id else [str(row["row"]) for row in rows]
     return words("id" if r.model.id else "row", r.names.label(r.model.id) if r.model.id else "Row", names)
 
 
@@ -34,7 +30,8 @@ def _lead(r: Results) -> str:
     if found.flagged:
         changed = listing((item.label for item in slopes if not item.survives_trimming), 3)
         outcome = f"the conclusion on {changed} changes" if changed else "no conclusion changes"
-        lead = f"{count(found.flagged, 'row')} {'stands out. Without it' if found.flagged == 1 else 'stand out. Without them'}, {outcome}."
+        verb = "stands out. Without it" if found.flagged == 1 else "stand out. Without them"
+        lead = f"{count(found.flagged, 'row')} {verb}, {outcome}."
     if changed := listing((item.label for item in slopes if not item.survives_hc3), 3):
         return f"{lead} With HC3 standard errors the conclusion on {changed} changes."
     return lead + " Every conclusion survives robust standard errors." * bool(slopes)
@@ -70,22 +67,14 @@ def _rows(r: Results) -> Table:
 
 def _plot(r: Results) -> Figure:
     found = r.influence
-    limits = [
-        replace(level(sign * found.outlier_limit), ink="second")
-        for sign in (1, -1)
-        if found.outlier_limit < 8
-    ]
-    named = [
-        Mark("label", [row["leverage"]], [row["rstudent"]], text=row_name(row)) for row in found.rows[:6]
-    ]
+    limits = [replace(level(sign * found.outlier_limit), ink="second") for sign in (1, -1) if found.outlier_limit < 8]
+    named = [Mark("label", [row["leverage"]], [row["rstudent"]], text=row_name(row)) for row in found.rows[:6]]
     marks = [level(), *limits, *scatter(r.views.leverage), *named]
     panel = Panel("", Axis("Leverage"), Axis("Externally studentised residual"), marks, (FULL[0], 165))
     caption = "Rows far to the right and far from zero pull hardest on the estimates."
     caption += f" Beyond ±{fixed(found.outlier_limit, 2)} a row fails the Bonferroni outlier test; "
     caption += f"{count(found.outliers, 'row does', 'rows do') if found.outliers else 'none does'}"
-    return Figure(
-        [panel], f"{caption} (smallest {p_phrase(found.outlier_p_value)}).{phrases.drawing_note(r)}"
-    )
+    return Figure([panel], f"{caption} (smallest {p_phrase(found.outlier_p_value)}).{phrases.drawing_note(r)}")
 
 
 def _sensitivity(r: Results) -> Table:
@@ -109,9 +98,7 @@ def _sensitivity(r: Results) -> Table:
                 over=over,
             )
         )
-        columns.append(
-            p_values(f"{prefix}p_value", "p", (getattr(i, f"{prefix}p_value") for i in items), over=over)
-        )
+        columns.append(p_values(f"{prefix}p_value", "p", (getattr(i, f"{prefix}p_value") for i in items), over=over))
     if r.influence.flagged:
         columns.append(
             guided(
@@ -122,9 +109,7 @@ def _sensitivity(r: Results) -> Table:
                 over="Without flagged",
             )
         )
-        columns.append(
-            p_values("trimmed_p_value", "p", (i.trimmed_p_value for i in items), over="Without flagged")
-        )
+        columns.append(p_values("trimmed_p_value", "p", (i.trimmed_p_value for i in items), over="Without flagged"))
     holds = [item.survives_hc3 and item.survives_trimming for item in items]
     columns.append(words("holds", "Holds", ("Yes" if held else "No" for held in holds)))
     note = f"A conclusion is whether the {phrases.level(r)} interval excludes zero, and on which side."
@@ -136,24 +121,24 @@ def section(r: Results) -> Section:
     blocks: list[Block] = []
     if found.leverage_one:
         rows = f" ({listing(map(row_name, found.leverage_one_rows), 10)})" if found.leverage_one_rows else ""
-        lone = [
-            f"{r.names.label(item.name)}: {item.level}" for item in r.description.levels if item.train == 1
-        ]
-        cause = (
-            f"One training row alone has {listing(lone, 5, 'or')}." if lone else "No other row is like them."
+        lone = [f"{r.names.label(item.name)}: {item.level}" for item in r.description.levels if item.train == 1]
+        cause = f"One training row alone has {listing(lone, 5, 'or')}." if lone else "No other row is like them."
+        text = (
+            f"The fit passes exactly through {count(found.leverage_one, 'row')}{rows}, "
+            "so deletion statistics are undefined there."
         )
-        text = f"The fit passes exactly through {count(found.leverage_one, 'row')}{rows}, so deletion statistics are undefined there."
         blocks.append(Paragraph(f"{text} {cause}", "Leverage 1."))
     if not r.fit.perfect and r.fit.df_residual > 1:
-        blocks += [_plot(r), *([_rows(r)] if found.rows else []), _sensitivity(r)]
+        blocks += [_sensitivity(r), _plot(r), *([_rows(r)] if found.rows else [])]
     if r.fit.df_model > 1:
         vif = max((term.vif for term in r.terms if term.vif == term.vif), default=1)
-        text = f"The largest VIF is {number(vif, 2)} and the condition number is {number(r.collinearity.condition_number, 2)}."
+        text = (
+            f"The largest VIF is {number(vif, 2)} and the condition number is "
+            f"{number(r.collinearity.condition_number, 2)}."
+        )
         inflated = listing(map(r.names.label, r.collinearity.inflated))
         verdict = (
-            f"The other predictors largely determine {inflated}."
-            if inflated
-            else "The predictors are distinct enough."
+            f"The other predictors largely determine {inflated}." if inflated else "The predictors are distinct enough."
         )
         blocks.append(Paragraph(f"{verdict} {text}", "Collinearity."))
     return Section("Unusual rows and robustness", _lead(r), blocks)
@@ -179,7 +164,10 @@ def collinearity(r: Results) -> Section | None:
         ),
     ]
     worst = r.collinearity.condition_number
-    lead = f"The condition number is {number(worst, 2)}, which is {'strong' if worst > 30 else 'moderate' if worst > 10 else 'weak'} collinearity."
+    lead = (
+        f"The condition number is {number(worst, 2)}, "
+        f"which is {'strong' if worst > 30 else 'moderate' if worst > 10 else 'weak'} collinearity."
+    )
     note = "On centred columns of unit length. Terms with large shares in one row of high index are nearly dependent."
     return Section(
         "Collinearity", lead, [Table("collinearity", "The weakest dimensions of the design.", columns, note)]
@@ -188,13 +176,10 @@ def collinearity(r: Results) -> Section | None:
 
 def added_variables(r: Results) -> Section | None:
     labels, response = r.names.coefficients(r.fitted.design), Axis(f"{phrases.modelled(r)}, adjusted")
-    panels = [
-        Panel("", Axis(f"{labels[j]}, adjusted"), response, scatter(cloud)) for j, cloud in r.views.added
-    ]
-    lead = "Each slope is one coefficient: what the other terms leave of the response, against what they leave of that term."
-    caption = "Added-variable plots. A slope that rests on a few points deserves little trust."
-    return (
-        Section("Added variables", lead, [Figure(panels, caption + phrases.drawing_note(r))])
-        if panels
-        else None
+    panels = [Panel("", Axis(f"{labels[j]}, adjusted"), response, scatter(cloud)) for j, cloud in r.views.added]
+    lead = (
+        "Each slope is one coefficient: what the other terms leave of the response, "
+        "against what they leave of that term."
     )
+    caption = "Added-variable plots. A slope that rests on a few points deserves little trust."
+    return Section("Added variables", lead, [Figure(panels, caption + phrases.drawing_note(r))]) if panels else None

@@ -30,10 +30,11 @@ def _lead(r: Results) -> str:
     if fit.perfect:
         return f"The model fits {name} exactly, so standard errors are zero and no test can be computed."
     if not fit.df_model:
-        return f"With no predictors the model is the mean of {name}, and there is no F test. Rows lie about {error} from it."
-    clear = [
-        term.label for term in sorted(r.terms, key=lambda t: -t.f) if term.p_value < 1 - r.model.confidence
-    ]
+        return (
+            f"With no predictors the model is the mean of {name}, and there is no F test. "
+            f"Rows lie about {error} from it."
+        )
+    clear = [term.label for term in sorted(r.terms, key=lambda t: -t.f) if term.p_value < 1 - r.model.confidence]
     evidence = f"{listing(clear, 4)} {'adds' if len(clear) == 1 else 'each add'} clearly to the fit."
     if len(clear) == len(r.terms) or not clear:
         evidence = f"{'Every' if clear else 'No single'} term adds clearly to the fit." * (len(r.terms) > 1)
@@ -66,9 +67,7 @@ def _anova(r: Results) -> Table:
     fit = r.fit
     places = [decimals_for(fit.ss_residual or fit.ss_total, 5)] * 3
     columns = [
-        words(
-            "source", "Source", ["Model", "Error", "Corrected total" if fit.centered else "Uncorrected total"]
-        ),
+        words("source", "Source", ["Model", "Error", "Corrected total" if fit.centered else "Uncorrected total"]),
         counts("df", "df", [fit.df_model, fit.df_residual, fit.df_model + fit.df_residual]),
         guided("ss", "Sum of squares", [fit.ss_model, fit.ss_residual, fit.ss_total], places),
         significant("ms", "Mean square", [fit.ms_model, fit.ms_residual, None], 5),
@@ -77,7 +76,9 @@ def _anova(r: Results) -> Table:
     ]
     note = ""
     if fit.standard_errors != "classical" and fit.robust_f == fit.robust_f:
-        note = f"With {phrases.errors_name(r)} errors, Wald F = {number(fit.robust_f)}, {p_phrase(fit.robust_f_p_value)}."
+        note = (
+            f"With {phrases.errors_name(r)} errors, Wald F = {number(fit.robust_f)}, {p_phrase(fit.robust_f_p_value)}."
+        )
     return Table("anova", "Analysis of variance.", columns, note)
 
 
@@ -138,9 +139,7 @@ def _terms(r: Results) -> Table:
         counts("df", "df", (item.df for item in items)),
         significant("ss_type1", "Type I", (item.ss_type1 for item in items), over="Sum of squares"),
         significant("ss_type2", "Type II", (item.ss_type2 for item in items), over="Sum of squares"),
-        decimals(
-            "f", "F" if r.fit.standard_errors == "classical" else "Wald F", (item.f for item in items), 2
-        ),
+        decimals("f", "F" if r.fit.standard_errors == "classical" else "Wald F", (item.f for item in items), 2),
         p_values("p_value", "p", (item.p_value for item in items)),
         decimals("vif", "VIF", (item.vif for item in items), 2),
     ]
@@ -152,9 +151,7 @@ def _terms(r: Results) -> Table:
 
 def _hypotheses(r: Results) -> Table:
     items, alpha = r.hypotheses, 1 - r.model.confidence
-    verdicts = (
-        "" if item.f != item.f else "Rejected" if item.p_value < alpha else "Not rejected" for item in items
-    )
+    verdicts = ("" if item.f != item.f else "Rejected" if item.p_value < alpha else "Not rejected" for item in items)
     columns = [
         words("hypothesis", "Hypothesis", (item.hypothesis for item in items)),
         counts("df", "df", (item.df for item in items)),
@@ -176,12 +173,8 @@ def _figures(r: Results) -> Iterator[Figure]:
             Mark("line", mean.x, mean.fitted, "second"),
         ]
         panel = Panel("", phrases.axis_of(r, name), Axis(phrases.response_heading(r)), marks, FULL)
-        dashed = (
-            "" if r.model.weights else ", and the dashed lines are the prediction interval for one new row"
-        )
-        caption = (
-            f"The fitted line. The band is the {phrases.level(r)} confidence interval for the mean{dashed}."
-        )
+        dashed = "" if r.model.weights else ", and the dashed lines are the prediction interval for one new row"
+        caption = f"The fitted line. The band is the {phrases.level(r)} confidence interval for the mean{dashed}."
         yield Figure([panel], caption + phrases.drawing_note(r))
     response, residual = r.views.ascending
     marks = [level(), *scatter(residual), Mark("line", response.x, response.y, "second")]
@@ -197,17 +190,13 @@ def _figures(r: Results) -> Iterator[Figure]:
         "Left: rows on the dashed line are fitted exactly. Right: the line is the variation to be explained and the "
         f"points are what is left of it, {percent(1 - r.fit.r_squared)} in squared terms."
     )
-    yield Figure(
-        [observed_panel(r, HALF, "Observed against fitted"), ascending], caption + phrases.drawing_note(r)
-    )
+    yield Figure([observed_panel(r, HALF, "Observed against fitted"), ascending], caption + phrases.drawing_note(r))
 
 
 def section(r: Results) -> Section:
     blocks: list[Block] = [_equation(r)]
     if any(": " in item.label for item in r.coefficients) and r.model.references:
-        blocks.append(
-            Paragraph("A level in square brackets counts 1 for rows that have it, and 0 for others.")
-        )
+        blocks.append(Paragraph("A level in square brackets counts 1 for rows that have it, and 0 for others."))
     blocks += [_coefficients(r), _anova(r), _statistics(r)]
     blocks += [_terms(r)] if r.terms else []
     blocks += [_hypotheses(r)] if r.hypotheses else []

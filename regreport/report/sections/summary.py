@@ -1,5 +1,6 @@
 """Page 1, which a manager can act on alone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from regreport.report import phrases
@@ -9,7 +10,7 @@ from regreport.results.types import Finding, Results
 from regreport.results.verdicts import TITLES, VERDICTS, observation
 from regreport.text import count, listing, percent
 
-_EFFECT_CHARACTERS, _ADVICE_CHARACTERS = 620, 900  # what the page has room for
+_EFFECT_CHARACTERS, _ADVICE_CHARACTERS = 760, 900  # what the page has room for
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Summary:
     panel: Panel
     effects: Bullets
     caveat: str
-    verdicts: list[tuple[str, str, str, str]]
+    verdicts: Sequence[tuple[str, str, str, str]]
     advice: Bullets
 
 
@@ -78,9 +79,7 @@ def _effects(r: Results) -> tuple[list[Paragraph], str]:
         own = [effect for effect in r.effects if effect.name == name]
         own = [effect for effect in own if effect.kind == "per"] or own
         strongest = sorted(own, key=lambda effect: effect.p_value)[:2]
-        items += [
-            Paragraph(phrases.effect_sentence(r, e), f"{r.names.label(name)}:") for e in own if e in strongest
-        ]
+        items += [Paragraph(phrases.effect_sentence(r, e), f"{r.names.label(name)}:") for e in own if e in strongest]
     items = _within(items, _EFFECT_CHARACTERS)
     shown = len(items) + sum(effect.kind == "per" for effect in r.effects)
     if not items:
@@ -101,9 +100,7 @@ def first_advice(r: Results) -> list[Paragraph]:
     for item in map(advice, r.findings):
         text = item.text + " The assumptions section gives a formula to try." * (len(item.code) > 160)
         text += " The same change should help." * (item.code in given - {""} and len(item.code) <= 160)
-        items.append(
-            Paragraph(text, item.opener, "" if item.code in given or len(item.code) > 160 else item.code)
-        )
+        items.append(Paragraph(text, item.opener, "" if item.code in given or len(item.code) > 160 else item.code))
         given.add(item.code)
     return _within(items, _ADVICE_CHARACTERS - 200 * (not r.passed))
 
@@ -116,9 +113,7 @@ def summary(r: Results) -> Summary:
     if not any(finding.severity != "note" for finding in r.findings):
         steps.insert(
             0,
-            Paragraph(
-                "Nothing was found that calls for a change. Use the model within the range of these data."
-            ),
+            Paragraph("Nothing was found that calls for a change. Use the model within the range of these data."),
         )
     if not r.rows.test and r.rows.train >= 100 and len(steps) < 4:
         steps.append(

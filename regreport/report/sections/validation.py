@@ -22,7 +22,10 @@ def _lead(r: Results) -> str:
         )
     start = "No test row could be scored" if r.rows.test else "No rows were held out"
     if folds := r.cross_validation:
-        return f"{start}. Cross-validation gives a typical error of {number(folds.original_rmse)}, against {trained} in training."
+        return (
+            f"{start}. Cross-validation gives a typical error of {number(folds.original_rmse)}, "
+            f"against {trained} in training."
+        )
     return f"{start}, and there are too few rows to cross-validate."
 
 
@@ -49,7 +52,9 @@ def _performance(r: Results) -> Table:
         percents("pi_coverage", "PI coverage", each("pi_coverage")),
     ]
     if r.fitted.scale:
-        original = (found.original_rmse if found is folds else found.original.rmse for found in rows.values())
+        original = (
+            own.rmse if own else rmse for own, rmse in zip(each("original"), each("original_rmse"), strict=True)
+        )
         columns.append(significant("original_rmse", "RMSE, original units", original))
     note = "RMSE divides by n. Bias is the mean of observed minus fitted."
     if folds:
@@ -58,14 +63,17 @@ def _performance(r: Results) -> Table:
             "groups": " Folds keep groups whole.",
             "time": " Each fold is predicted from earlier ones.",
         }[folds.scheme]
-        note += (
-            f" {count(folds.unscored, 'row')} had a level that no other fold has, and went unscored."
-            * bool(folds.unscored)
+        note += f" {count(folds.unscored, 'row')} had a level that no other fold has, and went unscored." * bool(
+            folds.unscored
         )
         note += " Spline knots stay as learned on all training rows." * any(
             f in r.model.requested for f in ("ns(", "bs(")
         )
     return Table("performance", f"Errors in {phrases.modelled_heading(r)}.", columns, note)
+
+
+def _groups(how_many: int) -> str:
+    return count(how_many, "group has", "groups have") if how_many else "No group has"
 
 
 def _calibration(r: Results) -> Iterator[Block]:
@@ -84,8 +92,8 @@ def _calibration(r: Results) -> Iterator[Block]:
     off = int(((found["bias_low"] > 0) | (found["bias_high"] < 0)).sum())
     short = found["pi_coverage"] < found["coverage_low"]
     caption = (
-        f"{len(bins)} equal groups of {rows}, by fitted value. The 95% interval for bias misses zero in {off or 'none'}. "
-        f"Coverage is under the band that a right model keeps to in {short.sum() or 'none'}."
+        f"The {rows}, in {len(bins)} groups by fitted value. {_groups(off)} a clear bias (bars are 95% intervals). "
+        f"{_groups(int(short.sum()))} less coverage than the band in which a right model stays 19 times in 20."
     )
     yield Figure(panels, caption)
     places = [decimals_for(r.fit.root_mse, 3)] * len(bins)
@@ -94,12 +102,8 @@ def _calibration(r: Results) -> Iterator[Block]:
         counts("n", "n", found["n"].tolist()),
         *(guided(key, key.capitalize(), found[key], places) for key in ("fitted", "observed", "bias")),
         percents("pi_coverage", "PI coverage", found["pi_coverage"]),
-        formatted(
-            "coverage_low", "From", found["coverage_low"], lambda v: percent(v, 1), over="Binomial limits"
-        ),
-        formatted(
-            "coverage_high", "To", found["coverage_high"], lambda v: percent(v, 1), over="Binomial limits"
-        ),
+        formatted("coverage_low", "From", found["coverage_low"], lambda v: percent(v, 1), over="Binomial limits"),
+        formatted("coverage_high", "To", found["coverage_high"], lambda v: percent(v, 1), over="Binomial limits"),
     ]
     yield Table("calibration", "Mean fit, bias and coverage by fitted value.", columns, marked=short.tolist())
 
@@ -107,7 +111,10 @@ def _calibration(r: Results) -> Iterator[Block]:
 def section(r: Results) -> Section:
     blocks: list[Block] = [_performance(r)]
     if r.validation and (beyond := r.validation.extrapolations):
-        text = f"{count(beyond, 'test row lies', 'test rows lie')} farther from the centre of the predictors than any training row."
+        text = (
+            f"{count(beyond, 'test row lies', 'test rows lie')} farther from the centre of the predictors than "
+            "any training row."
+        )
         blocks.append(Paragraph(f"{text} The model is untried there.", "Extrapolation."))
     blocks += _calibration(r) if len(r.calibration.bins) > 1 else []
     return Section("Prediction", _lead(r), blocks)
