@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -32,54 +33,62 @@ COMPARE: dict[str, Callable[[Any, Any], Any]] = dict(
 
 
 def evaluate(root: Node, batch: Batch, learned: Learned | None = None) -> Array:
-    def value(node: Node) -> Any:
+    evaluation = _Evaluation(root, batch, learned or {})
+    with np.errstate(all="ignore"):
+        return evaluation.full(evaluation.value(root))
+
+
+@dataclass(frozen=True)
+class _Evaluation:
+    root: Node
+    batch: Batch
+    learned: Learned
+
+    def value(self, node: Node) -> Any:
         match node.op:
-            case "name" if node.value in batch.numbers:
-                return batch.numbers[node.value]
+            case "name" if node.value in self.batch.numbers:
+                return self.batch.numbers[node.value]
             case "name":
-                raise ConfigError(str(root), f"{node.value} holds text.", "Compare it with a value in quotes.")
+                raise ConfigError(str(self.root), f"{node.value} holds text.", "Compare it with a value in quotes.")
             case "number":
                 return np.float64(node.value)
             case "text":
-                return _literal(node.value, root)
+                return _literal(node.value, self.root)
             case "center" | "scale":
-                mean, spread = (learned or {})[str(node)]
-                return (value(node.args[0]) - mean) / (spread if node.op == "scale" else 1)
-            case "missing" if node.args[0].op == "name" and node.args[0].value in batch.factors:
-                return (batch.factors[node.args[0].value].codes < 0) * 1.0
+                mean, spread = self.learned[str(node)]
+                return (self.value(node.args[0]) - mean) / (spread if node.op == "scale" else 1)
+            case "missing" if node.args[0].op == "name" and node.args[0].value in self.batch.factors:
+                return (self.batch.factors[node.args[0].value].codes < 0) * 1.0
             case "missing":
-                return np.isnan(value(node.args[0])) * 1.0
+                return np.isnan(self.value(node.args[0])) * 1.0
             case "in":
-                return np.max([full(compare("==", node.args[0], item)) for item in node.args[1].args], axis=0)
+                return np.max([self.full(self.compare("==", node.args[0], item)) for item in node.args[1].args], axis=0)
             case op if op in COMPARE:
-                return compare(op, *node.args)
-        return _OPERATIONS[node.op](*map(value, node.args))
+                return self.compare(op, *node.args)
+        return _OPERATIONS[node.op](*map(self.value, node.args))
 
-    def compare(op: str, left: Node, right: Node) -> Any:
+    def compare(self, op: str, left: Node, right: Node) -> Any:
         sides = (left, right)
-        factors = [side.value for side in sides if side.op == "name" and side.value in batch.factors]
-        textual = any(side.op == "text" for side in sides) or not set(factors) <= set(batch.numbers)
+        factors = [side.value for side in sides if side.op == "name" and side.value in self.batch.factors]
+        textual = any(side.op == "text" for side in sides) or not set(factors) <= set(self.batch.numbers)
         if factors and textual and op in ("==", "!="):
-            levels = [level for name in factors for level in batch.factors[name].levels]
-            a, b = (codes(side, levels) for side in sides)
+            levels = [level for name in factors for level in self.batch.factors[name].levels]
+            a, b = (self.codes(side, levels) for side in sides)
         else:
-            a, b = value(left), value(right)
+            a, b = self.value(left), self.value(right)
         return np.where(np.isnan(a) | np.isnan(b), np.nan, COMPARE[op](a, b))
 
-    def codes(node: Node, levels: list[str]) -> Any:
-        if node.op == "name" and node.value in batch.factors:
-            positions = batch.factors[node.value].recode(levels)
+    def codes(self, node: Node, levels: list[str]) -> Any:
+        if node.op == "name" and node.value in self.batch.factors:
+            positions = self.batch.factors[node.value].recode(levels)
             return np.where(positions < 0, np.nan, positions)
         if node.names:
-            raise ConfigError(str(root), "It compares text with a number.", "Put text in quotes.")
-        level = read_level(node.value if node.op == "text" else float(value(node)))
+            raise ConfigError(str(self.root), "It compares text with a number.", "Put text in quotes.")
+        level = read_level(node.value if node.op == "text" else float(self.value(node)))
         return np.float64({name: index for index, name in enumerate(levels)}.get(level, -1))
 
-    def full(values: Any) -> Array:
-        return np.full(len(batch), values, float) if np.ndim(values) == 0 else np.asarray(values, float)
-
-    with np.errstate(all="ignore"):
-        return full(value(root))
+    def full(self, values: Any) -> Array:
+        return np.full(len(self.batch), values, float) if np.ndim(values) == 0 else np.asarray(values, float)
 
 
 def _literal(text: str, root: Node) -> Any:

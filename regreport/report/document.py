@@ -46,7 +46,8 @@ class Document:
     summary: Summary | None = None
     alerts: list[str] = field(default_factory=list)
     """Failed gates, which head page 1 whichever sections are chosen."""
-    results: Results | None = None
+    _results: Results | None = None
+    """Private, which keeps its arrays and their methods from templates."""
 
     def __post_init__(self) -> None:
         printed = [table for table in self.tables() if table.most_rows]

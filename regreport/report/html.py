@@ -113,7 +113,7 @@ def markup(document: Document, theme: Theme) -> str:
         "document": document,
         "sections": document.sections,
         "summary": document.summary,
-        "results": plain(document.results) if theme.templates else None,
+        "results": plain(document._results) if theme.templates else None,
         "report": theme.settings.model_dump(),
         "logo": theme.logo,
         "style": Markup(style),

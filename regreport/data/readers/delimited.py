@@ -163,18 +163,18 @@ class Delimited(Source):
         return columns if table.num_rows == lines and not _has_empty_row(columns) else None
 
     def _columns(self, records: list[Record], line: int, positions: Sequence[int], last: bool) -> list[pa.Array]:
-        if last:
-            records = records[: grid.footer_start([row for _, row in records], self)]
-        width, rows = len(self.columns), []
-        needed = max(index for index, name in enumerate(["", *self.columns]) if name or not index)
-        previous = records[0][0] - 1 if records else 0
+        width, rows, previous = len(self.columns), [], records[0][0] - 1 if records else 0
         for number, row in records:
             lines, previous = number - previous, number
-            if not "".join(row).strip():
-                continue
-            if lines > 1 and any(cell.count(self.delimiter) >= (lines - 1) * (width - 1) > 0 for cell in row):
+            if lines > 1 and any(cell.count(self.delimiter) >= max(lines - 2, 1) * (width - 1) > 0 for cell in row):
                 place = f"{self.name}, line {line + number - lines + 1}"
                 raise DataError(place, "A quote opens here and swallows later rows.", "Close or remove it.")
+        if last:
+            records = records[: grid.footer_start([row for _, row in records], self)]
+        needed = max(index for index, name in enumerate(["", *self.columns]) if name or not index)
+        for number, row in records:
+            if not "".join(row).strip():
+                continue
             if len(row) != width and (len(row) < needed or "".join(row[width:]).strip()):
                 cause = f"This row has {count(len(row), 'cell')}, but the header has {width}."
                 remedy = "Mend the row; text that holds the separator needs quotes. Or set `data.delimiter`."

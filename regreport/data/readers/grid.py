@@ -55,16 +55,18 @@ def footer_start(rows: Sequence[Row], source: Source) -> int:
     end, notes = len(rows), 0
     while end and len(source.columns) > 1:
         row = rows[end - 1]
-        cells = filled(row)
+        if not (cells := filled(row)):
+            end -= 1
+            continue
         words = [(place, cell.strip()) for place, cell in enumerate(row) if _is_words(cell) and cell.strip()]
         place, label = words[0] if words else (0, "")
         repeated = any(place < len(other) and other[place] == row[place] for other in rows[: end - 1])
         summary = _TOTAL.fullmatch(label) or (_AVERAGE.fullmatch(label) and end > 1 and _summarises(rows, end))
         if len(cells) > 1 and summary and not repeated and cells[0] == row[place]:
             source.note(f"the closing “{label}” row left out")
-        elif cells and len(words) == len(cells) and not repeated and _is_note(row, len(source.columns)):
+        elif len(words) == len(cells) and not repeated and _is_note(row, len(source.columns)):
             notes += 1
-        elif cells:
+        else:
             break
         end -= 1
     if notes:

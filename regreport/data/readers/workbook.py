@@ -17,7 +17,7 @@ class Workbook(Source):
     typed = False
 
     def __init__(self, path: Path, name: str, settings: Data, wanted: Sequence[str]) -> None:
-        with CalamineWorkbook.from_path(path) as book:
+        with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:  # type: ignore[call-arg]
             sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
             names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
             if settings.sheet:

@@ -1,0 +1,93 @@
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+from regreport import analyze
+from tests.support import codes, penguins, sample
+
+N = 3000
+DATA = sample(N)
+NOISE = np.random.default_rng(9).normal(size=N)
+WANDER = np.convolve(np.random.default_rng(5).normal(size=N), np.ones(4) / 2, "same")
+
+
+def test_a_sound_model_is_cleared():
+    found = analyze(sample(30_000), "y ~ x + z + g", order="t")
+    assert [item.verdict for _, item in found.assumptions.items()] == ["ok"] * 4
+    assert found.findings == []
+
+
+@pytest.mark.parametrize(
+    ("y", "settings", "name", "along"),
+    [
+        (DATA.x + (DATA.z - 3) ** 2 + NOISE - 50, {}, "linearity", "z"),
+        (np.exp(DATA.x / 5 + NOISE / 5), {}, "equal_variance", "x"),
+        (np.exp(DATA.x / 50 + NOISE), {}, "normality", ""),
+        (DATA.x + WANDER, {"order": "t", "standard_errors": "classical"}, "independence", "t"),
+        (DATA.x + NOISE + NOISE[DATA.c], {"cluster": "c", "standard_errors": "classical"}, "independence", "c"),
+    ],
+)
+def test_each_remedy_mends_its_problem(y, settings, name, along):
+    data, settings = DATA.assign(y=y), {"formula": "y ~ x + z + g"} | settings
+    found = getattr(analyze(data, **settings).assumptions, name)
+    assert (found.verdict, found.along) == ("problem", along)
+    mended = getattr(analyze(data, **settings | yaml.safe_load(found.remedy)).assumptions, name)
+    assert mended.allowed_for if name == "independence" else mended.verdict != "problem"
+
+
+def test_spread_between_levels():
+    found = analyze(DATA.assign(y=DATA.x + NOISE * np.where(DATA.g == "b", 2, 1)), "y ~ x + g").assumptions
+    assert (found.equal_variance.along, found.equal_variance.size) == ("g", pytest.approx(2, rel=0.1))
+
+
+SMALL = sample(60)
+WIDE = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 21))).add_prefix("v")
+
+
+@pytest.mark.parametrize(
+    ("code", "data", "formula", "settings"),
+    [
+        ("binary_response", SMALL, "I(y > 38) ~ x", {}),
+        ("collinearity", SMALL.assign(near=SMALL.x + NOISE[:60] / 50), "y ~ x + near", {}),
+        ("many_excluded", SMALL.assign(x=SMALL.x.where(SMALL.t > 15)), "y ~ x", {}),
+        ("few_rows", WIDE, "v0 ~ .", {}),
+        ("overfitting", WIDE, "v0 ~ .", {}),
+        ("selection", SMALL, "y ~ x + w", {"selection": "forward"}),
+        ("influential_rows", SMALL.assign(y=SMALL.y.where(SMALL.t > 0, 700)), "y ~ x + z", {}),
+        ("suspect_code", SMALL.assign(x=SMALL.x.where(SMALL.t > 0, 999)), "y ~ x", {}),
+        ("similar_levels", SMALL.replace({"g": {"c": "A"}}), "y ~ g", {}),
+        ("marker_level", SMALL.replace({"g": {"c": "None"}}), "y ~ g", {}),
+        ("repeated_ids", SMALL, "y ~ x", {"id": "c"}),
+        ("few_clusters", SMALL, "y ~ x", {"cluster": "c"}),
+        ("undercoverage", DATA.assign(y=DATA.x + NOISE * DATA.x**2 / 99), "y ~ x", {"split": {}}),
+        ("sign_reversal", penguins(), "body_mass_g ~ bill_depth_mm + species", {}),
+    ],
+)
+def test_finding(code, data, formula, settings):
+    assert code in codes(analyze(data, formula, **settings))
+
+
+def test_a_square_is_not_collinear_with_its_own_variable():
+    assert "collinearity" not in codes(analyze(SMALL, "y ~ x + x^2 + x:z + z"))
+
+
+def test_precomputed_squares_get_no_separate_effect():
+    found = analyze(SMALL.assign(x2=SMALL.x**2), "y ~ x + x2 + z")
+    assert [effect.name for effect in found.effects] == ["z"]
+    assert "collinearity" not in codes(found)
+
+
+def test_ties_in_a_tail_go_by_id():
+    data = SMALL.assign(id=np.arange(60)[::-1] + 1)
+    tail = analyze(data, "y ~ g", id="id").deciles.train.high
+    assert [int(row["id"]) for row in tail.rows] == sorted(data.id[data.g == data.groupby("g").y.mean().idxmax()])[:6]
+    assert tail.tied > 0
+
+
+def test_selection_keeps_main_effects_under_their_interaction():
+    data = DATA.assign(y=(DATA.x - 10) * (DATA.z - 3) + NOISE, x=DATA.x - 10, z=DATA.z - 3)
+    for method in ("backward", "best"):
+        assert analyze(data, "y ~ x * z + w", selection={"method": method, "criterion": "bic"}).selection.dropped == [
+            "w"
+        ]

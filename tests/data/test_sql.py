@@ -1,0 +1,68 @@
+import os
+
+import pytest
+import sqlalchemy
+
+import regreport
+from regreport import RegreportError, analyze
+from tests.support import sample
+
+VARIABLE = "REGREPORT_DATABASE_URL"
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request, tmp_path, monkeypatch):
+    url = (
+        f"sqlite:///{tmp_path / 'data.db'}" if request.param == "sqlite" else os.environ.get("REGREPORT_TEST_POSTGRES")
+    )
+    if not url:
+        pytest.skip("REGREPORT_TEST_POSTGRES is not set; .ci/run starts a server")
+    monkeypatch.setenv(VARIABLE, url)
+    engine, table = sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool), f"rows_{os.getpid()}"
+    sample().to_sql(table, engine, if_exists="replace")
+
+    def query(text, **params):
+        data = {"sql": {"query": text.format(table), "params": params}}
+        return regreport.run(
+            {"data": data, "model": {"formula": "y ~ x + g"}, "output": {"dir": tmp_path / "out", "formats": []}}
+        )
+
+    return query
+
+
+def test_a_query_with_bound_parameters(database, tmp_path):
+    found = database(
+        "SELECT y, CAST(x AS NUMERIC) AS x, g FROM {} WHERE z > :least AND g <> :no", least=2, no="a' OR 1=1 --"
+    )
+    assert found.fit.r_squared == pytest.approx(analyze(sample().query("z > 2"), "y ~ x + g").fit.r_squared)
+    assert not any(b"open-sesame" in path.read_bytes() for path in (tmp_path / "out").iterdir())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "DELETE FROM {}",
+        "SELECT 1; DELETE FROM {}",
+        "WITH gone AS (DELETE FROM {} RETURNING *) SELECT * FROM gone",
+        "WITH one AS (SELECT 1) DELETE FROM {} RETURNING *",
+        "/* */ DROP TABLE {}",
+    ],
+)
+def test_a_query_cannot_write(database, text):
+    with pytest.raises(RegreportError):
+        database(text)
+    assert database("SELECT * FROM {}").rows.read == 200
+
+
+def test_no_password_reaches_an_error(database, monkeypatch):
+    url = sqlalchemy.make_url(os.environ[VARIABLE])
+    wrong = url.set(password="wrong-hush").render_as_string(False) if url.host else "nonsense:wrong-hush"
+    monkeypatch.setenv(VARIABLE, wrong)
+    with pytest.raises(RegreportError) as caught:
+        database("SELECT * FROM {}")
+    assert "hush" not in str(caught.value)
+
+
+def test_only_our_variables_can_be_named():
+    with pytest.raises(RegreportError, match="REGREPORT_"):
+        regreport.run({"data": {"sql": {"query": "SELECT 1", "url_env": "HOME"}}, "model": {"formula": "y ~ x"}})

@@ -1,0 +1,101 @@
+import io
+import re
+
+import pypdf
+import pytest
+
+from regreport import RegreportError, analyze
+from regreport.report import pdf
+from regreport.report.document import compose
+from regreport.report.html import markup
+from tests.report.awkward import DEGENERATE, wide
+from tests.support import penguins, sample
+
+BAD_NUMBER = re.compile(r"(?i)\b(nan|inf)\b|−0(\.0+)?(?![\d.,])|p = 0\.000\b")
+
+
+def visible(page):
+    return re.sub(r"(?s)<(style|script)>.*?</\1>|<[^>]+>", " ", page).replace("\xa0", " ")
+
+
+def laid_out(found):
+    document = compose(found.results, found._theme.settings)
+    sizes = [panel.size for panel in document.panels()]
+    return pdf.lay_out(markup(document, found._theme), sizes, "plain", found.run.time).pages
+
+
+def overflows(page):
+    """Text that leaves the page's margins, or its own table cell."""
+    sheet = page._page_box
+
+    def visit(box, left, right):
+        if type(box).__name__ == "TableCellBox":
+            left, right = max(left, box.position_x), min(right, box.position_x + box.border_width())
+        drawn = getattr(box, "text", "").strip() or "Replaced" in type(box).__name__
+        if drawn and not left - 1 <= box.position_x <= box.position_x + box.width <= right + 1:
+            yield getattr(box, "text", "image")
+        for child in getattr(box, "children", ()):
+            yield from visit(child, left, right)
+
+    return list(visit(sheet.children[0], sheet.content_box_x(), sheet.content_box_x() + sheet.width))
+
+
+@pytest.fixture(autouse=True)
+def keep_the_environment(monkeypatch):
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "1700000000")
+
+
+@pytest.mark.parametrize("paper", ["a4", "letter"])
+def test_nothing_leaves_the_page(paper):
+    report = {
+        "paper": paper,
+        "sections": ["summary", "data", "model", "effects", "influence", "deciles", "collinearity"],
+    }
+    found = analyze(wide(), "Y" * 60 + " ~ .", id="id", split={}, report=report, gates=["fit.n < 5"])
+    pages = laid_out(found)
+    assert [text for page in pages for text in overflows(page)] == []
+    assert "data" in pages[1].anchors  # the summary takes one page
+    assert {"ci_low", "ci_high", "pi_low", "pi_high"} <= set(found.tables["deciles_test_high"])
+
+
+def test_the_check_sees_an_overflow(tmp_path):
+    (tmp_path / "wide.css").write_text("table { width: 150% }")
+    assert overflows(laid_out(analyze(sample(), "y ~ x", report={"css": tmp_path / "wide.css"}))[0])
+
+
+@pytest.mark.parametrize("name", DEGENERATE)
+@pytest.mark.parametrize("row_level", [True, False])
+def test_degenerate_fits_say_what_cannot_be_computed(name, row_level):
+    data, formula, phrase = DEGENERATE[name]
+    text = visible(analyze(data, formula, report={"row_level": row_level}).to_html())
+    assert phrase in text
+    assert BAD_NUMBER.search(text) is None
+
+
+@pytest.mark.parametrize(
+    ("variant", "mark"), [("plain", "/Outlines"), ("archival", "/OutputIntents"), ("tagged", "/StructTreeRoot")]
+)
+def test_pdf_metadata_bookmarks_and_links(variant, mark):
+    found = analyze(
+        penguins(), "body_mass_g ~ flipper_length_mm", title="Mass", report={"author": "Lab", "pdf": variant}
+    )
+    reader = pypdf.PdfReader(io.BytesIO(found.to_pdf()))
+    assert (reader.metadata.title, reader.metadata.author, mark in reader.trailer["/Root"]) == ("Mass", "Lab", True)
+    assert "The model" in str(reader.outline)
+    assert {link.get_object()["/Dest"] for link in reader.pages[1]["/Annots"]} <= set(reader.named_destinations)
+    assert f"Page 1 of {len(reader.pages)}" in reader.pages[0].extract_text()
+    assert reader.pages[0].images[0].image.getpixel((0, 0)) == (255, 255, 255)
+
+
+@pytest.mark.parametrize("settings", [{"variables": {"x": {"label": "a\U00013400"}}}, {"title": "a\U0010fffd"}])
+def test_a_character_that_no_font_has_is_named(settings):
+    with pytest.raises(RegreportError, match=r"U\+(13400|10FFFD)"):
+        analyze(sample(), "y ~ x", **settings).to_pdf()
+
+
+def test_the_effect_of_a_chosen_step_is_in_words():
+    variables = {"x": {"label": "Wait", "unit": "s", "per": 60}, "y": {"unit": "kg"}}
+    found = analyze(sample(), "y ~ x + z", variables=variables)
+    assert f"each further 60 s goes with {60 * found.coefficients[1].estimate:.1f} kg higher y" in visible(
+        found.to_html()
+    )

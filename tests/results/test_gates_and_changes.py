@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+from pytest import approx
+
+from regreport import RegreportError, analyze
+from tests.support import cli, run, sample, write_config
+
+
+@pytest.mark.parametrize(
+    ("gate", "passed"),
+    [
+        ("fit.r_squared >= 0.7", True),
+        ("fit.n < 200", False),
+        ("assumptions.independence.verdict != problem", True),
+        ("coefficients.g[b].p_value < 0.05", True),
+        ("coefficients[x].estimate > 5", False),
+        ("coefficients.g[gone].t != 1", False),
+        ("validation.r_squared != 1", False),
+        ("deciles.train.low.n == 20", True),
+        ("findings.count <= 5", True),
+        ("fit.perfect == false", True),
+    ],
+)
+def test_gate(gate, passed):
+    assert analyze(sample(), "y ~ x + g", gates=[gate]).passed is passed
+
+
+@pytest.mark.parametrize(
+    "gate",
+    [
+        "validation.rsquare > 0",
+        "assumptions.linearity.verdict != problm",
+        "coefficients.xx.t > 0",
+        "fit > 1",
+        "fit.n.x > 1",
+    ],
+)
+def test_a_misspelt_gate_is_an_error(gate):
+    with pytest.raises(RegreportError, match=r"gates\.0"):
+        analyze(sample(), "y ~ x", gates=[gate])
+
+
+def test_a_failed_gate_publishes_and_exits_3_also_when_skipped(tmp_path):
+    config = write_config(tmp_path, gates=["fit.n > 999"], output={"formats": ["html"]})
+    assert cli("run", config).returncode == 3
+    page = (tmp_path / "outputs/report.html").read_text("utf-8")
+    assert page.index("Gate failed") < page.index('class="summary"')
+    again = cli("run", config, "--if-changed")
+    assert (again.returncode, "Nothing has changed" in again.stdout) == (3, True)
+
+
+def test_what_changed(tmp_path):
+    old, new = sample(), sample(300, 1)
+    new = new.assign(x=new.x + 3, y=new.y + 2 * new.z + 6, g=new.g.replace("c", "d"))
+    first = run(tmp_path, old)
+    changes = run(tmp_path, new, output={"formats": ["html"]}).changes
+    assert (first.changes, changes.new_levels, changes.lost_levels) == (None, ["g: d"], ["g: c"])
+    assert [item.name for item in changes.coefficients if abs(item.shift) > 2] == ["z"]
+    assert changes.means[1].shift == approx((new.x.mean() - old.x.mean()) / old.x.std())
+    assert changes.previous_model.rmse == approx(np.sqrt(((new.y - first.predict(new).fitted) ** 2).mean()))
+    assert "New levels: g: d" in (tmp_path / "outputs/report.html").read_text("utf-8")
+    assert [point.n for point in run(tmp_path, old[:99]).changes.history] == [200, 300, 99]
+    assert run(tmp_path, old, "y ~ x").changes is None

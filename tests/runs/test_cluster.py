@@ -1,0 +1,54 @@
+import os
+import signal
+
+import pytest
+from distributed import LocalCluster
+
+import regreport
+from regreport import RegreportError, pipeline
+from regreport.config.loading import load_config
+from tests.support import assert_same, sample, write_config
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None}
+    with LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **options) as started:
+        yield started
+
+
+@pytest.fixture
+def parts(tmp_path):
+    (folder := tmp_path / "parts").mkdir()
+    for index, part in sample(3000).groupby(lambda row: row // 750):
+        part.to_csv(folder / f"{index}.csv") if index % 2 else part.to_parquet(folder / f"{index}.parquet")
+    return folder
+
+
+def test_results_equal_local_ones_also_when_a_worker_is_killed(cluster, parts, tmp_path):
+    model = {"order": "t", "standard_errors": "hac", "cluster": "c"}
+    options = {"split": {}, "model": model, "reading": {"id": "id"}, "output": {"formats": ["csv"]}}
+    config = write_config(tmp_path, parts, "y ~ ns(x, 3) + z * g", **options)
+    local, killed = regreport.run(config), []
+
+    def progress(stage):
+        if stage == "Checking the fit":
+            killed.append(next(iter(cluster.workers.values())).pid)
+            os.kill(killed[0], signal.SIGKILL)
+
+    remote = pipeline.run(load_config(config), None, progress, cluster.scheduler_address, False).made
+    assert killed
+    assert_same(local.to_dict(), regreport.Analysis(remote, None).to_dict(), 1e-9)
+
+
+def test_groups_spread_over_workers(cluster, parts, tmp_path):
+    config = write_config(tmp_path, parts, "y ~ x", by="g", output={"formats": ["html"]})
+    remote = regreport.run(config, scheduler=cluster.scheduler_address)
+    assert len(list((tmp_path / "outputs/groups").glob("*/report.html"))) == 3
+    local = regreport.run(config)
+    assert_same(local["b"].to_dict(), remote["b"].to_dict())
+
+
+def test_unsorted_rows_are_refused(cluster, parts, tmp_path):
+    with pytest.raises(RegreportError, match="Sort the data first"):
+        regreport.run(write_config(tmp_path, parts, model={"order": "w"}), scheduler=cluster.scheduler_address)
