@@ -126,7 +126,7 @@ class Canvas:
         turn: int = 0,
         ink: str = "text",
     ) -> None:
-        font, back = font_manager.FontProperties(self.families, size=size), anchor * width(text, size)
+        font, back = font_manager.FontProperties(family=self.families, size=size), anchor * width(text, size)
         x, y = (x, y - back) if turn else (x - back, y)
         top = self.renderer.height - y * _SCALE
         self.renderer.draw_text(self._pen(self.inks[ink], 0), x * _SCALE, top, text, font, turn)

@@ -59,8 +59,8 @@ def test_nothing_leaves_the_page(paper):
 
 
 def test_the_check_sees_an_overflow(tmp_path):
-    (tmp_path / "wide.css").write_text("table { width: 150% }")
-    assert overflows(laid_out(analyze(sample(), "y ~ x", report={"css": tmp_path / "wide.css"}))[0])
+    (tmp_path / "wide.css").write_text("table { width: 900px }")
+    assert overflows(laid_out(analyze(sample(), "y ~ x", report={"css": tmp_path / "wide.css"}))[1])
 
 
 @pytest.mark.parametrize("name", DEGENERATE)

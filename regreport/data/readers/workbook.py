@@ -17,7 +17,7 @@ class Workbook(Source):
     typed = False
 
     def __init__(self, path: Path, name: str, settings: Data, wanted: Sequence[str]) -> None:
-        with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:  # type: ignore[call-arg]
+        with CalamineWorkbook.from_path(path) as book:
             sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
             names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
             if settings.sheet:
@@ -28,7 +28,7 @@ class Workbook(Source):
             most, header, chosen = -1, 0, ""
             rows: Sequence[grid.Row] = []
             for sheet in names:
-                cells = book.get_sheet_by_name(sheet).to_python()
+                cells = book.get_sheet_by_name(sheet, load_merged_cells=False).to_python()
                 position, found = grid.find_header(cells, wanted)
                 if cells and found > most:
                     most, header, chosen, rows = found, position, sheet, cells

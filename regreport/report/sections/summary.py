@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from regreport.report import phrases
 from regreport.report.blocks import Bullets, Paragraph
 from regreport.report.panels import Axis, Ink, Panel, identity, scatter
+from regreport.report.typeface import wrap
 from regreport.results.types import Finding, Results
 from regreport.results.verdicts import TITLES, VERDICTS, observation
 from regreport.text import count, listing, percent
 
-_EFFECT_CHARACTERS, _ADVICE_CHARACTERS = 760, 900  # what the page has room for
+# In points, on Letter, which is the shorter paper: the room beside the figure, and what all other text shares.
+_BESIDE_FIGURE, _SHARED = 190, 235
 
 
 @dataclass(frozen=True)
@@ -24,14 +26,25 @@ class Summary:
     advice: Bullets
 
 
-def _within(items: list[Paragraph], characters: int) -> list[Paragraph]:
+def _height(text: str, room: float, size: float = 10.4) -> float:
+    return len(wrap(text, size, 0.97 * room, 99)) * 1.36 * size + 4
+
+
+def _within(items: list[Paragraph], room: float, height: float) -> list[Paragraph]:
     kept: list[Paragraph] = []
     for item in items:
-        characters -= len(item.opener + item.text + item.code) + 35
-        if characters < 0 and kept:
+        height -= _height(f"{item.opener} {item.text} Try {item.code}", room)
+        if height < 0 and kept:
             break
         kept.append(item)
     return kept
+
+
+def _room_for_advice(r: Results) -> float:
+    verdicts = sum(_height(observation(name, found, r.names), 325, 9.9) + 3 for name, found in r.assumptions.items())
+    gates = 30 + 14 * min(sum(not gate.passed for gate in r.gates), 3) if not r.passed else 0
+    heading = 20 * (len(r.title) > 45) + 18 * bool(r.group)
+    return _SHARED - verdicts - gates - heading - _height(_question(r), 487, 11.5)
 
 
 def _question(r: Results) -> str:
@@ -80,7 +93,7 @@ def _effects(r: Results) -> tuple[list[Paragraph], str]:
         own = [effect for effect in own if effect.kind == "per"] or own
         strongest = sorted(own, key=lambda effect: effect.p_value)[:2]
         items += [Paragraph(phrases.effect_sentence(r, e), f"{r.names.label(name)}:") for e in own if e in strongest]
-    items = _within(items, _EFFECT_CHARACTERS)
+    items = _within(items, 255, _BESIDE_FIGURE + min(_room_for_advice(r) - 50, 0))
     shown = len(items) + sum(effect.kind == "per" for effect in r.effects)
     if not items:
         reason = "The predictors are functions of each other, so none has an effect of its own."
@@ -102,7 +115,7 @@ def first_advice(r: Results) -> list[Paragraph]:
         text += " The same change should help." * (item.code in given - {""} and len(item.code) <= 160)
         items.append(Paragraph(text, item.opener, "" if item.code in given or len(item.code) > 160 else item.code))
         given.add(item.code)
-    return _within(items, _ADVICE_CHARACTERS - 200 * (not r.passed))
+    return _within(items, 475, _room_for_advice(r))
 
 
 def summary(r: Results) -> Summary:
