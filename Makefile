@@ -18,7 +18,7 @@ lint: .venv/dev.done
 	$(BIN)/lint-imports
 
 benchmark: .venv/dev.done pango
-	$(BIN)/python -m benchmarks.peers $(ARGS)
+	$(BIN)/python -m benchmarks.compare $(ARGS)
 
 # The config reference and the README's picture.
 docs: report

@@ -16,10 +16,10 @@ import typer
 from regreport import __version__
 from regreport.console import Console
 from regreport.errors import OutputError, RegreportError
+from regreport.parallel import Helper, keep_freed_memory, pdf_helper
 
 if TYPE_CHECKING:
     from regreport.config.schema import Config
-    from regreport.parallel import Helper
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False, no_args_is_help=True)
 
@@ -51,11 +51,8 @@ def _reported(console: Console) -> Iterator[None]:
 
 
 @contextmanager
-def _configured(
-    path: Path, overrides: list[str] | None, console: Console
-) -> Iterator[tuple["Config", "Helper | None"]]:
+def _configured(path: Path, overrides: list[str] | None, console: Console) -> Iterator[tuple["Config", Helper | None]]:
     from regreport.config.loading import load_config, located
-    from regreport.parallel import pdf_helper
 
     with _reported(console):
         config = load_config(path, overrides or [])
@@ -187,7 +184,8 @@ def schema() -> None:
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # batches fill the cores, and idle BLAS threads spin
-    gc.set_threshold(200_000, 50, 100)  # imports make many objects and no garbage
+    keep_freed_memory()
+    gc.set_threshold(500_000, 50, 100)  # imports make many objects and no garbage
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app(prog_name="regreport")

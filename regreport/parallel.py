@@ -4,6 +4,7 @@ Helpers are plain subprocesses. Unlike multiprocessing they neither fork nor imp
 script again, so they are safe in notebooks and in scripts with no `__main__` guard.
 """
 
+import ctypes
 import gc
 import os
 import pickle
@@ -29,6 +30,13 @@ U = TypeVar("U")
 def core_count() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return min(cores, 8)  # each worker holds batches, and past this they only queue for the GIL
+
+
+def keep_freed_memory() -> None:
+    """glibc hands each freed block of a batch back to the kernel, and the next batch pays to fault it in."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(-3, 32 << 20)  # M_MMAP_THRESHOLD
+        mallopt(-1, 128 << 20)  # M_TRIM_THRESHOLD
 
 
 @dataclass(frozen=True)
@@ -170,5 +178,5 @@ def pdf_helper(wanted: bool) -> Iterator[Helper | None]:
         yield None
         return
     with closing(Helper()) as helper:
-        helper.submit("regreport.report.pdf:ready")
+        helper.submit("regreport.report.pdf:warm_up")
         yield helper

@@ -51,17 +51,20 @@ class FoldFits:
 
     def collect(self, block: Block) -> Array:
         matrix = block.matrix if self.design is block.model.design else self.design.matrix(block.batch)
-        fold, fitted = self.splitter.fold(block.batch), np.full(len(block.batch), np.nan)
+        fold, slopes = self.splitter.fold(block.batch), np.full((self.splitter.folds, self.design.width), np.nan)
         for index, fit in self.fits.items():
-            if (inside := fold == index).any():
-                np.copyto(fitted, fit.predict(matrix), where=inside)
+            slopes[index] = fit.slopes
+        fitted = (matrix[:, :-1] @ slopes.T).take(np.arange(len(fold)) * len(slopes) + fold)
+        for index, fit in self.fits.items():
+            if fit.aliased:
+                fitted[fold == index] = fit.predict(matrix[fold == index])
         known = np.isfinite(fitted)
         e, weight = (matrix[:, -1] - fitted)[known], block.weight[known]
         original = e
         if scale := block.model.scale:
             observed = (block.fitted + block.residual)[known]
             original = scale.back(observed) - scale.back(observed - e)
-        tried = np.isin(fold, list(self.fits)).sum()
+        tried = np.bincount(fold, minlength=len(slopes))[list(self.fits)].sum()
         return np.array(
             [len(e), tried, weight.sum(), weight @ e**2, weight @ np.abs(e), weight @ e, weight @ original**2]
         )

@@ -72,7 +72,7 @@ def is_text(array: pa.Array) -> bool:
 
 def mix(values: Array) -> Array:
     """The splitmix64 finaliser (Steele, Lea and Flood 2014): the same bits on every platform."""
-    bits: Array = values.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+    bits: Array = np.add(values, np.uint64(0x9E3779B97F4A7C15), dtype=np.uint64, casting="unsafe")
     for shift, multiplier in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         bits ^= bits >> np.uint64(shift)
         bits *= np.uint64(multiplier)

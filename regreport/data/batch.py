@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter, methodcaller
 
 import numpy as np
 import pyarrow as pa
@@ -53,11 +54,13 @@ class Batch:
         ids = self.ids
         if ids is not None:
             ids = ids[index] if isinstance(index, slice) else arrow.take(ids, index)
+        # `take` without bounds checks is twice as quick as indexing.
+        pick = itemgetter(index) if isinstance(index, slice) else methodcaller("take", index, mode="clip")
         return Batch(
-            self.row[index],
-            {name: values[index] for name, values in self.numbers.items()},
-            {name: Factor(factor.codes[index], factor.levels) for name, factor in self.factors.items()},
-            {name: values[index] for name, values in self.keys.items()},
+            pick(self.row),
+            {name: pick(values) for name, values in self.numbers.items()},
+            {name: Factor(pick(factor.codes), factor.levels) for name, factor in self.factors.items()},
+            {name: pick(values) for name, values in self.keys.items()},
             ids,
         )
 

@@ -15,7 +15,7 @@ from regreport.parallel import Pool
 
 T = TypeVar("T")
 Part = Callable[[], Iterable[Batch]]
-BLOCK_ROWS = 8192  # a block's design matrix stays in the processor's cache
+BLOCK_ROWS = 32768  # smaller blocks suit the cache, but their threads queue for the GIL
 LIGHT = 1 << 17  # the block size for passes that build no matrix
 
 

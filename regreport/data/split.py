@@ -22,8 +22,8 @@ _SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 
 def uniform(identity: Array, seed: int) -> Array:
     """A number in [0, 1) that depends on the identity and the seed alone."""
-    bits = mix(identity.astype(np.uint64) ^ mix(np.array([seed])))
-    return (bits >> np.uint64(11)).astype(np.int64) * 2.0**-53
+    bits = mix(identity.view(np.uint64) ^ mix(np.array([seed])))
+    return (bits >> np.uint64(11)).view(np.int64) * 2.0**-53
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Splitter:
         return len(self.cuts)
 
     def identity(self, batch: Batch) -> Array:
-        row = batch.row.astype(np.uint64)
+        row = batch.row.view(np.uint64)
         return np.where(batch.keys[self.id] == 0, row, batch.keys[self.id]) if self.id else row
 
     def key(self, batch: Batch) -> Array:

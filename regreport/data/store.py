@@ -11,7 +11,7 @@ from typing import IO, Any, TypeVar, cast
 from regreport.errors import OutputError
 
 T = TypeVar("T")
-MEMORY_BYTES = 600_000_000
+MEMORY_BYTES = 400_000_000
 _ALIGNMENT = 64
 
 

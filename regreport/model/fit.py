@@ -100,7 +100,7 @@ class Folds:
 
 
 def block_rows(design: Design) -> int:
-    return min(BLOCK_ROWS, max(2048, 4_000_000 // design.width))
+    return min(BLOCK_ROWS, max(2048, 2_000_000 // design.width))
 
 
 def _factorise(design: Design, splitter: Splitter, weights: str | None, without: Array, batch: Batch) -> Folds:

@@ -28,6 +28,12 @@ def ready() -> None:
         raise OutputError("output.formats", "A PDF needs Pango, which is not installed.", PANGO_REMEDY) from None
 
 
+def warm_up() -> None:
+    """The first page costs more than any other, so it is paid for before there is a report."""
+    ready()
+    lay_out("<p>0", [], "plain", "2000-01-01").write_pdf()
+
+
 class _Picture:
     """WeasyPrint's image interface, for an RGB PNG that arrives after layout and is embedded as it is."""
 

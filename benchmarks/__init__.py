@@ -1,0 +1,1 @@
+"""Side-by-side timings and the calibration of the verdicts. docs/performance.md gives the method."""

@@ -1,0 +1,108 @@
+"""regreport's whole report beside its peers: medians of alternating runs, as a Markdown table."""
+
+import argparse
+import compileall
+import os
+import shutil
+import sys
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+import pandas as pd
+
+from benchmarks.timing import PEERS, REGREPORT, generated, measure, report
+
+CASES = ("fev", "1m", "10m-csv", "10m-parquet", "100m", "groups", "start")
+
+
+def sides(case, options):
+    """The contenders by name, regreport first."""
+    work, python = options.work, sys.executable
+
+    def ours(path, response="y", share=0.8, **more):
+        data = {"path": path} | ({"id": "ID"} if response == "FEV" else {})
+        return partial(
+            report, work, {"data": data, "model": {"formula": f"{response} ~ ."}, "split": {"train": share}} | more
+        )
+
+    def statsmodels(path, *arguments):
+        return partial(
+            measure, [python, PEERS / "statsmodels_report.py", path, arguments[0], work / "peer", arguments[1]]
+        )
+
+    if case == "start":
+        (work / "bad.yaml").write_text("modle: 1")
+        error = partial(measure, [REGREPORT, "run", work / "bad.yaml"], 2)
+        return {"regreport": error, "--help": partial(measure, [REGREPORT, "--help"])}
+    if case == "fev":
+        return {"regreport": ours(options.fev, "FEV", 0.5), "statsmodels": statsmodels(options.fev, "FEV", 0.5)}
+    if case == "groups":
+        fev = pd.read_csv(options.fev)
+        pd.concat(
+            fev.sample(frac=1, replace=True, random_state=n).assign(site=n, ID=fev.ID.to_numpy()) for n in range(50)
+        ).to_csv(work / "groups.csv", index=False)
+
+        def fifty():
+            seconds, peaks = zip(*(statsmodels(options.fev, "FEV", 0.5)() for _ in range(50)), strict=True)
+            return sum(seconds), max(peaks)
+
+        return {"regreport": ours(work / "groups.csv", "FEV", 0.5, by="site"), "statsmodels × 50": fifty}
+    if case == "100m":
+        tenth = generated(work, "m10.parquet", 10**7)
+        (work / "m100").mkdir(exist_ok=True)
+        for part in (work / f"m100/{n}.parquet" for n in range(10)):
+            if not part.exists():
+                os.link(tenth, part)
+        return {"regreport": ours(work / "m100"), "regreport on 10M": ours(tenth)}
+    path = generated(
+        work, *{"1m": ("m1.csv", 10**6), "10m-csv": ("m10.csv", 10**7), "10m-parquet": ("m10.parquet", 10**7)}[case]
+    )
+    found = {"regreport": ours(path)}
+    if case == "1m":
+        found["statsmodels"] = statsmodels(path, "y", 0.8)
+    if case == "10m-csv" and options.rscript:
+        found["fixest"] = partial(measure, [options.rscript, PEERS / "fixest_numbers.R", path, "y", 0.8])
+    if case != "1m" and options.pyfixest:
+        found["pyfixest"] = partial(measure, [options.pyfixest, PEERS / "pyfixest_numbers.py", path, "y", 0.8])
+    return found | {"floor": partial(measure, [python, PEERS / "floor.py", path])}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", help=f"from: {' '.join(CASES)}")
+    parser.add_argument(
+        "--work", type=Path, default=Path("build/benchmarks"), help="needs 3 GB, and 25 GB in TMPDIR for 100m"
+    )
+    parser.add_argument("--fev", type=Path, help="Rosner's FEV data, with columns ID, AGE, FEV, HGT, SEX, SMOKE")
+    parser.add_argument("--rscript", default=shutil.which("Rscript"), help="an Rscript with fixest and data.table")
+    parser.add_argument("--pyfixest", help="a Python with pyfixest and pyarrow")
+    parser.add_argument("--runs", type=int, default=3)
+    options = parser.parse_args()
+    options.work, options.fev = options.work.absolute(), options.fev and options.fev.absolute()
+    options.work.mkdir(parents=True, exist_ok=True)
+    compileall.compile_dir(Path(__file__).parent.parent / "regreport", quiet=1)
+    print("| Work | regreport | Beside | Its time ÷ ours | Ours ÷ floor |\n|---|---|---|---|---|")
+    for case in options.cases or CASES:
+        if case in ("fev", "groups") and not options.fev:
+            print(f"| {case} | skipped: give --fev | | | |")
+            continue
+        contenders = sides(case, options)
+        rounds = [{name: run() for name, run in contenders.items()} for _ in range(options.runs)]
+        seconds = {name: median(found[name][0] for found in rounds) for name in contenders}
+        cells = {
+            name: f"{seconds[name]:.2f} s, {max(found[name][1] for found in rounds):.2f} GB" for name in contenders
+        }
+        peers = [name for name in contenders if name not in ("regreport", "floor")]
+        ratios = "; ".join(
+            f"{median(found[name][0] / found['regreport'][0] for found in rounds):.2f}" for name in peers
+        )
+        floor = f"{seconds['regreport'] / seconds['floor']:.1f}" if "floor" in seconds else ""
+        print(
+            f"| {case} | {cells['regreport']} | {'; '.join(f'{n} {cells[n]}' for n in peers)} | {ratios} | {floor} |",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()

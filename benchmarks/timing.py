@@ -1,0 +1,50 @@
+"""Whole processes, timed from outside."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+PEERS = Path(__file__).with_name("peers")
+REGREPORT = Path(sys.executable).with_name("regreport")
+# Either would pin OpenBLAS to slower kernels than the processor has.
+ENVIRONMENT = {key: value for key, value in os.environ.items() if key not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")}
+
+
+def measure(command, status=0, **environment):
+    """Seconds, and peak gigabytes over the process and its children."""
+    start, peak = time.perf_counter(), 0
+    process = psutil.Popen(
+        list(map(str, command)),
+        env=ENVIRONMENT | environment,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL if status else None,
+    )
+    while True:
+        with suppress(psutil.TimeoutExpired):
+            if process.wait(0.1) != status:
+                raise SystemExit(f"Failed: {command}")
+            return time.perf_counter() - start, peak / 1e9
+        with suppress(psutil.Error):
+            peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
+
+
+def report(folder, config, **environment):
+    """One cold run into an empty folder."""
+    shutil.rmtree(folder / "out", ignore_errors=True)
+    output = {"dir": "out", "formats": ["html", "pdf"]} | config.get("output", {})
+    (folder / "config.yaml").write_text(json.dumps(config | {"output": output}, default=str))
+    return measure([REGREPORT, "run", "-q", folder / "config.yaml"], **environment)
+
+
+def generated(folder, name, rows, seed=0):
+    if not (folder / name).exists():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        subprocess.run([sys.executable, PEERS / "make_data.py", str(rows), folder / name, str(seed)], check=True)
+    return folder / name
