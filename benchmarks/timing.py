@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -19,20 +20,27 @@ ENVIRONMENT = {key: value for key, value in os.environ.items() if key not in ("O
 
 def measure(command, status=0, **environment):
     """Seconds, and peak gigabytes over the process and its children."""
-    start, peak = time.perf_counter(), 0
-    process = psutil.Popen(
+    start, sizes = time.perf_counter(), [0]
+    process = subprocess.Popen(
         list(map(str, command)),
         env=ENVIRONMENT | environment,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL if status else None,
     )
-    while True:
-        with suppress(psutil.TimeoutExpired):
-            if process.wait(0.1) != status:
-                raise SystemExit(f"Failed: {command}")
-            return time.perf_counter() - start, peak / 1e9
-        with suppress(psutil.Error):
-            peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
+    ended = threading.Event()
+
+    def watch():
+        while not ended.wait(0.1):
+            with suppress(psutil.Error):
+                root = psutil.Process(process.pid)
+                sizes.append(sum(each.memory_info().rss for each in (root, *root.children(recursive=True))))
+
+    threading.Thread(target=watch).start()
+    code, seconds = process.wait(), time.perf_counter() - start
+    ended.set()
+    if code != status:
+        raise SystemExit(f"Failed: {command}")
+    return seconds, max(sizes) / 1e9
 
 
 def report(folder, config, **environment):

@@ -52,12 +52,15 @@ def _reported(console: Console) -> Iterator[None]:
 
 @contextmanager
 def _configured(path: Path, overrides: list[str] | None, console: Console) -> Iterator[tuple["Config", Helper | None]]:
-    from regreport.config.loading import load_config, located
+    # Loading WeasyPrint is the longest step of a small run, so it starts before the config says whether it is wanted.
+    with _reported(console), pdf_helper(True) as helper:
+        from regreport.config.loading import load_config, located
 
-    with _reported(console):
         config = load_config(path, overrides or [])
-        with located(config), pdf_helper("pdf" in config.output.formats) as helper:
-            yield config, helper
+        if helper and "pdf" not in config.output.formats:
+            helper.close()
+        with located(config):
+            yield config, helper if "pdf" in config.output.formats else None
 
 
 def _version(asked: bool) -> None:

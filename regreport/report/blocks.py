@@ -35,7 +35,7 @@ class Markdown:
     text: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Column:
     key: str
     head: str

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import groupby
 
 from regreport.report.blocks import Column, Table
@@ -44,6 +45,7 @@ def _pads(column: Column) -> list[str]:
     return [f"{'d' if tail else 'p'}{longest - tail}" if tail < longest else "" for tail in tails]
 
 
+@lru_cache(64)
 def _needs(column: Column) -> tuple[float, float]:
     """The least width that breaks no number, and the width that wraps nothing."""
     head = min(max((width(word, SIZE, 600) for word in column.head.split(" ")), default=0), _LONGEST_HEAD_WORD)

@@ -1,7 +1,7 @@
 """The report's typeface: its files, and how wide a text is in it."""
 
 import unicodedata
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from font_source_sans_pro import font_directory
@@ -25,13 +25,15 @@ def _font(weight: int) -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(FILES[weight], 1000, layout_engine=ImageFont.Layout.BASIC)
 
 
-@cache
-def _advance(character: str, weight: int) -> float:
+def _advance(weight: int, character: str) -> float:
     return 1 if unicodedata.east_asian_width(character) in "WF" else _font(weight).getlength(character) / 1000
 
 
+_ADVANCES = {weight: cache(partial(_advance, weight)) for weight in FILES}
+
+
 def width(text: str, size: float, weight: int = 400) -> float:
-    return size * sum(_advance(character, weight) for character in text)
+    return size * sum(map(_ADVANCES[weight], text))
 
 
 def wrap(text: str, size: float, room: float, most: int) -> list[str]:
@@ -40,10 +42,10 @@ def wrap(text: str, size: float, room: float, most: int) -> list[str]:
     for word in text.split(" "):
         if lines[-1] and width(f"{lines[-1]} {word}", size) > room:
             lines.append("")
-        for character in f" {word}" if lines[-1] else word:
-            if width(lines[-1] + character, size) > room:
+        for part in [word] if width(word, size) <= room else word:
+            if lines[-1] and width(lines[-1] + part, size) > room:
                 lines.append("")
-            lines[-1] += character
+            lines[-1] += " " * (bool(lines[-1]) and part == word) + part
     if len(lines) <= most:
         return lines
     last = text
