@@ -67,7 +67,7 @@ def scientific(value: float, digits: int = 3) -> str:
 def number(value: float | None, digits: int = 3) -> str:
     if value is None or not math.isfinite(value):
         return UNDEFINED
-    if value and not 1e-4 <= abs(value) < 1e10:
+    if value and not 1e-4 <= abs(value) < 1e9:
         return scientific(value, digits)
     return fixed(value, max(decimals_for(value, digits), 0))
 

@@ -22,6 +22,8 @@ class Axes:
     high: Array
     """The 5th and 95th percentiles; the ends of the range where those are equal."""
     distinct: list[int]
+    narrow: list[bool]
+    """Whether nine rows in ten share one value."""
 
     def of(self, block: Block) -> Array:
         """A row per axis, running from 0 at `low` to 1 at `high`."""
@@ -52,4 +54,6 @@ def find_axes(sample: Block, study: Study) -> Axes:
     low, high = np.quantile(values, [0.05, 0.95], axis=1)
     narrow = high - low <= noise
     low, high = np.where(narrow, values[:, 0], low), np.where(narrow, values[:, -1], high)
-    return Axes([FIT, *nodes], list(nodes.values()), low, np.where(distinct > 1, high, low), distinct.tolist())
+    return Axes(
+        [FIT, *nodes], list(nodes.values()), low, np.where(distinct > 1, high, low), distinct.tolist(), narrow.tolist()
+    )

@@ -26,7 +26,7 @@ _CURVES_DRAWN = 4
 class Effect:
     name: str
     kind: str
-    """`unit`, `per`, `ratio` (end is a multiple of start), `range` or `level`."""
+    """`unit` (a round step), `per`, `ratio` (end is a multiple of start), `range` or `level`."""
     start: Value
     end: Value
     given: dict[str, Value]
@@ -118,8 +118,10 @@ class Cases:
         elif self.binary(name):
             yield "range", 0.0, 1.0
         elif self.is_straight(name):
-            yield "unit", 0.0, 1.0
-            if per := self.study.columns[name].per:
+            # A step of 1 says little of a variable that spreads over thousands, or over thousandths.
+            spread, per = self.study.sample.numbers[name].std(), self.study.columns[name].per
+            yield "unit", 0.0, 1.0 if per or not spread or 0.2 < spread < 100 else 10.0 ** np.floor(np.log10(spread))
+            if per:
                 yield "per", 0.0, per
         elif self.nodes[name] <= set(_LOGS):
             yield "ratio", 1.0, 1.1

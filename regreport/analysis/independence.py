@@ -70,4 +70,6 @@ def in_sequence(name: str, serial: Serial, fit: Fit) -> tuple[list[Departure], l
         Check("Durbin-Watson D", durbin_watson, [], np.nan, name),
         Check("Breusch-Godfrey χ²", statistic, [1], p_value, name),
     ]
-    return [Departure(size, bound, p_value, name, "positive" if r > 0 else "negative")], tests
+    # Residuals of a right model have r near -1/n, which makes the test too eager in short series.
+    detected = max(p_value, chdtrc(1, fit.n * (r + 1 / fit.n) ** 2))
+    return [Departure(size, bound, detected, name, "positive" if r > 0 else "negative")], tests

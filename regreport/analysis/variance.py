@@ -71,15 +71,17 @@ def _breusch_pagan(sums: Spreads, n: int) -> list[Check]:
 def _along_axes(axes: Axes, sums: Spreads) -> Iterator[Departure]:
     n, total, squares = sums.overall
     mean, variation = total / n, squares - total**2 / n
-    for name, distinct, (first, cross, second) in zip(axes.names, axes.distinct, sums.along.T, strict=True):
+    for name, distinct, narrow, (first, cross, second) in zip(
+        axes.names, axes.distinct, axes.narrow, sums.along.T, strict=True
+    ):
         middle, spread = first / n, second - first**2 / n
-        if distinct < 2 or not spread > 0 or (distinct == 2 and min(first, n - first) < _SMALLEST_LEVEL):
+        if not spread > 0 or (min(first, n - first) < _SMALLEST_LEVEL if distinct == 2 else narrow):
             continue
         slope = (cross - middle * total) / spread
         noise = max(variation - slope**2 * spread, 1e-12) / (n - 2)
         low, high = np.maximum(mean + slope * np.array([-middle, 1 - middle]), _FLOOR * mean)
         error = np.sqrt(noise * ((1 / high - 1 / low) ** 2 / n + ((1 - middle) / high + middle / low) ** 2 / spread))
-        size, p_value = abs(np.log(high / low)), fdtrc(1, n - 2, slope**2 * spread / noise)
+        size, p_value = abs(np.log(high / low)), chdtrc(1, n * slope**2 * spread / max(variation, 1e-12))
         shape = "rising" if slope > 0 else "falling"
         yield Departure(np.exp(size), np.exp(size + ONE_SIDED * error), p_value, name, shape)
 

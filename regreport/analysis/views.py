@@ -84,6 +84,7 @@ def build_views(
     order: str | None,
     row_level: bool,
     added: bool,
+    suspects: list[str],
 ) -> Views:
     """`ranked` holds the predictors, the most important first; `student` is in ascending order."""
     batch, extra = study.sample, 0
@@ -129,7 +130,10 @@ def build_views(
         observed_test=cloud(test.fitted, test.fitted + test.residual, extremes=0) if test else None,
         ascending=(cloud(place, centered, extremes=0), cloud(place, block.residual[rank], extremes=0)),
         residuals=cloud(block.fitted, residual, True),
-        against=[(values[name][0], cloud(values[name][1], residual, True)) for name in varied[:PANELS]],
+        against=[
+            (values[name][0], cloud(values[name][1], residual, True))
+            for name in sorted(varied, key=lambda name: name not in suspects)[:PANELS]
+        ],
         scale_location=cloud(block.fitted, np.sqrt(np.abs(block.student)), True),
         quantiles=Cloud(normal_scores(ranks, len(student)), student[ranks].astype(float)),
         quantile_band=(next(band), next(band)),

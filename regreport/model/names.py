@@ -1,5 +1,6 @@
 """Terms and coefficients under names that a reader knows, in place of formula syntax."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -16,6 +17,7 @@ _SUFFIXES = {
     "bs": "spline",
     "poly": "polynomial",
 }
+_PLURAL = r"[a-z ]{2,}[^siu]s"
 _POWERS = {"2": "²", "3": "³"}
 
 
@@ -66,5 +68,12 @@ class Names:
         return f"{self.factor(node)}: {part}" if part else self.factor(node)
 
 
+def in_sentence(label: str) -> str:
+    """A level's label, set off so that its colon does not read as the sentence's."""
+    return f"“{label}”" if ": " in label else label
+
+
 def with_unit(amount: str, unit: str) -> str:
+    if amount == "1" and re.fullmatch(_PLURAL, unit):
+        unit = unit[:-2] if unit == "inches" else unit[:-1]
     return amount + ("" if unit in ("", "%", "°") else "\xa0") + unit

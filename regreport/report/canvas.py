@@ -154,7 +154,7 @@ class Canvas:
             (x - 3 - length, y - 8),
         ):
             area = Bbox.from_bounds(left, bottom, length, _TICK)
-            inside = box.contains(*area.min) and box.padded(0, 3).contains(*area.max)
+            inside = box.contains(*area.min) and box.contains(*area.max)
             if inside and not area.count_overlaps(self.taken):
                 self.taken.append(area)
                 self.text(left, bottom + 1, text, _TICK, 0, ink=ink)

@@ -37,7 +37,7 @@ def percents(key: str, head: str, values: Iterable[float | None], places: int = 
 
 
 def to_places(value: float, places: int) -> str:
-    if places > 7 or abs(value) >= 1e10 or (places > 4 and 0 < abs(value) < 1e-5):
+    if places > 7 or abs(value) >= 1e9 or (places > 4 and 0 < abs(value) < 1e-5):
         return scientific(value, max(2, min(places - decimals_for(value, 1) + 1, 6)))
     return fixed(value, max(places, 0))
 

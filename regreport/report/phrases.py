@@ -72,12 +72,10 @@ def change(r: Results, effect: Effect) -> str:
     settings = r.columns[effect.name]
     start, end = (value_of(r, effect.name, value) for value in (effect.start, effect.end))
     if effect.kind in ("unit", "per"):
-        unit = "day" if settings.date else settings.unit or "unit"
-        plural = "s" * (effect.end != 1 and (settings.date or not settings.unit))
-        step = with_unit(brief(float(effect.end)), "percentage point" if unit == "%" else unit + plural)
-        text = f"each further {step}".replace("further 1\xa0", "further ") if unit != "°" else f"each further {step}"
+        unit = "days" if settings.date else settings.unit.replace("%", "percentage points")
+        text = f"a rise of {with_unit(brief(float(effect.end)), unit)}"
     else:
-        text = "each 10% more" if effect.kind == "ratio" else f"{end} against {start}"
+        text = "a rise of 10%" if effect.kind == "ratio" else f"{end} against {start}"
     return text + (f", where {conditions(r, effect.given)}" if effect.given else "")
 
 
@@ -91,7 +89,7 @@ def effect_sentence(r: Results, effect: Effect) -> str:
         lower, upper = (with_unit(to_places(abs(end), places), unit) for end in (low, high))
         return f"{change(r, effect)} shows no clear difference in {subject} (from {lower} lower to {upper} higher)."
     ends = [to_places(end, places) for end in sorted((sign * low, sign * high))]
-    interval = f" ({level(r)} CI {ends[0]} to {ends[1]})" * (not r.fit.perfect)
+    interval = f" ({level(r)}\xa0CI {ends[0]}\xa0to\xa0{ends[1]})" * (not r.fit.perfect)
     difference = f"{size} {'higher' if sign > 0 else 'lower'} {subject}"
     if effect.kind in ("level", "range"):
         start, end = (value_of(r, effect.name, value) for value in (effect.start, effect.end))

@@ -129,6 +129,7 @@ def analyse(table: Table, config: Config, run: Run, previous: Json | None, progr
     deciles, calibrated = _extremes(model, study, train, test, config, farthest)
     student = train.sorted(lambda part: part["student"])
     verdicts, box_cox = assumptions.assess(model, study, usage, axes, sums, student, config.tolerances)
+    suspects = [item.along for _, item in verdicts.items() if item.verdict == "problem"]
     judge = partial(performance, model, mean=fit.response_mean, farthest=farthest)
     hc3, added = covariance("hc3", model.fit, sums["hc3"]), "added_variables" in config.report.sections
     results = Results(
@@ -161,7 +162,9 @@ def analyse(table: Table, config: Config, run: Run, previous: Json | None, progr
         fitted=model,
         columns=table.columns,
         ranked=ranked,
-        views=build_views(model, study, cases, axes, student, unusual.extremes, ranked, usage.order, row_level, added),
+        views=build_views(
+            model, study, cases, axes, student, unusual.extremes, ranked, usage.order, row_level, added, suspects
+        ),
         row_level=row_level,
     )
     moved = changes(previous, plain(results), model, study) if previous else None

@@ -5,11 +5,12 @@ from typing import get_args
 
 from scipy.special import fdtrc
 
+from regreport.model.names import in_sentence
 from regreport.results.types import Finding, Results, Severity
 from regreport.results.verdicts import harm, observation
 from regreport.text import brief, count, listing, number, percent
 
-_CODES = {
+CODES = {
     "linearity": "nonlinearity",
     "equal_variance": "unequal_variance",
     "normality": "non_normality",
@@ -23,7 +24,7 @@ def _assumptions(r: Results) -> Iterator[Finding]:
         if found.verdict == "problem" and not (name == "independence" and found.allowed_for):
             mild = name == "normality" or found.allowed_for or (curved and name == "equal_variance")
             message = f"{observation(name, found, r.names)} {harm(name, found, r.fit.n)}"
-            yield Finding(_CODES[name], "caution" if mild else "serious", message, found.remedy)
+            yield Finding(CODES[name], "caution" if mild else "serious", message, found.remedy)
 
 
 def _fit(r: Results) -> Iterator[Finding]:
@@ -61,21 +62,27 @@ def _fit(r: Results) -> Iterator[Finding]:
 
 def _conclusions(r: Results) -> Iterator[Finding]:
     slopes = [item for item in r.sensitivity if item.term != "Intercept"]
-    if changed := [item.label for item in slopes if not item.survives_trimming]:
+    # A p-value that only drifts across the line is in the table, but is no finding.
+    moved = [item for item in slopes if not 0.2 < item.trimmed_p_value / (item.p_value or 1e-300) < 5]
+    if changed := [in_sentence(item.label) for item in moved if not item.survives_trimming]:
         flagged = [str(row["id"] or row["row"]) for row in r.influence.rows if row["flagged"]]
         which = f" ({r.model.id or 'row'} {listing(flagged, 3)})" if len(flagged) == r.influence.flagged else ""
         message = (
             f"Without {count(r.influence.flagged, 'unusual row')}{which}, "
             f"the conclusion on {listing(changed, 3)} changes."
         )
-        yield Finding("influential_rows", "serious", f"{message} Check the values.")
+        yield Finding(
+            "influential_rows",
+            "serious" if r.influence.max_cooks_d > 0.5 else "caution",
+            f"{message} Check the values.",
+        )
     elif r.influence.max_cooks_d > 1:
         message = (
             f"One row pulls the estimates strongly (Cook's D {number(r.influence.max_cooks_d, 2)}). Check its values."
         )
         yield Finding("influential_rows", "caution", message)
     uneven = r.assumptions.equal_variance.verdict == "problem"
-    if uneven and (changed := [item.label for item in slopes if not item.survives_hc3]):
+    if uneven and (changed := [in_sentence(item.label) for item in slopes if not item.survives_hc3]):
         message = f"With robust standard errors the conclusion on {listing(changed, 3)} changes."
         yield Finding("robust_errors", "caution", message, "standard_errors: hc3")
     if r.influence.leverage_one:
@@ -92,7 +99,8 @@ def _conclusions(r: Results) -> Iterator[Finding]:
         )
         clear = item.p_value < 1 - r.model.confidence
         message = (
-            f"Taken alone, {item.label} goes with {alone} {r.names.factor(r.fitted.design.formula.response)} "
+            f"Taken alone, {in_sentence(item.label)} goes with {alone} "
+            f"{r.names.factor(r.fitted.design.formula.response)} "
             f"(r\xa0=\xa0{number(reversal.correlation, 2)}). With the other predictors fixed the sign reverses, to "
             f"{adjusted}{'' if clear else ', though not clearly'}. Quote it only as an adjusted effect."
         )

@@ -52,7 +52,13 @@ def observation(name: str, found: Assumption, names: Names) -> str:
         "independence": f"standard errors {bound} times too small",
     }[name]
     if found.verdict == "ok":
-        return "The model has no straight line that could bend." if not found.upper_bound else f"At worst {extent}."
+        return (
+            "The model has no straight line that could bend."
+            if not found.upper_bound
+            else f"Any departure is too small to matter: at worst {extent}."
+        )
+    if found.p_value < 0.05 and found.size > found.tolerance:
+        return "There are signs of a departure, but they are too weak to be sure of."
     if not isfinite(found.upper_bound) or found.upper_bound > 20:
         return "No clear departure, but there are too few rows to rule one out."
     return f"No clear departure, but the data cannot rule out {extent}."

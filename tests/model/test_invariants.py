@@ -56,7 +56,7 @@ def test_shifting_and_scaling_a_predictor(seed, change):
     one, other = (analyze(d, "y ~ x + z + g") for d in (data, data.assign(x=data.x * change[0] + change[1])))
     assert column(one.coefficients[1:], "t") == approx(column(other.coefficients[1:], "t"), rel=1e-6)
     assert other.collinearity.condition_number == approx(one.collinearity.condition_number)
-    assert other.effects[0].estimate * change[0] == approx(one.effects[0].estimate)
+    assert other.effects[0].estimate / other.effects[0].end * change[0] == approx(one.effects[0].estimate)
 
 
 def test_reference_level():

@@ -96,6 +96,4 @@ def test_a_character_that_no_font_has_is_named(settings):
 def test_the_effect_of_a_chosen_step_is_in_words():
     variables = {"x": {"label": "Wait", "unit": "s", "per": 60}, "y": {"unit": "kg"}}
     found = analyze(sample(), "y ~ x + z", variables=variables)
-    assert f"each further 60 s goes with {60 * found.coefficients[1].estimate:.1f} kg higher y" in visible(
-        found.to_html()
-    )
+    assert f"a rise of 60 s goes with {60 * found.coefficients[1].estimate:.1f} kg higher y" in visible(found.to_html())

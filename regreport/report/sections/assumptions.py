@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from regreport.analysis.boxcox import POWERS
-from regreport.analysis.verdict import FIT
 from regreport.report import phrases
 from regreport.report.blocks import Block, Figure, Paragraph, Section, Table
 from regreport.report.columns import decimals, p_values, significant, words
@@ -18,6 +17,17 @@ _MEASURES = {
     "normality": "Tail distance, in SDs",
     "independence": "Inflation of a standard error",
 }
+_SEEN = (
+    (
+        "Left: the residuals show no curve that is both clear and large.",
+        "Left: a bend in the smooth line is a missed curve.",
+    ),
+    ("Middle: their size is fairly steady.", "Middle: their size is not steady, here or along a predictor."),
+    (
+        "Right: they show no clear, large departure from the normal line and its 95% band.",
+        "Right: a tail leaves the 95% band of normal errors.",
+    ),
+)
 _CURVATURES_PRINTED = 6
 
 
@@ -114,14 +124,10 @@ def _figures(r: Results) -> Iterator[Figure]:
         Panel("Scale-location", fitted, Axis("√|studentised residual|"), scatter(views.scale_location)),
         Panel("Normal Q-Q", Axis("Normal quantile"), Axis("Studentised residual"), normal),
     ]
-    seen = [
-        "bends" if found.linearity.verdict == "problem" else "would bend if the model missed a curve",
-        "shows a changing spread"
-        if found.equal_variance.verdict == "problem" and found.equal_variance.along == FIT
-        else "is level where the spread is constant",
-        "leave" if found.normality.verdict == "problem" else "of normal errors stay near",
-    ]
-    caption = f"Left: the smooth line {seen[0]}. Middle: the line {seen[1]}. Right: points {seen[2]} the 95% band."
+    judged = (found.linearity, found.equal_variance, found.normality)
+    caption = " ".join(said[item.verdict == "problem"] for said, item in zip(_SEEN, judged, strict=True))
+    if found.linearity.verdict == "not_assessed":
+        caption = "The residuals, which are too few to judge."
     yield Figure(panels, caption + phrases.drawing_note(r))
     panels = [
         Panel(

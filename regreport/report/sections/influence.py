@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from regreport.analysis.collinearity import HIGH_VIF
 from regreport.analysis.observations import Record
+from regreport.model.names import in_sentence
 from regreport.report import phrases
 from regreport.report.blocks import Block, Column, Figure, Paragraph, Section, Table
 from regreport.report.columns import decimals, guided, p_values, places_for, significant, words
@@ -28,11 +30,11 @@ def _lead(r: Results) -> str:
     slopes = [item for item in r.sensitivity if item.term != "Intercept"]
     lead = "No row is an outlier or moves the estimates much."
     if found.flagged:
-        changed = listing((item.label for item in slopes if not item.survives_trimming), 3)
+        changed = listing((in_sentence(item.label) for item in slopes if not item.survives_trimming), 3)
         outcome = f"the conclusion on {changed} changes" if changed else "no conclusion changes"
-        verb = "stands out. Without it" if found.flagged == 1 else "stand out. Without them"
-        lead = f"{count(found.flagged, 'row')} {verb}, {outcome}."
-    if changed := listing((item.label for item in slopes if not item.survives_hc3), 3):
+        many = f"{found.flagged:,} rows stand out. Without them"
+        lead = f"{many if found.flagged > 1 else 'One row stands out. Without it'}, {outcome}."
+    if changed := listing((in_sentence(item.label) for item in slopes if not item.survives_hc3), 3):
         return f"{lead} With HC3 standard errors the conclusion on {changed} changes."
     return lead + " Every conclusion survives robust standard errors." * bool(slopes)
 
@@ -140,6 +142,7 @@ def section(r: Results) -> Section:
         verdict = (
             f"The other predictors largely determine {inflated}." if inflated else "The predictors are distinct enough."
         )
+        text += " High VIFs come only from powers and products, and do no harm." * (vif > HIGH_VIF and not inflated)
         blocks.append(Paragraph(f"{verdict} {text}", "Collinearity."))
     return Section("Unusual rows and robustness", _lead(r), blocks)
 

@@ -17,11 +17,11 @@ from regreport.report.columns import (
     words,
 )
 from regreport.report.panels import FULL, HALF, Axis, Mark, Panel, level, scatter
-from regreport.report.sections.summary import observed_panel
+from regreport.report.sections.summary import line_panel, observed_panel
 from regreport.results.types import Results
 from regreport.text import UNDEFINED, brief, count, decimals_for, listing, number, p_phrase, percent
 
-_EQUATION_TERMS = 40
+_EQUATION_CHARACTERS = 700
 
 
 def _lead(r: Results) -> str:
@@ -45,7 +45,9 @@ def _lead(r: Results) -> str:
 def _equation(r: Results) -> Equation:
     terms: list[str] = []
     known = [item for item in r.coefficients if item.estimate == item.estimate]
-    for item in known[:_EQUATION_TERMS]:
+    for item in known:
+        if sum(map(len, terms)) > _EQUATION_CHARACTERS:
+            break
         size = to_places(
             abs(item.estimate), max(places_for(item.estimate, item.std_error), decimals_for(item.estimate, 4))
         )
@@ -59,7 +61,7 @@ def _equation(r: Results) -> Equation:
         )
         sign = ("−\xa0" if item.estimate < 0 else "+\xa0") if terms else "−" * (item.estimate < 0)
         terms.append(sign + size + name)
-    more = [f"+ {count(len(known) - len(terms), 'more term')}"] * (len(known) > len(terms))
+    more = [f"+ {count(len(known) - len(terms), 'more term')}, in the table below"] * (len(known) > len(terms))
     return Equation([f"Fitted {phrases.modelled(r)} =", *terms, *more])
 
 
@@ -87,7 +89,7 @@ def _statistics(r: Results) -> Table:
     columns: list[Column] = [
         significant("root_mse", "Root MSE", [fit.root_mse]),
         significant("response_mean", "Dependent mean", [fit.response_mean]),
-        decimals("coeff_var", "Coeff. of variation (%)", [fit.coeff_var], 2),
+        decimals("coeff_var", "Coeff. var. (%)", [fit.coeff_var], 2),
         decimals("r_squared", f"{prefix}R²", [fit.r_squared], 4),
         decimals("adj_r_squared", "Adjusted R²", [fit.adj_r_squared], 4),
         significant("press", "PRESS", [fit.press], 5),
@@ -163,16 +165,7 @@ def _hypotheses(r: Results) -> Table:
 
 
 def _figures(r: Results) -> Iterator[Figure]:
-    if r.views.simple:
-        name, cloud, (mean, case) = r.views.simple
-        marks = [
-            Mark("band", mean.x, [mean.low, mean.high], "second"),
-            Mark("dashes", case.x, case.low, "guide"),
-            Mark("dashes", case.x, case.high, "guide"),
-            *scatter(cloud),
-            Mark("line", mean.x, mean.fitted, "second"),
-        ]
-        panel = Panel("", phrases.axis_of(r, name), Axis(phrases.response_heading(r)), marks, FULL)
+    if panel := line_panel(r, FULL):
         dashed = "" if r.model.weights else ", and the dashed lines are the prediction interval for one new row"
         caption = f"The fitted line. The band is the {phrases.level(r)} confidence interval for the mean{dashed}."
         yield Figure([panel], caption + phrases.drawing_note(r))

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 
 from regreport.report import phrases
 from regreport.report.blocks import Bullets, Paragraph
-from regreport.report.panels import Axis, Ink, Panel, identity, scatter
+from regreport.report.panels import Axis, Ink, Mark, Panel, identity, scatter
 from regreport.report.typeface import wrap
+from regreport.results.findings import CODES
 from regreport.results.types import Finding, Results
-from regreport.results.verdicts import TITLES, VERDICTS, observation
+from regreport.results.verdicts import TITLES, VERDICTS, harm, observation
 from regreport.text import count, listing, percent
 
 # In points, on Letter, which is the shorter paper: the room beside the figure, and what all other text shares.
-_BESIDE_FIGURE, _SHARED = 190, 235
+_BESIDE_FIGURE, _SHARED = 190, 290
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ def _question(r: Results) -> str:
 
 def _figures(r: Results) -> list[tuple[str, str]]:
     judged, rows = (r.validation, "test") if r.validation else (r.training, "training")
-    about = "" if r.fit.centered else " about zero"
+    about = f" in {phrases.modelled(r)}" * bool(r.fitted.scale) + " about zero" * (not r.fit.centered)
     explained = r.validation.r_squared if r.validation and r.fit.centered else r.fit.r_squared
     where = rows if r.fit.centered else "training"
     return [
@@ -84,6 +85,20 @@ def observed_panel(r: Results, size: tuple[int, int], title: str = "") -> Panel:
     key: list[tuple[str, Ink]] = [("Training rows", "main"), ("Test rows", "second")]
     heading = phrases.modelled_heading(r)
     return Panel(title, Axis(f"Fitted {heading}"), Axis(f"Observed {heading}"), marks, size, key * both)
+
+
+def line_panel(r: Results, size: tuple[int, int]) -> Panel | None:
+    """With one predictor: the rows, the fit and both of its bands."""
+    if not r.views.simple:
+        return None
+    name, cloud, (mean, case) = r.views.simple
+    marks = [
+        Mark("band", mean.x, [mean.low, mean.high], "second"),
+        *(Mark("dashes", case.x, limit, "guide") for limit in (case.low, case.high)),
+        *scatter(cloud),
+        Mark("line", mean.x, mean.fitted, "second"),
+    ]
+    return Panel("", phrases.axis_of(r, name), Axis(phrases.response_heading(r)), marks, size)
 
 
 def _effects(r: Results) -> tuple[list[Paragraph], str]:
@@ -110,7 +125,12 @@ def advice(finding: Finding) -> Paragraph:
 def first_advice(r: Results) -> list[Paragraph]:
     """A remedy is given once, and a long one only in its own section."""
     items, given = [], {""}
-    for item in map(advice, r.findings):
+    # The verdicts above already say what was seen.
+    seen = {
+        CODES[name]: Paragraph(harm(name, found, r.fit.n), f"{TITLES[name]}.", found.remedy)
+        for name, found in r.assumptions.items()
+    }
+    for item in (seen.get(finding.code) or advice(finding) for finding in r.findings):
         text = item.text + " The assumptions section gives a formula to try." * (len(item.code) > 160)
         text += " The same change should help." * (item.code in given - {""} and len(item.code) <= 160)
         items.append(Paragraph(text, item.opener, "" if item.code in given or len(item.code) > 160 else item.code))
@@ -139,5 +159,5 @@ def summary(r: Results) -> Summary:
         (TITLES[name], found.verdict, VERDICTS[found.verdict], observation(name, found, r.names))
         for name, found in r.assumptions.items()
     ]
-    panel = observed_panel(r, (200, 185))
+    panel = line_panel(r, (200, 185)) or observed_panel(r, (200, 185))
     return Summary(_question(r), _figures(r), panel, Bullets(effects), caveat, verdicts, Bullets(steps))
