@@ -93,7 +93,7 @@ class Console:
         if done.made is None:
             self.say(
                 "skipped",
-                "Nothing has changed since the last run." + " Its gates failed." * bool(done.exit_status),
+                "Nothing has changed since the last run." + (" Its gates failed." if done.exit_status else ""),
             )
         elif isinstance(done.made, list):
             fitted = sum(bool(group.results) for group in done.made)

@@ -3,19 +3,21 @@
 import json
 import os
 import re
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from regreport.analysis.collinearity import dependency
 from regreport.config.loading import load_config
-from regreport.config.schema import Config
+from regreport.config.schema import Data
 from regreport.data import arrow
-from regreport.data.cells import MARKERS, read_level
+from regreport.data.cells import read_level
 from regreport.data.readers import find_files, open_file, reading
-from regreport.data.survey import evidence_of
+from regreport.data.survey import Evidence, evidence_of
 from regreport.errors import ConfigError, DataError
 from regreport.model.fit import factorise, solve
 from regreport.model.learning import learn
@@ -24,7 +26,8 @@ from regreport.runs.job import open_job
 from regreport.text import fold, percent
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|no|nr|number|index|obs|order|rownames?|pid)\W*$)|[a-z]I[dD]$")
-_MOST_LEVELS, _MOST_MISSING, _ROWS_TO_SPLIT = 50, 0.3, 100
+_CLUSTER_NAME = re.compile(r"(?i:(^|[\W_])id$|^(subject|patient|participant|firm|school|site|cluster)$)|[a-z]I[dD]$")
+_MOST_LEVELS, _MOST_MISSING, _ROWS_TO_SPLIT, _DISTINCT_KEPT = 50, 0.3, 100, 500
 
 
 def _scalar(text: str) -> str:
@@ -35,38 +38,53 @@ def _scalar(text: str) -> str:
     )
 
 
-def _judge(name: str, cells: pa.Array, config: Config) -> str:
-    """`id`, a reason to leave the column out, or nothing."""
-    if pa.types.is_nested(cells.type):
-        return "not a plain column"
-    evidence = evidence_of(cells, config.data)
-    codes, values = arrow.encode(cells)
-    absent = {"", *(MARKERS if evidence.kind != "text" else ["NA"])}
-    known = np.array([read_level(value) not in absent for value in values] + [False])
-    filled, distinct = int(known[codes].sum()), int(known[np.unique(codes)].sum())
-    if filled <= (1 - _MOST_MISSING) * len(cells):
-        return f"{percent(1 - filled / len(cells))} empty"
-    if distinct == 1:
-        return "constant"
-    if evidence.kind == "date":
-        return "dates; see model.order"
-    counting = list(map(read_level, values[:50])) == [str(n) for n in range(1, len(values[:50]) + 1)]
-    if distinct == len(cells) > 2 and (_ID_NAME.search(name) or counting):
-        return "id"
-    if evidence.kind == "text" and distinct > max(min(_MOST_LEVELS, filled // 4), 3):
-        return f"free text or names, with {distinct:,} different values"
-    if evidence.kind == "number" and re.search(r"(?i:(^|[\W_])id$)|[a-z]I[dD]$", name):
-        return "an id that repeats; see model.cluster"
-    return (
-        "mixes numbers and text"
-        if evidence.kind == "number" and evidence.seen["text"] + evidence.seen["censored"]
-        else ""
-    )
+class _Profile:
+    """What one column holds, over the whole file."""
+
+    def __init__(self, name: str) -> None:
+        self.name, self.rows, self.nested = name, 0, False
+        self.evidence, self.counts = Evidence(), Counter[str]()
+        self.unique = True
+        """Within each piece. Past `_DISTINCT_KEPT` values, `counts` stops growing."""
+
+    def add(self, cells: pa.Array, settings: Data) -> None:
+        self.rows += len(cells)
+        self.nested |= pa.types.is_nested(cells.type)
+        if self.nested:
+            return
+        self.evidence += evidence_of(cells, settings)
+        self.unique &= len(cells.unique()) == len(cells)
+        if len(self.counts) < _DISTINCT_KEPT:
+            codes, values = arrow.encode(cells)
+            for value, times in zip(values[:_DISTINCT_KEPT], np.bincount(codes + 1)[1:].tolist(), strict=False):
+                self.counts[read_level(value)] += times
+
+    def verdict(self) -> str:
+        """`id`, `order`, a reason to leave the column out, or nothing."""
+        if self.nested:
+            return "not a plain column"
+        kind, markers = self.evidence.kind, self.evidence.markers
+        absent = {"", *(markers if kind != "text" else ["NA"])}
+        values = [value for value, times in self.counts.items() if times and value not in absent]
+        empty = (self.evidence.blanks + sum(markers[marker] for marker in absent)) / self.rows
+        counting = len(values) > 2 and values[:50] == [str(n + 1) for n in range(len(values[:50]))]
+        many = len(values) > max(min(_MOST_LEVELS, self.rows // 4), 3)
+        words = self.evidence.seen["text"] + self.evidence.seen["censored"]
+        reasons = {
+            f"{percent(empty)} empty": empty >= _MOST_MISSING,
+            "constant": len(values) == 1,
+            "order" if self.unique else "dates that repeat; see split.method: time": kind == "date",
+            "id": self.unique and (counting or _ID_NAME.search(self.name)),
+            "free text, or too many levels": kind == "text" and many,
+            "looks like an id that repeats; see model.cluster": kind == "number" and _CLUSTER_NAME.search(self.name),
+            "mixes numbers and text": kind == "number" and words,
+        }
+        return next((reason for reason, applies in reasons.items() if applies), "")
 
 
-def _unfit(tree: dict[str, object], response: str, predictors: list[str]) -> dict[str, str]:
+def _unfit(tree: dict[str, Any], predictors: list[str]) -> dict[str, str]:
     """Predictors that keep this model from running, with the reasons; empty when it runs."""
-    config = load_config(tree | {"model": {"response": response, "predictors": predictors}})
+    config = load_config(tree | {"model": tree["model"] | {"predictors": predictors}})
     try:
         with open_job(config) as job, np.errstate(all="ignore"):
             table = job.scan()
@@ -107,24 +125,26 @@ def write_starter(data: Path, response: str, target: Path) -> None:
     name, path = next(iter(find_files(config, config.data.path, "DATA").items()))
     source = open_file(path, name, config.data, [response])
     response = source.columns[source.position(response, "--response")]
+    profiles = [_Profile(column) for column in source.columns]
     with reading(name):
-        cells, complete = source.head(range(len(source.columns)))
-    if not len(cells[0]):
+        for piece in source.pieces(range(len(profiles)), {}):
+            for profile, cells in zip(profiles, piece(), strict=True):
+                profile.add(cells, config.data)
+    if not (rows := profiles[0].rows):
         raise DataError(name, "It has no rows.", "Check the file.")
     verdicts = {
-        column: _judge(column, own, config) if len(source.matches(column)) == 1 else "the name is used twice"
-        for column, own in zip(source.columns, cells, strict=True)
-        if column and fold(column) != fold(response)
+        own.name: own.verdict() if len(source.matches(own.name)) == 1 else "the name is used twice"
+        for own in profiles
+        if own.name and fold(own.name) != fold(response)
     }
-    id = next((column for column, verdict in verdicts.items() if verdict == "id"), None)
-    verdicts = {
-        column: "names rows" if verdict == "id" else verdict for column, verdict in verdicts.items() if column != id
-    }
+    id, order = (next((column for column in verdicts if verdicts[column] == role), None) for role in ("id", "order"))
+    spare = {"id": "names rows", "order": "dates"}
+    verdicts = {column: spare.get(why, why) for column, why in verdicts.items() if column not in (id, order)}
     kept = [column for column, verdict in verdicts.items() if not verdict]
-    rows = len(cells[0]) if complete else 10**9
     split = rows >= max(_ROWS_TO_SPLIT, 15 * len(kept))
-    tree: dict[str, object] = {"data": {"path": data, "id": id}, "split": {"train": 0.7} if split else None}
-    while unfit := _unfit(tree, response, [column for column in kept if not verdicts[column]]):
+    tree: dict[str, Any] = {"data": {"path": data, "id": id}, "split": {"train": 0.7} if split else None}
+    tree["model"] = {"response": response, "order": order}
+    while unfit := _unfit(tree, [column for column in kept if not verdicts[column]]):
         verdicts |= unfit
     lines = [
         "# Run with: regreport run. `regreport schema` lists every setting.",
@@ -136,7 +156,12 @@ def write_starter(data: Path, response: str, target: Path) -> None:
         f"#   {_scalar(response)}: {{label: A readable name, unit: kg}}",
         "model:",
         f"  response: {_scalar(response)}",
-        "  predictors:" + " []" * all(verdicts.values()),
+        *(
+            [f"  order: {_scalar(order)}  # checks for runs in time; a split holds out the latest rows"]
+            if order
+            else []
+        ),
+        "  predictors:" + (" []" if all(verdicts.values()) else ""),
         *(
             f"    # - {_scalar(column)}  # {why}" if why else f"    - {_scalar(column)}"
             for column, why in verdicts.items()

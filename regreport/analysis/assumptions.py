@@ -112,10 +112,12 @@ def _with_remedies(found: Assumptions, model: Model, axes: Axes, transform: BoxC
     transformed = f"formula: {transform.response} ~{str(formula).rpartition(' ~')[2]}" if transform and changed else ""
     curve, spread = found.linearity, found.equal_variance
     reshaped = ""
-    if curve.along != FIT:
-        index = axes.names.index(curve.along)
+    bent = min((test for test in curve.tests if test.along), key=lambda test: test.p_value, default=None)
+    few = 1 < len(formula.terms) <= 6 and all(len(term) == 1 for term in formula.terms)
+    if along := curve.along or (bent.along if bent and not few else FIT):
+        index = axes.names.index(along)
         reshaped = f"formula: {_with_spline(formula, axes.nodes[index - 1], axes.distinct[index])}"
-    elif 1 < len(formula.terms) <= 6 and all(len(term) == 1 for term in formula.terms):
+    elif few:
         reshaped = f"formula: {formula.response} ~ ({str(formula).rpartition(' ~ ')[2]})^2"
     also_uneven = "problem" in (spread.verdict, found.normality.verdict)
     remedies = {

@@ -54,6 +54,7 @@ def dependency(design: Design, fit: Fit, triangle: Triangle, index: int) -> str:
         term = size if j == 0 else design.names[j] if size == "1" else f"{size}·{design.names[j]}"
         parts.append(f"{'−' if weights[j] < 0 else '+'} {term}")
     right = " ".join(parts[:8] + ["…"] * (len(parts) > 8)).removeprefix("+ ")
+    right = f"−{right[2:]}" if right.startswith("−") else right
     return f"{design.names[column]} = {right or 0}"
 
 

@@ -17,8 +17,9 @@ from regreport.model.prediction import Model
 from regreport.model.triangle import Triangle
 from regreport.text import fold
 
-_CODES = {float(sign * int(digits)) for sign in (1, -1) for n in range(2, 10) for digits in ("9" * n, "9" * n + "8")}
-_CODES |= {-9.0, 98.0, 99.9, 999.9}
+_WEAKEST_CORRELATION = 0.1
+_CODES = {float(sign * (10**digits - less)) for sign in (1, -1) for digits in range(2, 10) for less in (1, 2)}
+_CODES |= {-9.0, 99.9, 999.9}
 
 
 @dataclass(frozen=True)
@@ -68,11 +69,10 @@ def _reversals(model: Model, triangle: Triangle, straight: set[str]) -> list[Rev
     r = np.clip(centered[:, -1] @ centered / spreads / spreads[-1], -1, 1)
     p = 2 * stdtr(n - 2, -np.abs(r) * np.sqrt((n - 2) / (1 - r**2)))
     spans = [span for span in model.design.spans if span.width == 1 and set(span.factors[0].names) <= straight]
-    return [
-        Reversal(model.design.names[span.start], r[span.start])
-        for span in spans
-        if p[span.start] * len(spans) < 0.05 and r[span.start] * model.fit.slopes[span.start] < 0
-    ]
+    clear = (p * len(spans) < 0.05) & (np.abs(r) >= _WEAKEST_CORRELATION)
+    found = [j for j in (span.start for span in spans) if clear[j] and r[j] * model.fit.slopes[j] < 0]
+    found.sort(key=lambda j: -abs(model.fit.slopes[j]) / np.linalg.norm(model.fit.inverse[j]))
+    return [Reversal(model.design.names[j], r[j]) for j in found]
 
 
 def oddities(
@@ -91,5 +91,5 @@ def oddities(
         repeated_ids=_repeated_ids(study),
         binary_response=study.n > 4
         and len(np.unique(model.design.values(model.design.formula.response, study.sample))) == 2,
-        reversals=_reversals(model, triangle, straight) if model.design.formula.intercept else [],
+        reversals=_reversals(model, triangle, straight) if model.design.formula.intercept and model.fit.sse else [],
     )

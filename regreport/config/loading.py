@@ -124,6 +124,8 @@ def _override(tree: dict[str, Any], override: str, places: dict[str, str]) -> No
         tree[last] = _parse(value, "--set", key, places)
     else:
         tree[last] = None if value in _NULLS else value
+    if key == "model.formula":
+        tree.update(response=None, predictors=None)
     places[key] = "--set"
 
 

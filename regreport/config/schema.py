@@ -202,6 +202,8 @@ class Model(Settings):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if self.formula and (self.response or self.predictors):
+            raise ValueError("`formula` takes the place of `response` and `predictors`: remove those two.")
         if (self.response is None, self.predictors is None) != (bool(self.formula),) * 2:
             raise ValueError("Give either `formula`, or both `response` and `predictors`.")
         for kind, key in (("cluster", "cluster"), ("hac", "order")):

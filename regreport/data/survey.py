@@ -24,6 +24,7 @@ _DISTINCT_READ = 2_000  # of each piece; the scan itself still checks every cell
 class Evidence(Sums):
     seen: Counter[str] = field(default_factory=Counter)
     markers: Counter[str] = field(default_factory=Counter)
+    blanks: int = 0
 
     @property
     def kind(self) -> str | None:
@@ -37,7 +38,7 @@ class Evidence(Sums):
 
 
 def evidence_of(column: pa.Array, settings: Data, codes: Sequence[str] = ()) -> Evidence:
-    found = Evidence()
+    found = Evidence(blanks=column.null_count)
     seen = found.seen
     if not arrow.is_text(column):
         kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
@@ -59,9 +60,11 @@ def evidence_of(column: pa.Array, settings: Data, codes: Sequence[str] = ()) -> 
     counts = np.bincount(indices + 1, minlength=len(texts) + 1)[1:]
     for position, (raw, times) in enumerate(zip(texts, counts.tolist(), strict=True)):
         text = raw.strip()
-        if text in MARKERS:
+        if not text:
+            found.blanks += times
+        elif text in MARKERS:
             found.markers[text] += times
-        elif text and text not in codes and position < _DISTINCT_READ:
+        elif text not in codes and position < _DISTINCT_READ:
             for sign in _signs(text, settings.date_format):
                 seen[sign] += times
     return found

@@ -52,7 +52,7 @@ class Names:
         return (
             day(round(value))
             if column.date
-            else with_unit(brief(value).replace(",", "," * (abs(value) >= 1e4)), column.unit)
+            else with_unit(brief(value).replace(",", ("," if abs(value) >= 1e4 else "")), column.unit)
         )
 
     def coefficients(self, design: Design) -> list[str]:

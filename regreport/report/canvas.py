@@ -83,7 +83,7 @@ def _ticks(axis: Axis, low: float, high: float, count: int) -> list[tuple[float,
     if decimals > 5 or largest >= 1e7:
         digits = max(decimals - decimals_for(largest, 1) + 1, 1)
         return [(x, scientific(x * (abs(x) > 1e-9 * largest), digits)) for x in places]
-    return [(x, fixed(x, decimals).replace(",", "," * bool(largest >= 1e4)) + axis.suffix) for x in places]
+    return [(x, fixed(x, decimals).replace(",", ("," if largest >= 1e4 else "")) + axis.suffix) for x in places]
 
 
 class Canvas:

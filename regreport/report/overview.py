@@ -80,8 +80,8 @@ def _coefficients(fitted: Sequence[tuple[GroupResult, Results]]) -> Section:
         if apart
         else "The groups' intervals overlap for every slope."
     )
-    caption = "Estimates with their confidence intervals" + f", for the first {_GROUPS_DRAWN} groups" * (
-        len(fitted) > _GROUPS_DRAWN
+    caption = "Estimates with their confidence intervals" + (
+        f", for the first {_GROUPS_DRAWN} groups" if len(fitted) > _GROUPS_DRAWN else ""
     )
     figures = [Figure(panels[i : i + 2], f"{caption}.") for i in range(0, min(len(panels), _TERMS_DRAWN), 2)]
     return Section(

@@ -89,10 +89,10 @@ def effect_sentence(r: Results, effect: Effect) -> str:
         lower, upper = (with_unit(to_places(abs(end), places), unit) for end in (low, high))
         return f"{change(r, effect)} shows no clear difference in {subject} (from {lower} lower to {upper} higher)."
     ends = [to_places(end, places) for end in sorted((sign * low, sign * high))]
-    interval = f" ({level(r)}\xa0CI {ends[0]}\xa0to\xa0{ends[1]})" * (not r.fit.perfect)
+    interval = f" ({level(r)}\xa0CI {ends[0]}\xa0to\xa0{ends[1]})" if not r.fit.perfect else ""
     difference = f"{size} {'higher' if sign > 0 else 'lower'} {subject}"
     if effect.kind in ("level", "range"):
         start, end = (value_of(r, effect.name, value) for value in (effect.start, effect.end))
-        where = f"where {conditions(r, effect.given)}, " * bool(effect.given)
+        where = f"where {conditions(r, effect.given)}, " if effect.given else ""
         return f"{where}{end} goes with {difference} than {start}{interval}."
     return f"{change(r, effect)}{',' * bool(effect.given)} goes with {difference}{interval}."

@@ -45,7 +45,7 @@ def wrap(text: str, size: float, room: float, most: int) -> list[str]:
         for part in [word] if width(word, size) <= room else word:
             if lines[-1] and width(lines[-1] + part, size) > room:
                 lines.append("")
-            lines[-1] += " " * (bool(lines[-1]) and part == word) + part
+            lines[-1] += (" " if bool(lines[-1]) and part == word else "") + part
     if len(lines) <= most:
         return lines
     last = text

@@ -78,7 +78,7 @@ def _conclusions(r: Results) -> Iterator[Finding]:
         )
     elif r.influence.max_cooks_d > 1:
         message = (
-            f"One row pulls the estimates strongly (Cook's D {number(r.influence.max_cooks_d, 2)}). Check its values."
+            f"A row pulls the estimates strongly (Cook's D {number(r.influence.max_cooks_d, 2)}). Check its values."
         )
         yield Finding("influential_rows", "caution", message)
     uneven = r.assumptions.equal_variance.verdict == "problem"
@@ -88,11 +88,11 @@ def _conclusions(r: Results) -> Iterator[Finding]:
     if r.influence.leverage_one:
         message = (
             f"The fit passes exactly through {count(r.influence.leverage_one, 'row')}, as it does when a level "
-            "has one member. Nothing can check the estimates that rest on them."
+            "has one member. Nothing can check the estimates that rest on such a row."
         )
         yield Finding("leverage_one", "note", message)
     by_term = {item.term: item for item in r.coefficients}
-    for reversal in r.oddities.reversals[:3]:
+    for reversal in r.oddities.reversals[:1]:
         item, (alone, adjusted) = (
             by_term[reversal.term],
             ("higher", "lower")[:: 1 if reversal.correlation > 0 else -1],
@@ -104,7 +104,8 @@ def _conclusions(r: Results) -> Iterator[Finding]:
             f"(r\xa0=\xa0{number(reversal.correlation, 2)}). With the other predictors fixed the sign reverses, to "
             f"{adjusted}{'' if clear else ', though not clearly'}. Quote it only as an adjusted effect."
         )
-        yield Finding("sign_reversal", "note", message)
+        others = listing((in_sentence(by_term[other.term].label) for other in r.oddities.reversals[1:]), 4)
+        yield Finding("sign_reversal", "note", message + (f" The sign also reverses for {others}." if others else ""))
 
 
 def _prediction(r: Results) -> Iterator[Finding]:

@@ -71,6 +71,7 @@ def harm(name: str, found: Assumption, n: int) -> str:
         "equal_variance": f"{allowed}, but prediction intervals do not."
         if found.allowed_for
         else "Standard errors and prediction intervals may mislead.",
-        "normality": "Prediction intervals may mislead" + (", and so may p-values." if n < 100 else "."),
+        "normality": "Prediction intervals may mislead"
+        + (", and so may p-values." if n < 100 else "; go by their tested coverage."),
         "independence": f"{allowed}." if found.allowed_for else "Confidence intervals and p-values may mislead.",
     }[name]

@@ -74,7 +74,7 @@ def _selected(found: Selected) -> tuple[str, list[Block]]:
     lead = (
         f"{method} selection by {criterion} kept {len(found.kept)} of {count(len(found.kept + found.dropped), 'term')}."
     )
-    dropped = f"It dropped {listing(found.dropped, 12)}. " * bool(found.dropped)
+    dropped = f"It dropped {listing(found.dropped, 12)}. " if found.dropped else ""
     text = (
         f"{dropped}Selection saw training rows only. Because the same rows chose and fitted the terms, this report's "
         "p-values and intervals are optimistic. Cross-validation repeats the selection in each fold, "

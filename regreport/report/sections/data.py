@@ -48,7 +48,7 @@ def _accounting(r: Results) -> Table:
         counts("count", "Count", (n for _, n in lines)),
         percents("share", "Share", (n / r.rows.read for _, n in lines)),
     ]
-    note = "A row counts under the first reason that applies." * (len(r.rows.reasons) > 1)
+    note = "A row counts under the first reason that applies." if len(r.rows.reasons) > 1 else ""
     return Table("rows", "Every row accounted for.", columns, note)
 
 
@@ -78,7 +78,7 @@ def _levels(r: Results) -> Table:
         replace(names, texts=[text * opens for text, opens in zip(names.texts, first, strict=True)]),
         replace(
             levels,
-            texts=[i.level + " (reference)" * (r.model.references.get(i.name) == i.level) for i in items],
+            texts=[i.level + (" (reference)" if r.model.references.get(i.name) == i.level else "") for i in items],
         ),
     ]
     for side, over, total in (("train", "Training", r.rows.train), ("test", "Test", r.rows.test)):
@@ -104,7 +104,9 @@ def _correlations(r: Results) -> Iterator[Block]:
     for place, j in enumerate(order):
         head = heads[place] * (place < _CORRELATIONS_PRINTED)
         columns.append(decimals(labels[place], head, (matrix[i][j] for i in order), 2))
-    caption = "Pearson correlations, on training rows" + ", nearest to the response first" * (order != sorted(order))
+    caption = "Pearson correlations, on training rows" + (
+        ", nearest to the response first" if order != sorted(order) else ""
+    )
     yield Table("correlations", f"{caption}.", columns, most_rows=_CORRELATIONS_PRINTED)
     shown = list(dict.fromkeys(name for pair in r.views.pairs for name in pair))
     if len(shown) > 2 or (shown and not r.views.simple):

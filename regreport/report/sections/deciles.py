@@ -1,14 +1,17 @@
 """The rows with the lowest and highest fitted values, each with both of its intervals."""
 
 from dataclasses import replace
+from statistics import pstdev
 
 from regreport.analysis.deciles import Tail
+from regreport.analysis.observations import Record
+from regreport.config.expressions import column
 from regreport.report import phrases
 from regreport.report.blocks import Block, Column, Paragraph, Section, Table
-from regreport.report.columns import guided
+from regreport.report.columns import as_recorded, counts, formatted, guided, percents, words
 from regreport.report.sections.influence import identifiers
 from regreport.results.types import Results
-from regreport.text import brief, decimals_for, number, percent
+from regreport.text import brief, day, decimals_for, number, percent
 
 _SUBSETS = {"train": "Training", "test": "Test"}
 _ENDS = {"low": "lowest", "high": "highest"}
@@ -25,14 +28,46 @@ def _overview(r: Results) -> Table:
         [f"{_SUBSETS[s]}, {_ENDS[end]}" for s, end, _ in _tails(r)],
         [tail for _, _, tail in _tails(r)],
     )
-    most, least = (decimals_for(error * (not r.fit.perfect) or finest, digits) for digits in (4, 3))
+    places = [decimals_for(r.fit.root_mse or r.fit.response_mean, 3)] * len(tails)
+    # The mean of one or two rows would give them away.
+    shown = [tail if r.row_level or tail.n > 2 else None for tail in tails]
+    columns = [
+        words("tail", "Tail", names),
+        counts("n", "Rows", (tail.n for tail in tails)),
+        guided("fitted", "Mean fitted", (tail.fitted if tail else None for tail in shown), places),
+        guided("observed", "Mean observed", (tail.observed if tail else None for tail in shown), places),
+        guided("bias", "Bias", (tail.bias if tail else None for tail in shown), places),
+        percents("pi_coverage", "PI coverage", (tail.pi_coverage for tail in tails)),
+    ]
+    return Table("deciles", f"The tails, in {phrases.modelled_heading(r)}.", columns, "Bias is observed minus fitted.")
+
+
+def _predictor(r: Results, name: str, rows: list[Record]) -> Column:
+    values, head = [row["predictors"][name] for row in rows], r.names.heading(column(name))
+    if isinstance(values[0], str):
+        return words(name, head, values, optional=True)
+    if r.columns[name].date:
+        return formatted(name, head, values, day, optional=True)
+    spread = next((item.train.sd for item in r.description.numeric if item.name == name), 0) or pstdev(values)
+    places = as_recorded(values, max(decimals_for(spread, 3), 0))
+    made = guided(name, head, values, [places] * len(values), optional=True)
+    plain = all(abs(value) < 1e4 for value in values)  # so that a year has no comma
+    return replace(made, texts=[text.replace(",", "") for text in made.texts]) if plain else made
+
+
+def _rows(r: Results, subset: str, end: str, tail: Tail) -> Table:
+    rows, suffix = tail.rows, "_original" if r.fitted.scale else ""
+    reaches = [row[f"ci_high{suffix}"] - row[f"ci_low{suffix}"] for row in rows]
+    finest = min((reach for reach in reaches if reach > 0), default=abs(rows[0][f"fitted{suffix}"]) / 1000)
+    error = (r.training.original or r.training).rmse
+    most, least = (decimals_for(finest if r.fit.perfect else error, digits) for digits in (4, 3))
     places = [max(min(decimals_for(finest, 2), most), least)] * len(rows)
 
     def value(key: str, head: str, over: str = "") -> Column:
         return guided(key + suffix, head, (row[key + suffix] for row in rows), places, over=over)
 
     names = identifiers(r, rows)
-    signs = ["\xa0*" * row["outside"] + "\xa0†" * row["extrapolation"] for row in rows]
+    signs = [("\xa0*" if row["outside"] else "") + ("\xa0†" if row["extrapolation"] else "") for row in rows]
     predictors = r.ranked[:_PREDICTORS_OFFERED] if len(r.ranked) > 4 else r.fitted.design.formula.predictors
     mean, case = f"{phrases.level(r)} CI, mean", f"{phrases.level(r)} PI, one row"
     columns = [

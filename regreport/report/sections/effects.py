@@ -68,7 +68,7 @@ def _panel(r: Results, name: str, curves: Sequence[Curve], size: tuple[int, int]
 def section(r: Results) -> Section | None:
     if not r.ranked:
         return None
-    lead = f"{r.names.label(r.ranked[0])} adds most to the fit. " * (len(r.ranked) > 1)
+    lead = f"{r.names.label(r.ranked[0])} adds most to the fit. " if len(r.ranked) > 1 else ""
     lead += (
         "Each effect compares two rows that differ in one predictor alone; it is an association, "
         "and need not be a cause."

@@ -36,7 +36,7 @@ def _lead(r: Results) -> str:
         lead = f"{many if found.flagged > 1 else 'One row stands out. Without it'}, {outcome}."
     if changed := listing((in_sentence(item.label) for item in slopes if not item.survives_hc3), 3):
         return f"{lead} With HC3 standard errors the conclusion on {changed} changes."
-    return lead + " Every conclusion survives robust standard errors." * bool(slopes)
+    return lead + (" Every conclusion survives robust standard errors." if slopes else "")
 
 
 def _rows(r: Results) -> Table:
@@ -56,7 +56,7 @@ def _rows(r: Results) -> Table:
         significant("dfbetas", "Size", (size for _, size in moved), 2, over="Largest DFBETAS"),
         words("dfbetas_term", "Term", (labels[term] for term, _ in moved), over="Largest DFBETAS"),
     ]
-    note = "Shaded rows are flagged: outliers, or Cook's D above 0.5. " * any(row["flagged"] for row in rows)
+    note = "Shaded rows are flagged: outliers, or Cook's D above 0.5. " if any(row["flagged"] for row in rows) else ""
     caption = f"The {count(len(rows), 'training row')} with the largest Cook's D."
     return Table(
         "influence",
@@ -142,7 +142,9 @@ def section(r: Results) -> Section:
         verdict = (
             f"The other predictors largely determine {inflated}." if inflated else "The predictors are distinct enough."
         )
-        text += " High VIFs come only from powers and products, and do no harm." * (vif > HIGH_VIF and not inflated)
+        text += (
+            " High VIFs come only from powers and products, and do no harm." if vif > HIGH_VIF and not inflated else ""
+        )
         blocks.append(Paragraph(f"{verdict} {text}", "Collinearity."))
     return Section("Unusual rows and robustness", _lead(r), blocks)
 

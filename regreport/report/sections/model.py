@@ -37,7 +37,7 @@ def _lead(r: Results) -> str:
     clear = [term.label for term in sorted(r.terms, key=lambda t: -t.f) if term.p_value < 1 - r.model.confidence]
     evidence = f"{listing(clear, 4)} {'adds' if len(clear) == 1 else 'each add'} clearly to the fit."
     if len(clear) == len(r.terms) or not clear:
-        evidence = f"{'Every' if clear else 'No single'} term adds clearly to the fit." * (len(r.terms) > 1)
+        evidence = f"{'Every' if clear else 'No single'} term adds clearly to the fit." if len(r.terms) > 1 else ""
     share = f"{percent(fit.r_squared)} of the variation in {name}{'' if fit.centered else ' about zero'}"
     return f"The model explains {share} on training rows, with a Root MSE of {error}. {evidence}".strip()
 
@@ -59,7 +59,7 @@ def _equation(r: Results) -> Equation:
             if ": " in item.label
             else f"\xa0·\xa0{item.label}"
         )
-        sign = ("−\xa0" if item.estimate < 0 else "+\xa0") if terms else "−" * (item.estimate < 0)
+        sign = ("−\xa0" if item.estimate < 0 else "+\xa0") if terms else ("−" if item.estimate < 0 else "")
         terms.append(sign + size + name)
     more = [f"+ {count(len(known) - len(terms), 'more term')}, in the table below"] * (len(known) > len(terms))
     return Equation([f"Fitted {phrases.modelled(r)} =", *terms, *more])

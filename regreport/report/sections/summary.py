@@ -65,7 +65,7 @@ def _question(r: Results) -> str:
 
 def _figures(r: Results) -> list[tuple[str, str]]:
     judged, rows = (r.validation, "test") if r.validation else (r.training, "training")
-    about = f" in {phrases.modelled(r)}" * bool(r.fitted.scale) + " about zero" * (not r.fit.centered)
+    about = (f" in {phrases.modelled(r)}" if r.fitted.scale else "") + (" about zero" if not r.fit.centered else "")
     explained = r.validation.r_squared if r.validation and r.fit.centered else r.fit.r_squared
     where = rows if r.fit.centered else "training"
     return [
@@ -113,8 +113,8 @@ def _effects(r: Results) -> tuple[list[Paragraph], str]:
     if not items:
         reason = "The predictors are functions of each other, so none has an effect of its own."
         return [Paragraph(reason if r.ranked else "With no predictors, the model is the mean alone.")], ""
-    fixed = "Each holds the other predictors fixed. " * (len(r.ranked) > 1)
-    more = " The report lists the rest." * (shown < len(r.effects))
+    fixed = "Each holds the other predictors fixed. " if len(r.ranked) > 1 else ""
+    more = " The report lists the rest." if shown < len(r.effects) else ""
     return items, f"{fixed}These are associations, and need not be causes.{more}"
 
 
@@ -131,8 +131,8 @@ def first_advice(r: Results) -> list[Paragraph]:
         for name, found in r.assumptions.items()
     }
     for item in (seen.get(finding.code) or advice(finding) for finding in r.findings):
-        text = item.text + " The assumptions section gives a formula to try." * (len(item.code) > 160)
-        text += " The same change should help." * (item.code in given - {""} and len(item.code) <= 160)
+        text = item.text + (" The assumptions section gives a formula to try." if len(item.code) > 160 else "")
+        text += " The same change should help." if item.code in given - {""} and len(item.code) <= 160 else ""
         items.append(Paragraph(text, item.opener, "" if item.code in given or len(item.code) > 160 else item.code))
         given.add(item.code)
     return _within(items, 475, _room_for_advice(r))

@@ -63,11 +63,15 @@ def _performance(r: Results) -> Table:
             "groups": " Folds keep groups whole.",
             "time": " Each fold is predicted from earlier ones.",
         }[folds.scheme]
-        note += f" {count(folds.unscored, 'row')} had a level that no other fold has, and went unscored." * bool(
-            folds.unscored
+        note += (
+            f" {count(folds.unscored, 'row')} had a level that no other fold has, and went unscored."
+            if folds.unscored
+            else ""
         )
-        note += " Spline knots stay as learned on all training rows." * any(
-            f in r.model.requested for f in ("ns(", "bs(")
+        note += (
+            " Spline knots stay as learned on all training rows."
+            if any(f in r.model.requested for f in ("ns(", "bs("))
+            else ""
         )
     return Table("performance", f"Errors in {phrases.modelled_heading(r)}.", columns, note)
 
