@@ -80,7 +80,7 @@ def oddities(
 ) -> Oddities:
     spellings = defaultdict(list)
     for item in description.levels:
-        spellings[item.name, fold(item.level)].append(item.level)
+        spellings[item.name, fold(item.level).rstrip(".,;")].append(item.level)
     uses = [name for term in model.design.formula.terms for node in term for name in node.names]
     alone = {term[0].names[0] for term in model.design.formula.terms if len(term) == len(term[0].names) == 1}
     straight = {name for name in alone if uses.count(name) == 1 and name not in related}

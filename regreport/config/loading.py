@@ -63,7 +63,7 @@ def _read(path: Path) -> str:
     encoding = encoding_of(content)
     if encoding is None:
         raise ConfigError(str(path), "It is not a text file.", "Name the YAML config, saved as UTF-8.")
-    return content.decode(encoding)
+    return content.decode(encoding).replace("\xa0", " ")  # pasted from a web page
 
 
 def _parse(text: str, origin: str, prefix: str, places: dict[str, str]) -> Any:

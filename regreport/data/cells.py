@@ -26,7 +26,7 @@ _WITH_DOT = re.compile(
     r"(?:[0-9]+|[1-9][0-9]{0,2}(?:[,' ][0-9]{3})+|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3})(?:\.[0-9]*)?|\.[0-9]+"
 )
 _SWAP = str.maketrans(",.", ".,")
-_SIGNS = str.maketrans("−–’", "--'")
+_SIGNS = str.maketrans("−–’０１２３４５６７８９．，－％", "--'0123456789.,-%")
 _NUMERIC_DATE = re.compile(r"([0-9]{1,4})([-/.]) ?([0-9]{1,2})\2 ?([0-9]{1,4})(?:[ T,]+([0-9]{1,2}:[0-9].*))?")
 _PERIOD = re.compile(r"([12][0-9]{3})(?:[-/M]([01][0-9])|[- ]?Q([1-4]))")
 _MONTH_NAME = re.compile(r"(?i)(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)")
@@ -50,7 +50,8 @@ class Date(NamedTuple):
 def read_number(text: str) -> Number | None:
     if text.startswith(EXACT):
         return Number(float(text[1:]), float(text[1:]))
-    match = len(text) < 400 and _DRESSED.fullmatch(re.sub(r"\s", " ", text).translate(_SIGNS).strip())
+    text = re.sub(r"\s", " ", text).translate(_SIGNS).strip()
+    match = len(text) < 400 and _DRESSED.fullmatch(f"-{text[:-1]}" if text.endswith("-") else text)
     if not match or sum(bool(match[part]) for part in ("open", "sign", "inner_sign")) > 1:
         return None
     sign = -1 if match["open"] or "-" in (match["sign"], match["inner_sign"]) else 1

@@ -37,6 +37,7 @@ VARIANTS = {
     "utf-16": CLEAN.encode("utf-16"),
     "cp1252": CLEAN.encode("cp1252"),
     "title": "Survey of things, 2024\n\nSource: us\n" + CLEAN,
+    "units": CLEAN.replace("\n", "\nkg,(cm),%,\n", 1),
     "footnote": CLEAN + "\nNote: figures are provisional\n",
     "total": CLEAN + f"{FRAME.y.sum()},,,Total\n",
     "empty rows": CLEAN.replace("\n", "\n\n,,,\n", 200),
@@ -148,6 +149,10 @@ def test_a_dressed_number_reads_back_with_either_mark(value, form):
     text = form.format(value)
     assert read_number(text).with_dot == float(value)
     assert read_number(text.translate(str.maketrans(",.", ".,"))).with_comma == float(value)
+
+
+def test_other_spellings_of_a_sign_or_digit():
+    assert [read_number(text).with_dot for text in ("2.5-", "(2.5)", "−2.5", "－２．５")] == [-2.5] * 4
 
 
 @settings(max_examples=150)

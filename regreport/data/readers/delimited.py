@@ -83,6 +83,8 @@ class Delimited(Source):
         self.header_line, names = records[header]
         self.columns = [" ".join(column.split()) for column in names]
         self.first_records = records[header + 1 :]
+        if grid.has_units_row([row for _, row in self.first_records[:3]], self):
+            self.header_line = self.first_records.pop(0)[0]
         self.width = Counter(len(row) for _, row in self.first_records[:100] or [records[header]]).most_common(1)[0][0]
         self.regular = self.delimiter != " " and f'{self.delimiter} "' not in text
         self.note(f"{_NAMES.get(self.delimiter, repr(self.delimiter))}-separated text")

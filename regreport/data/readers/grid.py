@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from regreport.data import arrow
-from regreport.data.cells import EXACT, read_date, read_number
+from regreport.data.cells import EXACT, MARKERS, read_date, read_number
 from regreport.data.readers.source import Source
 from regreport.text import count, fold
 
@@ -48,6 +48,17 @@ def find_header(rows: Sequence[Row], wanted: Sequence[str]) -> tuple[int, int]:
 
 def _is_words(cell: Any) -> bool:
     return isinstance(cell, str) and not read_number(cell) and not read_date(cell)
+
+
+def has_units_row(rows: Sequence[Row], source: Source) -> bool:
+    """Whether the first row under the header holds no number, but units over at least two columns of numbers."""
+    if len(rows) < 3 or not all(map(_is_words, filled(rows[0]))):
+        return False
+    columns = [column for column in zip(*rows[:3], strict=False) if len(filled(column)) == 3]
+    units = [first.strip() for first, *below in columns if not any(map(_is_words, below))]
+    if found := len(units) > 1 and not any(unit in MARKERS or re.match(r"[<>≤≥]", unit) for unit in units):
+        source.note("a row of units under the header skipped")
+    return found
 
 
 def footer_start(rows: Sequence[Row], source: Source) -> int:

@@ -41,6 +41,7 @@ class Workbook(Source):
         if titles := sum(not grid.is_blank(row) for row in rows[:header]):
             self.note(f"{count(titles, 'row')} above the header skipped")
         body = [row for row in rows[header + 1 :] if not grid.is_blank(row)]
+        body = body[grid.has_units_row(body, self) :]
         self.rows = body[: grid.footer_start(body, self)]
 
     def pieces(self, positions: Sequence[int], decimals: Mapping[int, str]) -> Iterator[Piece]:
