@@ -184,8 +184,6 @@ def _habits(cleaner: Cleaner) -> Iterator[str]:
     for name, column in cleaner.columns.items():
         if column.date and name in spelling.day_first:
             yield f"{name} read {'day' if spelling.day_first[name] else 'month'} first"
-    if spelling.markers:
-        yield f"{', '.join(f'“{marker}”' for marker in sorted(spelling.markers))} read as missing"
 
 
 def _count(job: _File) -> tuple[_File, Tally, Reading]:

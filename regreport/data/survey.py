@@ -123,6 +123,8 @@ def survey(source: Source, settings: Data, codes: Mapping[str, Sequence[str]], t
         with suppress(LookupError):
             day_first[name] = _habit(seen, whole, "day first", "month first", None) == "day first"
     markers = source.markers.union(*(evidence.markers for evidence in numeric))
+    for marker in sorted(markers & {marker for evidence in found.values() for marker in evidence.markers}):
+        source.note(f"“{marker}” read as missing")
     kinds = {name: found[position].kind for position, name in used.items()}
     return Spelling(kinds, decimals, day_first, frozenset(markers), complete or thorough)
 

@@ -7,7 +7,7 @@ from regreport.model.names import with_unit
 from regreport.report.columns import places_for, to_places
 from regreport.report.panels import Axis
 from regreport.results.types import Results
-from regreport.text import brief, listing, number
+from regreport.text import brief, decimals_for, listing, number
 
 ERROR_NAMES = {"classical": "classical", "cluster": "clustered", "hac": "Newey-West"}
 
@@ -81,7 +81,7 @@ def change(r: Results, effect: Effect) -> str:
 
 def effect_sentence(r: Results, effect: Effect) -> str:
     estimate, low, high = effect.percent or (effect.estimate, effect.ci_low, effect.ci_high)
-    places = places_for(estimate, (high - low) / 2, 2)
+    places = min(places_for(estimate, (high - low) / 2, 2), decimals_for(max(abs(low), abs(high)), 4))
     unit = "%" if effect.percent else r.names.unit(r.fitted.design.formula.response)
     subject, sign = response(r) if effect.percent else modelled(r), -1 if estimate < 0 else 1
     size = with_unit(to_places(abs(estimate), places), unit)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from regreport.analysis.boxcox import POWERS
+from regreport.analysis.views import PANELS
 from regreport.report import phrases
 from regreport.report.blocks import Block, Figure, Paragraph, Section, Table
 from regreport.report.columns import decimals, p_values, significant, words
@@ -138,7 +139,7 @@ def _figures(r: Results) -> Iterator[Figure]:
         )
         for node, cloud in (views.against if not views.simple else [])
     ]
-    parts = ["Residuals against the numeric predictors"] * bool(panels)
+    parts = [f"Residuals against the {'main ' if len(panels) == PANELS else ''}numeric predictors"] * bool(panels)
     if views.in_order and r.model.order:
         panels.append(
             Panel("In order", phrases.axis_of(r, r.model.order), residual, [level(), *scatter(views.in_order)])
@@ -156,7 +157,7 @@ def _figures(r: Results) -> Iterator[Figure]:
             else ""
         )
         text = listing(parts)
-        yield Figure(panels, f"{text[0].upper()}{text[1:]}.{said}")
+        yield Figure(panels, f"{text[0].upper()}{text[1:]}.{said}{phrases.drawing_note(r)}")
 
 
 def section(r: Results) -> Section:

@@ -74,9 +74,9 @@ def _plot(r: Results) -> Figure:
     marks = [level(), *limits, *scatter(r.views.leverage), *named]
     panel = Panel("", Axis("Leverage"), Axis("Externally studentised residual"), marks, (FULL[0], 165))
     caption = "Rows far to the right and far from zero pull hardest on the estimates."
+    failing = f"{count(found.outliers, 'row does', 'rows do')} (smallest {p_phrase(found.outlier_p_value)})"
     caption += f" Beyond ±{fixed(found.outlier_limit, 2)} a row fails the Bonferroni outlier test; "
-    caption += f"{count(found.outliers, 'row does', 'rows do') if found.outliers else 'none does'}"
-    return Figure([panel], f"{caption} (smallest {p_phrase(found.outlier_p_value)}).{phrases.drawing_note(r)}")
+    return Figure([panel], f"{caption}{failing if found.outliers else 'none does'}.{phrases.drawing_note(r)}")
 
 
 def _sensitivity(r: Results) -> Table:
