@@ -70,7 +70,7 @@ def assess(
         limits = tolerances.model_dump().items()
         return Assumptions(**{name: Assumption("not_assessed", limit, reason=reason) for name, limit in limits}), None
     found = Assumptions(
-        linearity.linearity(fit, axes, sums["curves"], sums.get("repeats"), tolerances.linearity),
+        linearity.linearity(fit, axes, sums["curves"], sums.get("repeats"), tolerances.linearity, not usage.cluster),
         variance.equal_variance(model, axes, sums["spreads"], tolerances.equal_variance),
         normality.normality(student, sums["moments"], sums.get("residuals"), model.confidence, tolerances.normality),
         _independence(model, usage, sums, tolerances.independence),
@@ -114,9 +114,12 @@ def _with_remedies(found: Assumptions, model: Model, axes: Axes, transform: BoxC
     reshaped = ""
     bent = min((test for test in curve.tests if test.along), key=lambda test: test.p_value, default=None)
     few = 1 < len(formula.terms) <= 6 and all(len(term) == 1 for term in formula.terms)
-    if along := curve.along or (bent.along if bent and not few else FIT):
+    # Rows that are alike can also miss through an interaction.
+    along = curve.along if len(formula.predictors) == 1 or curve.shape != "pattern" else FIT
+    if along := along or (str(bent.along) if bent and not few else FIT):
         index = axes.names.index(along)
-        reshaped = f"formula: {_with_spline(formula, axes.nodes[index - 1], axes.distinct[index])}"
+        distinct = axes.distinct[index] * (curve.shape != "pattern" or axes.distinct[index] > 60)
+        reshaped = f"formula: {_with_spline(formula, axes.nodes[index - 1], distinct)}"
     elif few:
         reshaped = f"formula: {formula.response} ~ ({str(formula).rpartition(' ~ ')[2]})^2"
     also_uneven = "problem" in (spread.verdict, found.normality.verdict)

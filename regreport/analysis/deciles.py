@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from regreport.analysis.describe import GIVEAWAY_ROWS
 from regreport.analysis.fields import unsaved
 from regreport.analysis.observations import DELETION, Record, observe, records
 from regreport.analysis.scoring import Scores, Vectors, chosen
@@ -103,6 +104,8 @@ def tails(
             values = observe(model, batch, np.full(len(batch), subset == "train"), farthest)
             rows = records(model, batch, subset, {k: v for k, v in values.items() if k not in DELETION})
         fitted, bias = np.average(inside["fitted"], weights=inside.get("weight")), errors_of([inside]).bias
+        if not row_level and n <= GIVEAWAY_ROWS:
+            fitted = bias = np.nan
         coverage, tied = inside["covered"].mean(), len(near["row"]) - n
         return Tail(n, fitted, fitted + bias, bias, coverage, tied, rows, inside["row"], inside["value"])
 

@@ -13,6 +13,8 @@ from regreport.data.split import Splitter
 from regreport.model.design import Design
 from regreport.model.learning import Study, levels_of
 
+GIVEAWAY_ROWS = 2  # the mean of so few rows gives them away
+
 
 @dataclass(frozen=True)
 class Moments:
@@ -76,7 +78,7 @@ def without_extremes(description: Description) -> Description:
     """A minimum or maximum is one row's value, so it is withheld with the rows."""
 
     def hidden(side: Moments) -> Moments:
-        return replace(side, min=np.nan, max=np.nan, mean=side.mean if side.n > 2 else np.nan)
+        return replace(side, min=np.nan, max=np.nan, mean=side.mean if side.n > GIVEAWAY_ROWS else np.nan)
 
     numeric = [Numeric(i.name, hidden(i.train), i.test and hidden(i.test)) for i in description.numeric]
     return replace(description, numeric=numeric)

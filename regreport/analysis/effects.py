@@ -93,8 +93,16 @@ class Cases:
         return bool(((values == 0) | (values == 1)).all())
 
     def quartiles(self, name: str) -> list[float]:
-        low, high = self.quantiles(name, [0.25, 0.75])
-        return [_rounded(low, high - low), _rounded(high, high - low)] if low < high else self.quantiles(name, [0, 1])
+        """Or values farther out, where the model cannot tell the quartiles apart. Never a minimum or maximum."""
+        if self.binary(name):
+            return [0.0, 1.0]
+        for share in (0.25, 0.1, 0.05, 0.02):
+            low, high = self.quantiles(name, [share, 1 - share])
+            ends = [_rounded(low, high - low), _rounded(high, high - low)] if low < high else [low, high]
+            rows = self.model.design.matrix(self.batch([{name: end} for end in ends]), False)
+            if (rows[0] != rows[1]).any():
+                break
+        return ends
 
     def conditions(self, name: str) -> list[dict[str, Value]]:
         """A few values of the first partner, with any further partners at their typical values."""
@@ -106,7 +114,7 @@ class Cases:
             common = sorted(self.levels[first], key=lambda level: -self.study.census.train[first, level])
             values = [level for level in self.levels[first] if level in common[:_CURVES_DRAWN]]
         else:
-            values = self.quartiles(first)
+            values = list(dict.fromkeys(self.quartiles(first)))
         return [{first: value} | {other: self.typical[other] for other in others} for value in values]
 
     def is_straight(self, name: str) -> bool:
@@ -136,7 +144,7 @@ def _form(node: Node) -> str:
 
 
 def _rounded(value: float, spread: float) -> float:
-    return round(value, 1 - int(np.floor(np.log10(spread))))
+    return round(value, 1 - int(np.floor(np.log10(min(spread, abs(value) or spread)))))
 
 
 def effects(cases: Cases, related: Mapping[str, list[str]]) -> list[Effect]:
@@ -165,7 +173,11 @@ def effects(cases: Cases, related: Mapping[str, list[str]]) -> list[Effect]:
     logged = model.scale.base if model.scale and model.scale.is_log else None
     percents = (100 * np.expm1(limits * logged)).tolist() if logged else [None] * len(limits)
     rows: Iterable[Any] = zip(wanted, limits.tolist(), zip(p_values, percents, strict=True), strict=True)
-    return [Effect(*what, *sizes, *rest) for what, sizes, rest in rows if np.isfinite(sizes[0])]
+    return [
+        Effect(*what, *sizes, *rest)
+        for (what, sizes, rest), told in zip(rows, np.abs(change).sum(axis=1), strict=True)
+        if told and np.isfinite(sizes[0])
+    ]
 
 
 def curves(cases: Cases, name: str, ends: Sequence[float] = (0.01, 0.99), band: str = "ci") -> list[Curve]:

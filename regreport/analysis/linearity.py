@@ -60,16 +60,24 @@ def collect_repeats(block: Block) -> Keyed:
     return Keyed([pattern(block.model.design, block.batch)], [sums])
 
 
-def _lack_of_fit(fit: Fit, repeats: Keyed) -> list[Check]:
+def _lack_of_fit(fit: Fit, repeats: Keyed, along: str) -> tuple[list[Check], list[Departure]]:
     weight, residual = repeats.totals().T
     lack, df, pure_df = (residual**2 / weight).sum(), len(weight) - len(fit.columns), fit.n - len(weight)
     if df < 1 or fit.sse - lack <= 1e-12 * fit.sse:
-        return []
-    f = lack / df / ((fit.sse - lack) / pure_df)
-    return [Check("Lack of fit F", f, [df, pure_df], fdtrc(df, pure_df, f))]
+        return [], []
+    pure = (fit.sse - lack) / pure_df
+    f, size = lack / df / pure, np.sqrt(max(lack - df * pure, 0) / fit.n / fit.variance)
+    p_value, bound = fdtrc(df, pure_df, f), np.sqrt(lack / fit.n / fit.variance)
+    # With few repeats, a small pure error says more about duplicated rows than about the model.
+    trusted = pure_df > df
+    return [Check("Lack of fit F", f, [df, pure_df], p_value)], [
+        Departure(size, bound, p_value, along, "pattern")
+    ] * trusted
 
 
-def linearity(fit: Fit, axes: Axes, curves: Curves, repeats: Keyed | None, tolerance: float) -> Assumption:
+def linearity(
+    fit: Fit, axes: Axes, curves: Curves, repeats: Keyed | None, tolerance: float, independent: bool
+) -> Assumption:
     departures, tests = [], []
     for index, name in enumerate(axes.names):
         if axes.distinct[index] < 3:
@@ -90,4 +98,8 @@ def linearity(fit: Fit, axes: Axes, curves: Curves, repeats: Keyed | None, toler
         tests.append(Check("RESET F" if name == FIT else "Curvature F", f, [df, fit.df - df], p_value, name or None))
     if not departures:  # dummies alone, or curves that already hold every square and cube
         departures = [Departure(0.0, 0.0, 1.0)] * (len(fit.columns) > 1 and max(axes.distinct[1:], default=0) < 3)
-    return judge(departures, tolerance, tests + (_lack_of_fit(fit, repeats) if repeats else []))
+    checks, patterns = (
+        _lack_of_fit(fit, repeats, axes.names[1] if len(axes.names) == 2 else FIT) if repeats else ([], [])
+    )
+    # Rows of one cluster often share their predictors and their error, which looks like lack of fit.
+    return judge(departures, tolerance, tests + checks, patterns * independent)

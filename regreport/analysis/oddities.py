@@ -43,9 +43,11 @@ def _suspect_codes(description: Description, study: Study) -> dict[str, float]:
     found = {}
     for item in description.numeric:
         sides = [side for side in (item.train, item.test) if side]
-        for code in _CODES.intersection(end for side in sides for end in (side.min, side.max)):
+        for code in _CODES.intersection(
+            float(f"{end:.7g}") if abs(end) < 1e4 else end for side in sides for end in (side.min, side.max)
+        ):
             rest = study.sample.numbers[item.name]
-            rest = rest[rest != code]
+            rest = rest[np.abs(rest - code) > 1.5]  # 998 and 999 often come together
             if len(rest) > 3 and (np.abs(rest - code).min() > np.ptp(rest) / 2 > 0 or code < 0 <= rest.min()):
                 found[item.name] = code
     return found

@@ -19,6 +19,11 @@ from regreport.model.prediction import Model, critical, row_norms
 Vectors = dict[str, Array]
 
 
+def externally(student: Array, df: int) -> Array:
+    """Residuals studentised by the error variance of the other rows."""
+    return np.asarray(student * np.sqrt((df - 1 or np.nan) / np.maximum(df - student**2, 1e-14)))
+
+
 class Block:
     """Some rows as the model sees them. The weighted and deletion quantities hold for training rows."""
 
@@ -50,8 +55,7 @@ class Block:
 
     @cached_property
     def rstudent(self) -> Array:
-        df = self.model.fit.df
-        return np.asarray(self.student * np.sqrt((df - 1 or np.nan) / np.maximum(df - self.student**2, 1e-14)))
+        return externally(self.student, self.model.fit.df)
 
     @cached_property
     def cooks_d(self) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import betainc
 
 from regreport.analysis.observations import is_beyond
-from regreport.analysis.scoring import Scores, Vectors, chosen
+from regreport.analysis.scoring import Scores, Vectors, chosen, externally
 from regreport.data.arrow import Array
 from regreport.model.covariance import LEVERAGE_ONE
 from regreport.model.prediction import Model, critical
@@ -72,7 +72,7 @@ def errors_of(parts: Iterable[Vectors], scale: Scale | None = None) -> Errors:
 
 
 def smearing(model: Model, train: Scores) -> float | None:
-    if not (model.scale and model.scale.is_log):
+    if model.weights or not (model.scale and model.scale.is_log):  # under weights no one factor fits all rows
         return None
     return sum(float(model.scale.back(part["residual"]).sum()) for part in train) / train.n
 
@@ -112,8 +112,7 @@ def _left_out(model: Model, part: Vectors) -> Vectors:
     """Each training row as the other rows would have predicted it."""
     free, df = 1 - part["distance"].astype(float) * part.get("weight", 1), model.fit.df
     student = part["student"].astype(float)
-    rstudent = student * np.sqrt((df - 1) / np.maximum(df - student**2, 1e-14))
-    covered = np.abs(rstudent) <= critical(model.confidence, df - 1)
+    covered = np.abs(externally(student, df)) <= critical(model.confidence, df - 1)
     return chosen(
         part | {"residual": part["residual"] / free, "covered": covered},
         np.isfinite(student) & (free > LEVERAGE_ONE),

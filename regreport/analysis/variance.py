@@ -23,6 +23,8 @@ class Spreads(Sums):
     """The count, the sum of |r| and the sum of its squares."""
     along: Array
     """For each axis u, the sums of u, u·|r| and u²."""
+    folded: Array
+    """The same for the distance from each axis's middle."""
     levels: Collected
     squares: Array
     """The sums of e² and e⁴."""
@@ -36,6 +38,10 @@ def collect_spreads(axes: Axes, block: Block) -> Spreads:
     size = np.where(known, np.abs(block.student), 0)
     position = np.clip(axes.of(block), 0, 1)
     position[:, ~known] = 0
+    along = np.array([position.sum(axis=1), position @ size, np.vecdot(position, position)])
+    position -= 0.5 * known
+    np.abs(position, out=position)
+    folded = np.array([2 * position.sum(axis=1), 2 * (position @ size), 4 * (along[2] - along[0]) + known.sum()])
     levels = Collected()
     for node in model.design.formula.factors:
         if names := model.design.levels_of(node):
@@ -47,7 +53,8 @@ def collect_spreads(axes: Axes, block: Block) -> Spreads:
         products = regressors.T @ regressors
     return Spreads(
         np.array([known.sum(), size.sum(), size @ size]),
-        np.array([position.sum(axis=1), position @ size, np.vecdot(position, position)]),
+        along,
+        folded,
         levels,
         np.array([squares.sum(), squares @ squares]),
         squares @ regressors,
@@ -68,21 +75,21 @@ def _breusch_pagan(sums: Spreads, n: int) -> list[Check]:
     return [Check("Breusch-Pagan χ²", statistic, [df], chdtrc(df, statistic))] if df else []
 
 
-def _along_axes(axes: Axes, sums: Spreads) -> Iterator[Departure]:
+def _along_axes(axes: Axes, sums: Spreads, products: Array, shapes: tuple[str, str]) -> Iterator[Departure]:
     n, total, squares = sums.overall
     mean, variation = total / n, squares - total**2 / n
     for name, distinct, narrow, (first, cross, second) in zip(
-        axes.names, axes.distinct, axes.narrow, sums.along.T, strict=True
+        axes.names, axes.distinct, axes.narrow, products.T, strict=True
     ):
         middle, spread = first / n, second - first**2 / n
-        if not spread > 0 or (min(first, n - first) < _SMALLEST_LEVEL if distinct == 2 else narrow):
+        if not spread > 1e-9 * n or (min(first, n - first) < _SMALLEST_LEVEL if distinct == 2 else narrow):
             continue
         slope = (cross - middle * total) / spread
         noise = max(variation - slope**2 * spread, 1e-12) / (n - 2)
         low, high = np.maximum(mean + slope * np.array([-middle, 1 - middle]), _FLOOR * mean)
         error = np.sqrt(noise * ((1 / high - 1 / low) ** 2 / n + ((1 - middle) / high + middle / low) ** 2 / spread))
         size, p_value = abs(np.log(high / low)), chdtrc(1, n * slope**2 * spread / max(variation, 1e-12))
-        shape = "rising" if slope > 0 else "falling"
+        shape = shapes[0] if slope > 0 else shapes[1]
         yield Departure(np.exp(size), np.exp(size + ONE_SIDED * error), p_value, name, shape)
 
 
@@ -107,5 +114,6 @@ def _between_levels(sums: Spreads) -> Iterator[Departure]:
 
 
 def equal_variance(model: Model, axes: Axes, sums: Spreads, tolerance: float) -> Assumption:
-    departures = [*_along_axes(axes, sums), *_between_levels(sums)]
-    return judge(departures, tolerance, _breusch_pagan(sums, model.fit.n))
+    departures = [*_along_axes(axes, sums, sums.along, ("rising", "falling")), *_between_levels(sums)]
+    bowed = list(_along_axes(axes, sums, sums.folded, ("ends", "middle")))
+    return judge(departures, tolerance, _breusch_pagan(sums, model.fit.n), bowed)

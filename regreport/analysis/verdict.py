@@ -1,5 +1,6 @@
 """The rule for all four assumptions: the size of the departure against a tolerance."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import nan
 from typing import Literal
@@ -51,8 +52,16 @@ class Assumption:
     """Whether the chosen standard errors already allow for it."""
 
 
-def judge(departures: list[Departure], tolerance: float, tests: list[Check]) -> Assumption:
-    """A departure along a predictor is named before one along the fit, because it tells the user more."""
+def judge(
+    departures: list[Departure], tolerance: float, tests: list[Check], others: Sequence[Departure] = ()
+) -> Assumption:
+    """A departure along a predictor is named before one along the fit, because it tells the user more.
+
+    `others` are rarer shapes. They count only when unmistakable, so that they cost the usual ones no power.
+    """
+    rare = [d for d in others if d.p_value * len(others) < DETECTION / 10 and d.size > tolerance]
+    if rare and judge(departures, tolerance, tests).verdict != "problem":
+        departures = rare
     if not departures:
         return Assumption("not_assessed", tolerance, tests=tests, reason="the model leaves nothing to check it on")
     bound = max(departure.upper_bound for departure in departures)

@@ -55,6 +55,10 @@ class Cleaner:
         kind = cells.type
         if arrow.is_text(cells):
             values = self._parse(cells.cast(pa.string()), column)
+        elif column.name in self.spelling.percent and cells.null_count < len(cells):
+            raise BadCell(
+                0, column.name, "These numbers have no percent sign, but others do.", "Write them all in one way."
+            )
         elif pa.types.is_date(kind) or pa.types.is_timestamp(kind):
             values = _days(cells)
         elif pa.types.is_duration(kind):
@@ -63,9 +67,10 @@ class Cleaner:
             raise BadCell(0, column.name, f"It holds {kind}, not numbers.", "Convert the column.")
         else:
             values = arrow.floats(cells)
-        codes = [number.with_dot for code in column.missing if (number := read_number(code))]
-        if codes:
-            values = np.where(np.isin(values, [code for code in codes if code is not None]), np.nan, values)
+        codes = np.array([number.with_dot for code in column.missing if (number := read_number(code))], float)
+        if len(codes):
+            single = codes[codes != np.floor(codes)].astype(np.float32)  # as Stata stores 999.9
+            values = np.where(np.isin(values, [*codes, *map(float, single)]), np.nan, values)
         if len(values) and max(np.fmax.reduce(values), -np.fmin.reduce(values)) > limits.MAGNITUDE:
             index = int(np.argmax(np.abs(values) > limits.MAGNITUDE))
             cause = f"{values[index]:g} is too large to compute with."
@@ -86,18 +91,21 @@ class Cleaner:
             values[plain] = arrow.floats(pc.replace_substring(digits, ",", ".") if mark == "," else digits)
         rest = np.flatnonzero(~plain)
         indices, texts = arrow.encode(arrow.take(cells, rest))
-        table, units = np.full(len(texts) + 1, np.nan), set()
+        table, bare = np.full(len(texts) + 1, np.nan), np.zeros(len(texts) + 1, bool)
+        units = {"%"} if column.name in self.spelling.percent else set()
         for position, text in enumerate(map(str.strip, texts)):
             if not text or text in MARKERS or text in column.missing:
                 continue
             try:
                 table[position], unit = self._date(text, column) if column.date else self._number(text, mark)
-                units |= {unit} - {""}
+                units, bare[position] = units | {unit} - {""}, not unit
                 if len(units) > 1:
                     raise ValueError(f"The column mixes {' and '.join(sorted(units))}.", "Use one unit.")
             except ValueError as error:
                 raise BadCell(int(rest[np.argmax(indices == position)]), column.name, *error.args) from None
-        values[rest] = table[indices]
+        values[rest], plain[rest] = table[indices], bare[indices]
+        if "%" in units and column.name not in self.spelling.percent and not self.spelling.complete:
+            raise Unsettled
         if "%" in units and np.any(values[plain] != 0):
             cause = "This number has no percent sign, but others in the column do."
             index = int(np.argmax(plain & (values != 0)))

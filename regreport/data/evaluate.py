@@ -76,6 +76,10 @@ class _Evaluation:
             a, b = (self.codes(side, levels) for side in sides)
         else:
             a, b = self.value(left), self.value(right)
+            if not right.names:  # Stata stores 0.3 in single precision, where it is 0.30000001
+                a = np.where((a == np.float64(np.float32(b))) & (b != np.floor(b)), b, a)
+            elif not left.names:
+                b = np.where((b == np.float64(np.float32(a))) & (a != np.floor(a)), a, b)
         return np.where(np.isnan(a) | np.isnan(b), np.nan, COMPARE[op](a, b))
 
     def codes(self, node: Node, levels: list[str]) -> Any:
@@ -84,7 +88,7 @@ class _Evaluation:
             return np.where(positions < 0, np.nan, positions)
         if node.names:
             raise ConfigError(str(self.root), "It compares text with a number.", "Put text in quotes.")
-        level = read_level(node.value if node.op == "text" else float(self.value(node)))
+        level = read_level(node.value if node.op == "text" or node.value.isdigit() else float(self.value(node)))
         return np.float64({name: index for index, name in enumerate(levels)}.get(level, -1))
 
     def full(self, values: Any) -> Array:

@@ -17,6 +17,8 @@ from regreport.data.readers.source import Source
 from regreport.data.rows import Sums
 
 _CENSORED = re.compile(r"[<>≤≥~]=? ?[-+]?[0-9.,]+")
+_TOTAL = re.compile(r"(?i)(sub-?|grand |overall )?(totals?|sum|summe|gesamt)\b")
+_FEW_WORDS, _MANY_NUMBERS = 4, 12
 _DISTINCT_READ = 2_000  # of each piece; the scan itself still checks every cell
 
 
@@ -25,12 +27,15 @@ class Evidence(Sums):
     seen: Counter[str] = field(default_factory=Counter)
     markers: Counter[str] = field(default_factory=Counter)
     blanks: int = 0
+    words: Counter[str] = field(default_factory=Counter)
+    """The first few texts that are neither numbers nor dates."""
 
     @property
     def kind(self) -> str | None:
         """`number`, `date` or `text`; None while the column is empty."""
         seen = self.seen
-        if seen["number"] and seen["number"] + seen["censored"] >= seen["text"] + seen["date"]:
+        coded = seen["varied"] and len(self.words) < _FEW_WORDS  # measurements, however often `ND` stands among them
+        if seen["number"] and (coded or seen["number"] + seen["censored"] >= seen["text"] + seen["date"]):
             return "number"
         if seen["date"] > seen["text"]:
             return "date"
@@ -50,6 +55,7 @@ def evidence_of(column: pa.Array, settings: Data, codes: Sequence[str] = ()) -> 
     plain = arrow.mask(pc.match_substring_regex(column, r"^-?[0-9]+(\.[0-9]+)?$"))
     if plain.any() and not (codes or settings.date_format):
         seen["number"] = int(plain.sum())
+        seen["varied"] = len(arrow.take(column, np.flatnonzero(plain)[:500]).unique()) >= _MANY_NUMBERS
         for sign, pattern in (
             ("dot", r"^-?(\d+\.(\d\d?|\d{4,})|(0|\d{4,})\.\d+)$"),
             ("1.234", r"^-?\d+\.\d{3}$"),
@@ -65,23 +71,24 @@ def evidence_of(column: pa.Array, settings: Data, codes: Sequence[str] = ()) -> 
         elif text in MARKERS:
             found.markers[text] += times
         elif text not in codes and position < _DISTINCT_READ:
-            for sign in _signs(text, settings.date_format):
+            for sign in (signs := _signs(text, settings.date_format)):
                 seen[sign] += times
+            if "text" in signs and len(found.words) < _FEW_WORDS:
+                found.words[text] += times
     return found
 
 
 def _signs(text: str, date_format: str | None) -> list[str]:
     date = read_date(text, date_format) if date_format else None
     if not date and (number := read_number(text)):
-        if number.with_dot == number.with_comma:
-            return ["number"]
+        signs = ["number", *["%"] * (number.unit == "%")]
         if number.with_dot is None or number.with_comma is None:
-            return ["number", "comma" if number.with_dot is None else "dot"]
-        return ["number", "1,234" if "," in text else "1.234"]
+            return [*signs, "comma" if number.with_dot is None else "dot"]
+        return signs if number.with_dot == number.with_comma else [*signs, "1,234" if "," in text else "1.234"]
     if date := date or read_date(text):
         only = ["day first"] * (date.month_first is None) + ["month first"] * (date.day_first is None)
         return ["date", *only]
-    return ["censored" if _CENSORED.fullmatch(text) else "text"]
+    return ["censored"] if _CENSORED.fullmatch(text) else ["text", *["total"] * bool(_TOTAL.match(text))]
 
 
 @dataclass(frozen=True)
@@ -94,6 +101,10 @@ class Spelling:
     markers: frozenset[str]
     complete: bool
     """Whether every row was looked at."""
+    assumed: set[str]
+    """Columns that may hold `1.234`, which is taken for a decimal only because that is usual."""
+    percent: set[str]
+    totals: list[str]
 
 
 def survey(source: Source, settings: Data, codes: Mapping[str, Sequence[str]], thorough: bool = False) -> Spelling:
@@ -114,19 +125,37 @@ def survey(source: Source, settings: Data, codes: Mapping[str, Sequence[str]], t
         look(first)
     numeric = [evidence for evidence in found.values() if evidence.kind in ("number", "date")]
     whole = sum((evidence.seen for evidence in numeric), Counter[str]())
-    decimals, day_first = {}, {}
+    in_use = sum((found[position].seen for position in used), Counter[str]())
+    decimals, day_first, assumed, complete = {}, {}, set(), complete or thorough
     for position, name in used.items():
         seen = found[position].seen
+        usual = "dot" if not seen["1,234"] and source.delimiter != ";" else None
         with suppress(LookupError):
-            usual = "dot" if not seen["1,234"] and source.delimiter != ";" else None
-            decimals[name] = settings.decimal or {"dot": ".", "comma": ","}[_habit(seen, whole, "dot", "comma", usual)]
+            mark = settings.decimal or {"dot": ".", "comma": ","}[_habit(seen, whole, "dot", "comma", usual)]
+            # `1,3` in an unused column may be a list, and is too little to turn 4.217 into 4217.
+            if settings.decimal or mark == "." or in_use["comma"] or source.delimiter == ";":
+                decimals[name] = mark
+            if (
+                mark == "."
+                and not (settings.decimal or whole["dot"])
+                and (seen["1.234"] or not (complete or source.typed))
+            ):
+                assumed.add(name)
         with suppress(LookupError):
             day_first[name] = _habit(seen, whole, "day first", "month first", None) == "day first"
-    markers = source.markers.union(*(evidence.markers for evidence in numeric))
-    for marker in sorted(markers & {marker for evidence in found.values() for marker in evidence.markers}):
+    present = {marker for evidence in found.values() for marker in evidence.markers}
+    markers = {marker for evidence in numeric for marker in evidence.markers}
+    markers |= source.bare_markers(present - markers) if complete else set()
+    for marker in sorted(markers):
         source.note(f"“{marker}” read as missing")
     kinds = {name: found[position].kind for position, name in used.items()}
-    return Spelling(kinds, decimals, day_first, frozenset(markers), complete or thorough)
+    percent = {name for position, name in used.items() if found[position].seen["%"]}
+    totals = [
+        source.columns[p]
+        for p, own in found.items()
+        if 0 < 3 * own.seen["total"] <= own.seen["text"] + own.seen["number"]
+    ]
+    return Spelling(kinds, decimals, day_first, frozenset(markers), complete, assumed, percent, totals)
 
 
 def _habit(column: Counter[str], file: Counter[str], one: str, other: str, usual: str | None) -> str:

@@ -139,7 +139,12 @@ def analyse(table: Table, config: Config, run: Run, previous: Json | None, progr
         model=_specification(model, table),
         sources=table.readings,
         rows=rows,
-        split=SplitUsed(config.split_method, study.splitter.seed, usage.time or usage.side, usage.group),
+        split=SplitUsed(
+            config.split_method,
+            study.splitter.seed,
+            usage.time or usage.side,
+            usage.group if config.split_method in ("random", "stable") else None,
+        ),
         description=description if row_level else without_extremes(description),
         fit=fit,
         coefficients=anova.coefficients(model, triangle, names),

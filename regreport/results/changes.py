@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from regreport.config.formula import names_in
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.data.split import Splitter
@@ -57,6 +58,7 @@ class Changes:
     """Of the level whose share moved most, for each factor."""
     new_levels: list[str]
     lost_levels: list[str]
+    new_references: list[str]
     coefficients: list[Moved]
     verdicts: dict[str, list[str]]
     previous_model: OnToday | None
@@ -114,8 +116,8 @@ def _shares(run: Json) -> dict[tuple[str, str], float]:
     return {(row["name"], row["level"]): (row["train"] + row["test"]) / total for row in run["description"]["levels"]}
 
 
-def changes(before: Json | None, now: Json, model: Model, study: Study) -> Changes | None:
-    if not before or any(before["model"][key] != now["model"][key] for key in ("requested", "weights")):
+def changes(before: Json, now: Json, model: Model, study: Study) -> Changes | None:
+    if any(before["model"][key] != now["model"][key] for key in ("requested", "weights")):
         return None
     paths = [("rows", key) for key in ("read", "excluded", "train", "test")]
     paths += [("fit", "r_squared"), ("fit", "root_mse")] + [("validation", "rmse")] * bool(now["validation"])
@@ -126,7 +128,26 @@ def changes(before: Json | None, now: Json, model: Model, study: Study) -> Chang
         ((key, _moved(f"{key[0]}: {key[1]}", was.get(key, 0), share)) for key, share in shares.items()),
         key=lambda item: abs(item[1].now - item[1].before),
     )
-    earlier = {item["term"]: item for item in before["coefficients"]}
+    # Against another reference level, a coefficient of the same name is another quantity.
+    rebased = [
+        name
+        for name, level in now["model"]["references"].items()
+        if before["model"]["references"].get(name, level) != level
+    ]
+    touched = {
+        name
+        for span in model.design.spans
+        for names in [names_in(span.factors)]
+        if set(names) & set(rebased)
+        for name in names
+    }
+    alike = {
+        model.design.names[j]
+        for span in model.design.spans
+        if not touched & set(names_in(span.factors))
+        for j in span.columns
+    }
+    earlier = {item["term"]: item for item in before["coefficients"] if item["term"] in alike or not rebased}
     matched = [(earlier[item["term"]], item) for item in now["coefficients"] if item["term"] in earlier]
     verdicts = {name: [before["assumptions"][name]["verdict"], a["verdict"]] for name, a in now["assumptions"].items()}
     points = [*before["history"], _point(now)][-HISTORY:]
@@ -138,6 +159,7 @@ def changes(before: Json | None, now: Json, model: Model, study: Study) -> Chang
         shares=list({key[0]: moved for key, moved in moves}.values()),
         new_levels=[f"{name}: {level}" for name, level in shares if (name, level) not in was],
         lost_levels=[f"{name}: {level}" for name, level in was if (name, level) not in shares],
+        new_references=rebased,
         coefficients=[
             _moved(b["label"], a["estimate"], b["estimate"], np.hypot(_number(a["std_error"]), _number(b["std_error"])))
             for a, b in matched

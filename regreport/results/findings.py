@@ -5,10 +5,11 @@ from typing import get_args
 
 from scipy.special import fdtrc
 
+from regreport.analysis.influence import LARGE_COOKS_D
 from regreport.model.names import in_sentence
 from regreport.results.types import Finding, Results, Severity
 from regreport.results.verdicts import harm, observation
-from regreport.text import brief, count, listing, number, percent
+from regreport.text import brief, count, fold, listing, number, percent
 
 CODES = {
     "linearity": "nonlinearity",
@@ -73,7 +74,7 @@ def _conclusions(r: Results) -> Iterator[Finding]:
         )
         yield Finding(
             "influential_rows",
-            "serious" if r.influence.max_cooks_d > 0.5 else "caution",
+            "serious" if r.influence.max_cooks_d > LARGE_COOKS_D else "caution",
             f"{message} Check the values.",
         )
     elif r.influence.max_cooks_d > 1:
@@ -140,6 +141,16 @@ def _prediction(r: Results) -> Iterator[Finding]:
             f"The {brief(100 * level)}% prediction intervals hold only {percent(worst.pi_coverage)} of the rows {rows}."
         )
         yield Finding("undercoverage", "caution", message)
+    if test and test.extrapolations > max(5, test.n / 4):
+        message = (
+            f"{percent(test.extrapolations / test.n)} of the test rows lie beyond the predictors' range in training."
+        )
+        own = (
+            f" Against their own mean, R² is {number(test.r_squared_own_mean, 2)}."
+            if test.r_squared_own_mean < test.r_squared - 0.1
+            else ""
+        )
+        yield Finding("extrapolation", "caution", message + own)
     if unscored := r.rows.test - (test.n if test else 0):
         message = (
             f"{count(unscored, 'test row')} got no prediction, for a level or combination that no training row has."
@@ -160,10 +171,17 @@ def _data(r: Results) -> Iterator[Finding]:
         yield Finding("many_excluded", "serious" if share > 0.5 else "caution", message)
     for name, code in odd.suspect_codes.items():
         message = (
-            f"{label(name)} holds {code:.10g}, far from its other values. It was fitted, "
-            "but may be a missing-value code."
+            f"{label(name)} holds {code:.10g}, far from its other values. It was used, but may be a missing-value code."
         )
         yield Finding("suspect_code", "serious", message, f"missing: {{{name}: [{code:.10g}]}}")
+    if totals := [
+        name for source in r.sources for name in source.totals if fold(name) not in fold(r.model.filter or "")
+    ]:
+        message = (
+            f"Some rows are labelled as totals in {totals[0]}, and may have been fitted as cases. "
+            "Remove or filter them."
+        )
+        yield Finding("total_rows", "serious", message)
     if odd.marker_levels:
         levels = listing((f"“{level}” in {label(name)}" for name, level in odd.marker_levels.items()), 3)
         remedy = f"missing: [{', '.join(map(repr, dict.fromkeys(odd.marker_levels.values())))}]"

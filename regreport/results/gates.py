@@ -13,7 +13,7 @@ from regreport.results.stored import Json, saved_fields
 from regreport.results.types import GateResult, Results
 from regreport.text import fold, suggest
 
-_NAMING_FIELDS = ("term", "hypothesis", "code", "name")
+_NAMING_FIELDS = ("term", "hypothesis", "name")
 _COUNT = "count"
 
 
@@ -31,6 +31,8 @@ def _steps(gate: Gate) -> list[str]:
             kind = get_type_hints(kind)[step]
         elif get_origin(kind) in (list, dict) and rest == _COUNT:
             step, rest, kind = rest, "", int
+        elif steps == ["findings"]:
+            raise ValueError("A finding may be absent, so it has no fixed name.", "Use `findings.count`, or a verdict.")
         elif get_origin(kind) in (list, dict):
             kind = get_args(kind)[-1]
             step, _, rest = rest.rpartition(".") if is_dataclass(kind) and "." in rest else (rest, "", "")
@@ -70,7 +72,7 @@ def _item(items: list[Json], step: str, results: Json, key: str) -> Json | None:
     # A level that today's data lacks, or a term that selection dropped, is undefined and not misspelt.
     stems = re.findall(r"\w+", re.sub(r"\[[^\]]*\]", "", step).lower())
     offered = set(re.findall(r"\w+", results["model"]["requested"].lower()))
-    if items is results["findings"] or not items or offered.issuperset(stems):
+    if not items or offered.issuperset(stems):
         return None
     raise ConfigError(key, f"The results have nothing named {step!r}.", suggest(step, named))
 

@@ -21,6 +21,10 @@ def _where(found: Assumption, names: Names) -> str:
 
 def _problem(name: str, found: Assumption, names: Names) -> str:
     where, times = _where(found, names), number(found.size, 2)
+    if found.shape == "pattern":
+        return f"Rows with equal predictors miss the fit together, by {percent(found.size)} of its typical error."
+    if found.shape in ("ends", "middle"):
+        return f"The spread of the errors is {times} times as large at the {found.shape} of the range of {where}."
     if name == "linearity":
         return f"The model misses a curve in {where}, worth {percent(found.size)} of its typical error."
     if name == "equal_variance" and found.shape == "levels":
@@ -46,7 +50,7 @@ def observation(name: str, found: Assumption, names: Names) -> str:
         return _problem(name, found, names)
     bound = number(found.upper_bound, 2 + (found.upper_bound > 1))
     extent = {
-        "linearity": f"a missed curve of {percent(found.upper_bound)} of the typical error",
+        "linearity": f"a smooth curve of {percent(found.upper_bound)} of the typical error",
         "equal_variance": f"a {bound}-fold change in spread",
         "normality": f"a tail {bound} standard deviations from the normal one",
         "independence": f"standard errors {bound} times too small",

@@ -1,6 +1,6 @@
 """Publishing to the output folder, so that no failure at any moment loses a run or leaves half a file.
 
-A run is written to `.staging`. Its manifest is the commit point: with one, the next run finishes
+A run is written to `.regreport-staging`. Its manifest is the commit point: with one, the next run finishes
 moving the files into place; without one, it discards them.
 """
 
@@ -60,7 +60,7 @@ def _remove(folder: Path, names: Collection[str]) -> None:
 class Folder:
     def __init__(self, path: Path) -> None:
         self.path, self.runs = path, path / "runs"
-        self.staging, self.scratch = path / ".staging", path / ".scratch"
+        self.staging, self.scratch = path / ".regreport-staging", path / ".regreport-scratch"
 
     @property
     def manifest(self) -> Json | None:
@@ -148,7 +148,7 @@ def claimed(path: Path) -> Iterator[Folder]:
     folder = Folder(path)
     try:
         path.mkdir(parents=True, exist_ok=True)
-        with FileLock(path / ".lock", timeout=0):
+        with FileLock(path / ".regreport-lock", timeout=0):
             folder.recover()
             try:
                 yield folder

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,14 +9,10 @@ import pyarrow as pa
 
 from regreport.config.schema import Data
 from regreport.data.batch import Batch, Factor
-from regreport.data.cells import Unsettled
-from regreport.data.cleaning import Cleaner
 from regreport.data.columns import Column
-from regreport.data.readers import reading
+from regreport.data.parsing import Parse, check_agreement
 from regreport.data.readers.source import Source
-from regreport.data.scan import typed_pieces
 from regreport.data.screening import USED, Tally, is_missing
-from regreport.data.survey import survey
 from regreport.errors import DataError
 from regreport.model.fit import block_rows
 from regreport.model.prediction import Model
@@ -60,26 +55,17 @@ def score_source(
     needed = model.design.formula.predictors
     present = {name: column for name, column in columns.items() if name in needed or source.matches(name)}
     present = present or {source.columns[0]: Column(source.columns[0])}  # a mean alone still needs rows
-    codes = {name: column.missing for name, column in present.items()}
-    done = 0
-    for thorough in (False, True):
-        with reading(source.name):
-            spelling = survey(source, settings, codes, thorough)
-        # A marker that training took for a level is still one.
-        known = {level for levels in model.design.levels.values() for level in levels}
-        cleaner = Cleaner(present, replace(spelling, markers=spelling.markers - known), settings.date_format, id)
-        try:
-            batches = (batch[batch.row > done] for batch, _, _ in typed_pieces(source, cleaner, _all_rows, pool))
-            blocks = (
-                replace(block, row=block.row + offset)
-                for batch in batches
-                for block in batch.blocks(4 * block_rows(model.design))
-            )
-            for scored in pool.map(partial(_scored, model, present), blocks):
-                done += len(scored)
-                yield scored
-            break
-        except Unsettled:
-            continue
-    if not done:
+    levels = frozenset(level for known in model.design.levels.values() for level in known)
+    parse = Parse(present, settings, _all_rows, id, levels=levels)
+
+    def blocks() -> Iterator[Batch]:
+        done = offset
+        for batch in filter(None, parse.batches(source, pool, offset)):
+            # After a fresh start, rows already scored are skipped: nothing in them was open to doubt.
+            yield from batch[batch.row > done].blocks(block_rows(model.design))
+            done = max(done, batch.row[-1])
+
+    yield from pool.map(partial(_scored, model, present), blocks())
+    check_agreement([(source.name, parse.spelling)] if parse.spelling else [], present)
+    if not parse.tally.read:
         raise DataError(source.name, "It has no rows to score.", "Check the file.")

@@ -91,3 +91,17 @@ def test_selection_keeps_main_effects_under_their_interaction():
         assert analyze(data, "y ~ x * z + w", selection={"method": method, "criterion": "bic"}).selection.dropped == [
             "w"
         ]
+
+
+def test_a_wave_and_a_bow_are_not_cleared():
+    month = DATA.t % 48
+    wave = analyze(DATA.assign(m=month, y=0.2 * month + 3 * np.sin(month * np.pi / 3) + NOISE), "y ~ m").assumptions
+    assert (wave.linearity.verdict, wave.linearity.remedy) == ("problem", "formula: y ~ C(m)")
+    bow = analyze(DATA.assign(y=DATA.z + NOISE * (1 + np.abs(DATA.z - 3))), "y ~ z").assumptions.equal_variance
+    assert (bow.verdict, bow.shape) == ("problem", "ends")
+
+
+def test_an_effect_spans_values_that_the_model_tells_apart():
+    (step,) = analyze(DATA.assign(y=10 * (DATA.z > 4.4) + NOISE), "y ~ I(z > 4.4)").effects
+    assert step.estimate == pytest.approx(10, abs=0.2)
+    assert analyze(DATA.assign(x=np.exp(4 * NOISE)), "y ~ x + log(x)").effects[0].start > 0

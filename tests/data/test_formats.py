@@ -58,7 +58,7 @@ def test_a_workbook_as_people_lay_it_out(tmp_path):
         [],
         *rows[9:],
         [None, "Total", 1, 2, 3],
-        ["A note"],
+        ["Note: made up"],
     ):
         sheet.append(row)
     book.active = 1

@@ -123,7 +123,7 @@ def test_ids_stay_text(tmp_path):
         ("y;x\n1.234;1\n2.345;2\n3.100;4\n", "data.decimal"),
         ("y,x\n1,01/02/2024\n2,03/04/2024\n4,05/06/2024\n", "data.date_format"),
         ("y,x\n5%,1\n0.07,2\n4%,3\n", "no percent sign"),
-        (CLEAN + f"{FRAME.y.sum()},{FRAME.x.sum()},1,b\n", "sum of the rows above"),
+        (CLEAN + f"{FRAME.y.sum()},{FRAME.x.sum()},1,b\n", "data row 401: Its y is the sum of all other rows"),
         ("", "It is empty"),
         ("y,x\n", "None of its 0 rows"),
         (bytes(range(256)) * 9, "not"),

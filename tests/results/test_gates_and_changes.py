@@ -61,3 +61,9 @@ def test_what_changed(tmp_path):
     assert "New levels: g: d" in (tmp_path / "outputs/report.html").read_text("utf-8")
     assert [point.n for point in run(tmp_path, old[:99]).changes.history] == [200, 300, 99]
     assert run(tmp_path, old, "y ~ x").changes is None
+
+
+def test_estimates_against_another_reference_are_not_compared(tmp_path):
+    run(tmp_path, sample().query("g != 'a'"))
+    changes = run(tmp_path, sample()).changes
+    assert (changes.new_references, [item.name for item in changes.coefficients]) == (["g"], ["x", "z"])

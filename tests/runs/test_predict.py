@@ -22,8 +22,8 @@ def test_a_reloaded_model_gives_the_reports_predictions(tmp_path):
     data.rename(columns=str.upper).to_csv(tmp_path / "new.csv", sep=";", decimal=",")
     assert cli("predict", "outputs/model.json", "new.csv", "--output", "scored.csv", cwd=tmp_path).returncode == 0
     scored, reported = pd.read_csv(tmp_path / "scored.csv"), pd.read_csv(tmp_path / "outputs/observations.csv")
-    assert scored[[*LIMITS, "mean_original"]].to_numpy() == approx(
-        reported[[*LIMITS, "mean_original"]].to_numpy(), rel=1e-12
+    assert scored[[*LIMITS, "pi_low_original"]].to_numpy() == approx(
+        reported[[*LIMITS, "pi_low_original"]].to_numpy(), rel=1e-12
     )
 
 

@@ -47,7 +47,7 @@ def test_a_kill_at_any_step_loses_nothing(tmp_path):
         assert all(load(out / name)["format"] == 1 for name in ("results.json", "model.json", "manifest.json"))
         run(folder, sample(70))
         assert finished_runs(out) in ([50, 70], [50, 60, 70])
-        assert {path.name for path in out.iterdir()} - {".lock"} == {
+        assert {path.name for path in out.iterdir()} - {".regreport-lock"} == {
             "results.json",
             "model.json",
             "manifest.json",
@@ -63,7 +63,7 @@ def test_a_signal_during_rendering(sent, tmp_path):
     run(tmp_path, sample(50))
     config = write_config(tmp_path, sample(60), output={"formats": ["pdf", "csv"]})
     process = subprocess.Popen([*COMMAND, "run", config], stderr=subprocess.PIPE, text=True)
-    while not (tmp_path / "outputs/.staging/tables").exists() and process.poll() is None:
+    while not (tmp_path / "outputs/.regreport-staging/tables").exists() and process.poll() is None:
         time.sleep(0.005)
     process.send_signal(sent)
     assert "Traceback" not in process.communicate()[1]  # which also waits for the helper to end

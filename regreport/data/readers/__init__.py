@@ -12,7 +12,7 @@ from regreport.errors import DataError, RegreportError
 from regreport.text import nearest
 
 _READERS = {
-    "delimited:Delimited": (".csv", ".tsv", ".txt", ".dat", ".data", ".tab", ".psv", ".gz"),
+    "delimited:Delimited": (".csv", ".tsv", ".txt", ".dat", ".data", ".tab", ".psv", ".gz", ".bz2", ".zst"),
     "workbook:Workbook": (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
     "columnar:Parquet": (".parquet", ".pq"),
     "columnar:Feather": (".feather", ".arrow"),
@@ -47,7 +47,13 @@ def _is_part(path: Path, folder: Path, output: Path) -> bool:
     hidden = any(step.startswith((".", "_", "~$")) for step in path.relative_to(folder).parts)
     written = output in path.resolve().parents and output not in (folder.resolve(), *folder.resolve().parents)
     readme = path.stem.lower() in ("readme", "license", "licence")
-    return path.is_file() and path.suffix.lower() in _BY_SUFFIX and not (hidden or written or readme)
+    if not path.is_file() or hidden or written or readme:
+        return False
+    if path.suffix.lower() in ("", ".zip", ".xz", ".7z"):
+        raise DataError(
+            path.name, "This file in the folder may be a part, but of no known format.", "Unpack, rename or move it."
+        )
+    return path.suffix.lower() in _BY_SUFFIX
 
 
 @contextmanager

@@ -93,8 +93,14 @@ class Delimited(Source):
 
         # R quotes all text but leaves a missing value bare.
         edge = re.escape(self.delimiter)
-        if all(f'"{column}"' in text for column in names if column) and re.search(rf'\n.*"[^"{edge}]+"', text):
-            self.markers = {marker for marker in ("NA", "NULL", "\\N") if f'"{marker}"' not in text}
+        quoted_names = all(f'"{column}"' in text for column in names if column)
+        self.quotes_text = quoted_names and bool(re.search(rf'\n.*"[^"{edge}]+"', text))
+
+    def bare_markers(self, markers: set[str]) -> set[str]:
+        bare = markers & {"NA", "NULL", "\\N"} if self.quotes_text else set()
+        for block in self._blocks(PIECE_BYTES) if bare else ():
+            bare = {marker for marker in bare if f'"{marker}"'.encode() not in block}
+        return bare
 
     def _blocks(self, size: int) -> Iterator[bytes]:
         """The file as UTF-8 with line feeds. The first block that is not ASCII settles the encoding."""
@@ -171,11 +177,14 @@ class Delimited(Source):
             if lines > 1 and any(cell.count(self.delimiter) >= max(lines - 2, 1) * (width - 1) > 0 for cell in row):
                 place = f"{self.name}, line {line + number - lines + 1}"
                 raise DataError(place, "A quote opens here and swallows later rows.", "Close or remove it.")
-        if last:
+        if width == 1:  # here an empty line is a row whose one cell is missing
+            end = max((i + 1 for i, (_, row) in enumerate(records) if "".join(row).strip()), default=0)
+            records = [(n, row or [""]) for n, row in (records[:end] if last else records)]
+        elif last:
             records = records[: grid.footer_start([row for _, row in records], self)]
         needed = max(index for index, name in enumerate(["", *self.columns]) if name or not index)
         for number, row in records:
-            if not "".join(row).strip():
+            if width > 1 and not "".join(row).strip():
                 continue
             if len(row) != width and (len(row) < needed or "".join(row[width:]).strip()):
                 cause = f"This row has {count(len(row), 'cell')}, but the header has {width}."

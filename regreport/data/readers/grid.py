@@ -16,6 +16,7 @@ from regreport.text import count, fold
 Row = Sequence[Any]
 HEADER_SEARCH_ROWS = 200
 _TOTAL = re.compile(r"(?i)((grand|overall) )?(totals?|sum|summe|gesamt|totaal|totale)( ?[:(].*| all.*)?")
+_REMARK = re.compile(r"(?i)^([#*†©(]|(notes?|sources?|end|data|generated|exported|printed|page)\b)|: |( \S+){4}\.$")
 _AVERAGE = re.compile(r"(?i)(mean|average|median|std\.? ?dev\.?|sd|mittelwert):?")
 
 
@@ -75,7 +76,7 @@ def footer_start(rows: Sequence[Row], source: Source) -> int:
         summary = _TOTAL.fullmatch(label) or (_AVERAGE.fullmatch(label) and end > 1 and _summarises(rows, end))
         if len(cells) > 1 and summary and not repeated and cells[0] == row[place]:
             source.note(f"the closing “{label}” row left out")
-        elif len(words) == len(cells) and not repeated and _is_note(row, len(source.columns)):
+        elif len(words) == len(cells) and not repeated and _is_note(row, rows[: end - 1][:20], len(source.columns)):
             notes += 1
         else:
             break
@@ -85,10 +86,15 @@ def footer_start(rows: Sequence[Row], source: Source) -> int:
     return end
 
 
-def _is_note(row: Row, width: int) -> bool:
-    cells = filled(row)
-    sentence = len(str(row[0]).split()) > 3 or str(row[0]).startswith(("#", "*")) or ":" in str(row[0])
-    return cells[0] == row[0] and (len(cells) == 1 or (sentence and len(cells) != width))
+def _is_note(row: Row, above: Sequence[Row], width: int) -> bool:
+    """A name with its other cells empty is a row with missing values, unless it reads as a remark."""
+    cells, text = filled(row), str(row[0]).strip()
+    if cells[0] != row[0] or len(cells) == width:
+        return False
+    numbers_here = any(read_number(str(other[0])) or read_date(str(other[0])) for other in above if len(other) > 1)
+    return (
+        bool(_REMARK.search(text)) or len(text.split()) > 7 or (len(cells) == 1 and (len(row) < width or numbers_here))
+    )
 
 
 def _summarises(rows: Sequence[Row], end: int) -> bool:

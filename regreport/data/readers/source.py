@@ -26,8 +26,6 @@ class Source(ABC):
         self.value_labels: dict[str, dict[str, str]] = {}
         self.categories: dict[str, list[str]] = {}
         """Columns that the file itself declares categorical, with their order."""
-        self.markers: set[str] = set()
-        """Texts that the file itself shows to mean missing."""
 
     @abstractmethod
     def pieces(self, positions: Sequence[int], decimals: Mapping[int, str]) -> Iterator[Piece]:
@@ -38,6 +36,10 @@ class Source(ABC):
         pieces = self.pieces(positions, {})
         first = next(pieces, None)
         return (first() if first else [pa.nulls(0)] * len(positions)), next(pieces, None) is None
+
+    def bare_markers(self, markers: set[str]) -> set[str]:
+        """Those of the markers that the file's own quoting shows to mean missing."""
+        return set()
 
     def matches(self, name: str) -> list[int]:
         exact = [index for index, column in enumerate(self.columns) if column == name]

@@ -34,6 +34,8 @@ def _moves(r: Results, found: Changes) -> Iterator[str]:
     for item in found.shares:
         if abs(item.now - item.before) > _LARGE_SHARE:
             yield f"{item.name} went from {percent(item.before)} to {percent(item.now)} of the rows."
+    for name in found.new_references:
+        yield f"{r.names.label(name)} has a new reference level, so the estimates that depend on it are not compared."
     for what, levels in (("New", found.new_levels), ("Lost", found.lost_levels)):
         if levels:
             yield f"{what} levels: {listing(levels, 6)}."

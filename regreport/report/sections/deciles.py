@@ -29,14 +29,12 @@ def _overview(r: Results) -> Table:
         [tail for _, _, tail in _tails(r)],
     )
     places = [decimals_for(r.fit.root_mse or r.fit.response_mean, 3)] * len(tails)
-    # The mean of one or two rows would give them away.
-    shown = [tail if r.row_level or tail.n > 2 else None for tail in tails]
     columns = [
         words("tail", "Tail", names),
         counts("n", "Rows", (tail.n for tail in tails)),
-        guided("fitted", "Mean fitted", (tail.fitted if tail else None for tail in shown), places),
-        guided("observed", "Mean observed", (tail.observed if tail else None for tail in shown), places),
-        guided("bias", "Bias", (tail.bias if tail else None for tail in shown), places),
+        guided("fitted", "Mean fitted", (tail.fitted for tail in tails), places),
+        guided("observed", "Mean observed", (tail.observed for tail in tails), places),
+        guided("bias", "Bias", (tail.bias for tail in tails), places),
         percents("pi_coverage", "PI coverage", (tail.pi_coverage for tail in tails)),
     ]
     return Table("deciles", f"The tails, in {phrases.modelled_heading(r)}.", columns, "Bias is observed minus fitted.")
@@ -83,7 +81,7 @@ def _rows(r: Results, subset: str, end: str, tail: Tail) -> Table:
         "† An extrapolation.": any(row["extrapolation"] for row in rows),
         f"These are the most extreme {len(rows)} of {tail.n:,}; the exported table has all.": tail.n > len(rows),
         f"Ties at the cut go by {'id' if r.model.id else 'row'}, and leave out {tail.tied:,}.": tail.tied,
-        "Fitted values are geometric means.": r.model.smearing,
+        "Fitted values are geometric means.": r.fitted.scale and r.fitted.scale.is_log,
     }
     share = f"{brief(100 * r.deciles.fraction)}%"
     caption = f"{_SUBSETS[subset]} rows: the {share} with the {_ENDS[end]} fitted {phrases.response_heading(r)}."

@@ -67,6 +67,8 @@ def _figures(r: Results) -> list[tuple[str, str]]:
     judged, rows = (r.validation, "test") if r.validation else (r.training, "training")
     about = (f" in {phrases.modelled(r)}" if r.fitted.scale else "") + (" about zero" if not r.fit.centered else "")
     explained = r.validation.r_squared if r.validation and r.fit.centered else r.fit.r_squared
+    if r.validation and r.fit.centered and r.validation.r_squared_own_mean < explained - 0.05:
+        about += " about the training mean"
     where = rows if r.fit.centered else "training"
     return [
         (phrases.typical_error(r, judged), f"typical error of a prediction, on {rows} rows (RMSE)"),
@@ -111,7 +113,7 @@ def _effects(r: Results) -> tuple[list[Paragraph], str]:
     items = _within(items, 255, _BESIDE_FIGURE + min(_room_for_advice(r) - 50, 0))
     shown = len(items) + sum(effect.kind == "per" for effect in r.effects)
     if not items:
-        reason = "The predictors are functions of each other, so none has an effect of its own."
+        reason = "No predictor has an effect that one number can state; see the model's section."
         return [Paragraph(reason if r.ranked else "With no predictors, the model is the mean alone.")], ""
     fixed = "Each holds the other predictors fixed. " if len(r.ranked) > 1 else ""
     more = " The report lists the rest." if shown < len(r.effects) else ""
@@ -143,11 +145,12 @@ def summary(r: Results) -> Summary:
     steps = first_advice(r)
     if more := len(r.findings) - len(steps):
         steps.append(Paragraph(f"The appendix has {count(more, 'more finding')}."))
-    if not any(finding.severity != "note" for finding in r.findings):
+    if r.passed and not any(finding.severity != "note" for finding in r.findings):
         steps.insert(
             0,
             Paragraph("Nothing was found that calls for a change. Use the model within the range of these data."),
         )
+    steps = steps or [Paragraph("Look into the failed gate before using the model.")]
     if not r.rows.test and r.rows.train >= 100 and len(steps) < 4:
         steps.append(
             Paragraph(
