@@ -1,7 +1,7 @@
 """Sizes past which regreport refuses at once. docs/data.md lists them for users."""
 
 CONFIG_BYTES = 1_000_000
-NESTING = 50
+NESTING = 100
 FORMULA_CHARACTERS = 50_000
 POLYNOMIAL_DEGREE = 15
 SPLINE_DF = 50

@@ -80,6 +80,9 @@ def brief(value: float, digits: int = 4) -> str:
 def percent(share: float | None, decimals: int = 0) -> str:
     if share is None or not math.isfinite(share):
         return UNDEFINED
+    if abs(share) > 1e4 or 1e-5 > 1 - share > 1e-12:
+        return ">99.999%" if abs(share) < 1 else f"{scientific(100 * share, 2)}%"
+    share = round(share, 11)
     while decimals < 3 and share not in (0, 1) and round(100 * share, decimals) in (0, 100):
         decimals += 1
     return f"{fixed(100 * share, decimals)}%"

@@ -92,8 +92,8 @@ def _independence(model: Model, usage: Usage, sums: Collected, tolerance: float)
         return Assumption("not_assessed", tolerance, reason=reason)
     found = judge(departures, tolerance, [test for _, tests in parts for test in tests])
     kind = "cluster" if found.shape == "cluster" else "hac"
-    allowed = model.covariance.kind == kind
-    remedy = f"standard_errors: {kind}" if found.verdict == "problem" and not allowed else ""
+    allowed, tied = model.covariance.kind == kind, kind == "hac" and sums["serial"].ties
+    remedy = f"standard_errors: {kind}" if found.verdict == "problem" and not (allowed or tied) else ""
     return replace(found, allowed_for=allowed, remedy=remedy)
 
 

@@ -61,7 +61,7 @@ def dependency(design: Design, fit: Fit, triangle: Triangle, index: int) -> str:
 def check_fit(design: Design, fit: Fit, triangle: Triangle, drop: bool, place: str = "model") -> None:
     needed = len(fit.columns) if drop else len(design.offered)
     if fit.n <= needed:
-        cause = f"There are {count(fit.n, 'training row')} for {count(len(design.offered), 'coefficient')}."
+        cause = f"It has {count(fit.n, 'training row')} for {count(len(design.offered), 'coefficient')}."
         raise ModelError(place, cause, "A fit needs more rows than coefficients: add rows or drop terms.")
     if not fit.columns:
         raise ModelError(place, "There is nothing to estimate.", "Add a predictor or the intercept.")

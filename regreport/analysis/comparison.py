@@ -77,7 +77,10 @@ def compare(main: Estimate, formulas: Mapping[str, Formula], study: Study, drop:
         sums, _, test = score(study, model, collectors)
         fit, folds = summarise_fit(model, found.triangle, sums["press"]), found.folds.summarise(sums["folds"])
         press, jacobian = sums["original"] if original else (fit.press, 0)
-        tested, known = errors_of(test, model.scale if original else None), 1 + 0 * jacobian
+        tested, known = (
+            errors_of(test, model.scale if original else None),
+            np.nan if original and not scale_of(model.design.formula.response) else 1,
+        )
         cv_rmse = (folds.original_rmse if original else folds.rmse) if folds else np.nan
         return Candidate(
             *(name, str(model.design.formula), len(model.fit.columns), fit.adj_r_squared, press),

@@ -96,7 +96,7 @@ class Cases:
         """Or values farther out, where the model cannot tell the quartiles apart. Never a minimum or maximum."""
         if self.binary(name):
             return [0.0, 1.0]
-        for share in (0.25, 0.1, 0.05, 0.02):
+        for share in (0.25, 0.1, 0.05, min(0.02, max(5 / len(self.study.sample), 0.001))):
             low, high = self.quantiles(name, [share, 1 - share])
             ends = [_rounded(low, high - low), _rounded(high, high - low)] if low < high else [low, high]
             rows = self.model.design.matrix(self.batch([{name: end} for end in ends]), False)
@@ -128,7 +128,9 @@ class Cases:
         elif self.is_straight(name):
             # A step of 1 says little of a variable that spreads over thousands, or over thousandths.
             spread, per = self.study.sample.numbers[name].std(), self.study.columns[name].per
-            yield "unit", 0.0, 1.0 if per or not spread or 0.2 < spread < 100 else 10.0 ** np.floor(np.log10(spread))
+            step = 1.0 if not spread or 0.2 < spread < 100 else float(10.0 ** np.floor(np.log10(spread)))
+            if step != per:
+                yield "unit", 0.0, step
             if per:
                 yield "per", 0.0, per
         elif self.nodes[name] <= set(_LOGS):
@@ -176,7 +178,7 @@ def effects(cases: Cases, related: Mapping[str, list[str]]) -> list[Effect]:
     return [
         Effect(*what, *sizes, *rest)
         for (what, sizes, rest), told in zip(rows, np.abs(change).sum(axis=1), strict=True)
-        if told and np.isfinite(sizes[0])
+        if told and np.isfinite(rest[1] or sizes).all()
     ]
 
 

@@ -62,8 +62,12 @@ def restrictions(text: str, design: Design) -> Array:
     return np.vstack(rows)
 
 
-def judge_hypothesis(text: str, key: str, model: Model) -> Hypothesis:
+def judge_hypothesis(text: str, key: str, model: Model, offered: Design) -> Hypothesis:
+    """`offered` is the design before any selection. A hypothesis on a term that it dropped is undefined."""
     try:
+        used = restrictions(text, offered)
+        if {offered.names[j] for j in np.flatnonzero(np.abs(used[:, :-1]).sum(axis=0))} - set(model.design.names):
+            return Hypothesis(text, len(used), np.nan, np.nan)
         rows = restrictions(text, model.design)
     except ValueError as error:
         raise ConfigError(key, str(error), "Write it as `Age = 0, Sex[male] = 0.1`.") from None

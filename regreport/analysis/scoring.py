@@ -11,7 +11,7 @@ from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.data.rows import Sums
 from regreport.data.split import Splitter
-from regreport.model.covariance import LEVERAGE_ONE, Meat, collect_meat
+from regreport.model.covariance import LEVERAGE_ONE, Meat, collect_clusters, collect_meat
 from regreport.model.fit import block_rows
 from regreport.model.learning import Study
 from regreport.model.prediction import Model, critical, row_norms
@@ -171,8 +171,9 @@ def score(
 
 
 def _meat(kind: str, cluster: str | None, block: Block) -> Meat:
-    keys = block.batch.keys.get(cluster or "")
-    return collect_meat(kind, block.model.fit, block.basis, block.pearson, block.leverage, keys)
+    if kind == "cluster" and cluster:
+        return collect_clusters(block.batch.keys[cluster], block.basis, block.pearson, block.root_weight)
+    return collect_meat(kind, block.model.fit, block.basis, block.pearson, block.leverage)
 
 
 def meats(kinds: list[str], cluster: str | None) -> dict[str, Collector]:

@@ -76,10 +76,10 @@ class Search:
 
     def measure(self, subset: Subset, criterion: str = "") -> float:
         sse, p = self.sse(subset)
-        if (criterion := criterion or self.criterion) == "cp":
-            return float(sse / self.full.variance - self.n + 2 * p)
-        penalty = 2 if criterion == "aic" else np.log(self.n)
         floor = 1e-24 * self.sse(frozenset())[0]  # among perfect fits the smallest wins
+        if (criterion := criterion or self.criterion) == "cp":
+            return float(max(sse, floor) * self.full.df / np.float64(max(self.full.sse, floor)) - self.n + 2 * p)
+        penalty = 2 if criterion == "aic" else np.log(self.n)
         return float(self.n * (np.log(2 * np.pi * max(sse, floor) / self.n) + 1) + penalty * (p + 1))
 
     def step(self, action: str, terms: Subset, subset: Subset) -> Step:

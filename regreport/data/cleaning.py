@@ -55,10 +55,13 @@ class Cleaner:
         kind = cells.type
         if arrow.is_text(cells):
             values = self._parse(cells.cast(pa.string()), column)
-        elif column.name in self.spelling.percent and cells.null_count < len(cells):
+        elif column.name in self.spelling.percent and _has_values(cells):
             raise BadCell(
                 0, column.name, "These numbers have no percent sign, but others do.", "Write them all in one way."
             )
+        elif column.date != (pa.types.is_date(kind) or pa.types.is_timestamp(kind)) and _has_values(cells):
+            wanted = "dates" if column.date else "numbers"
+            raise BadCell(0, column.name, f"It holds {kind}, but {wanted} are expected.", "Convert the column.")
         elif pa.types.is_date(kind) or pa.types.is_timestamp(kind):
             values = _days(cells)
         elif pa.types.is_duration(kind):
@@ -185,6 +188,10 @@ def check_levels(name: str, levels: int) -> None:
         cause = f"{name} has more than the limit of {limits.LEVELS:,} levels."
         remedy = "If it names rows, move it to `data.id` or `model.cluster`. Otherwise merge its levels."
         raise DataError("model", cause, remedy)
+
+
+def _has_values(cells: pa.Array) -> bool:
+    return bool(cells.null_count < len(cells))
 
 
 def _days(cells: pa.Array) -> Array:

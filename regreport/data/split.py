@@ -86,7 +86,7 @@ def find_split(rows: Rows, total: int, config: Config, usage: Usage) -> tuple[Sp
     if train == 0 or (train == total and method != "none"):
         side = "training" if train == 0 else "test"
         remedy = "Change the split or its share, or leave it out so that every row trains."
-        raise DataError("split", f"None of the {total:,} usable rows is a {side} row.", remedy)
+        raise DataError("split", f"The split leaves no {side} row, of {total:,} usable.", remedy)
     ends = np.ceil(np.arange(1, config.model.folds + 1) * train / config.model.folds).astype(int)
     return replace(splitter, cuts=tuple(np.unique(keys[ends - 1]).tolist())), train
 

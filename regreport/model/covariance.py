@@ -10,7 +10,7 @@ from regreport.data.rows import Sums
 from regreport.model.fit import Fit
 
 # MacKinnon and White 1985: the power of 1 - h that divides each residual.
-_HC_POWER = {"hc0": 0.0, "hc1": 0.0, "hc2": 0.5, "hc3": 1.0}
+_HC_POWER = {"hc0": 0.0, "hc1": 0.0, "hc2": 0.5, "hc3": 1.0, "hac": 0.0}
 LEVERAGE_ONE = 1e-10
 
 
@@ -85,25 +85,30 @@ class Covariance:
     df: int
 
 
-def collect_meat(kind: str, fit: Fit, basis: Array, residual: Array, leverage: Array, keys: Array | None) -> Meat:
-    if power := _HC_POWER.get(kind):
-        # A row with leverage 1 has no residual to learn from, so Root MSE stands in for it.
-        free = 1 - leverage
-        residual = np.where(free < LEVERAGE_ONE, np.sqrt(fit.variance), residual / free**power)
+def collect_meat(kind: str, fit: Fit, basis: Array, residual: Array, leverage: Array) -> Meat:
+    # A row with leverage 1 has no residual to learn from, so Root MSE stands in for it.
+    free = 1 - leverage
+    residual = np.where(free < LEVERAGE_ONE, np.sqrt(fit.variance), residual / free ** _HC_POWER[kind])
     scores = basis * residual[:, None]
-    if kind == "cluster" and keys is not None:
-        return Meat(clusters=Keyed([keys], [scores]))
     return Meat(scores.T @ scores, lagged=Lagged.of(scores, scores, hac_lags(fit.n)) if kind == "hac" else None)
+
+
+def collect_clusters(keys: Array, basis: Array, residual: Array, root_weight: Array) -> Meat:
+    """Each cluster's scores, and what shows whether the model gives it a mean of its own."""
+    columns = np.vstack([basis.T * residual, basis.T * root_weight, root_weight**2])
+    return Meat(clusters=Keyed([keys], [columns.T]))
 
 
 def covariance(kind: str, fit: Fit, sums: Meat | None = None) -> Covariance:
     if sums is None or not fit.sse:
         return Covariance(kind, np.eye(len(fit.columns)) * fit.variance, fit.df)
     if sums.clusters:
-        totals = sums.clusters.totals()
-        groups = len(totals)
+        totals, p = sums.clusters.totals(), len(fit.columns)
+        scores, means, groups = totals[:, :p], totals[:, p:-1] / np.sqrt(totals[:, -1:]), len(totals)
         scale = groups / np.float64(groups - 1) * (fit.n - 1) / fit.df
-        return Covariance(kind, totals.T @ totals * scale, groups - 1)
+        # Residuals sum to zero in a cluster with its own mean, which would make that mean look certain.
+        absorbed = means[(means**2).sum(axis=1) > 1 - LEVERAGE_ONE]
+        return Covariance(kind, scores.T @ scores * scale + absorbed.T @ absorbed * fit.variance, groups - 1)
     meat = np.asarray(sums.own)
     if sums.lagged:
         meat = meat + sums.lagged.total + sums.lagged.total.T

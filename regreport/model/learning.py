@@ -107,7 +107,14 @@ def learn(formula: Formula, study: Study) -> Design:
     for root in roots:
         if root.op not in BASES:
             _check_defined(root, study, design.learned)
-    return replace(design, shift=_shift(design, study.sample)) if formula.intercept else design
+    matrix = design.matrix(study.sample[:2048])
+    sizes = np.abs(matrix).max(axis=0)
+    for column in np.flatnonzero((sizes > limits.MAGNITUDE) | ((sizes > 0) & (sizes < 1 / limits.MAGNITUDE))):
+        name = [*design.names, formula.response][column]
+        raise DataError(
+            "model", f"{name} is near {sizes[column]:.0e}, beyond what can be computed with.", "Rescale it."
+        )
+    return replace(design, shift=_shift(design, matrix)) if formula.intercept else design
 
 
 def _undefined(node: Node, learned: Learned, batch: Batch) -> list[Array]:
@@ -120,7 +127,7 @@ def _check_defined(node: Node, study: Study, learned: Learned) -> None:
     rows = np.sort(np.concatenate(study.rows.reduce(partial(_undefined, node, learned), LIGHT)))
     if len(rows):
         cause = f"{node} is undefined or infinite in {count(len(rows), 'row')}: {listing(rows[:6].tolist(), 6)}"
-        remedy = "Leave them out with `data.filter`, or use another transform, such as log1p() or sqrt()."
+        remedy = "Leave them out with `data.filter`, or use a transform that is defined for them."
         raise DataError("model", cause + (", …" if len(rows) > 6 else "."), remedy)
 
 
@@ -143,9 +150,8 @@ def _state(node: Node, study: Study, learned: Learned) -> list[float]:
     return [origin + float(total) / study.n, float(spread) or 1.0]
 
 
-def _shift(design: Design, sample: Batch) -> list[float]:
+def _shift(design: Design, matrix: Array) -> list[float]:
     """Near each column's mean, and round in binary so that subtracting it is exact."""
-    matrix = design.matrix(sample[:2048])
     middle, spread = matrix.mean(axis=0), np.ptp(matrix, axis=0)
     step = np.exp2(np.frexp(spread)[1] - 8.0)
     shift = np.where(spread > 0, np.round(middle / step) * step, matrix[0])

@@ -97,6 +97,8 @@ class Model:
         original = {"fitted_original": self.scale.back(scored["fitted"])}
         for interval in ("ci", "pi"):
             ends = np.sort([self.scale.back(scored[f"{interval}_{end}"]) for end in ("low", "high")], axis=0)
+            if self.scale.power < 0:  # an interval around zero has no finite inverse
+                ends[:, scored[f"{interval}_low"] * scored[f"{interval}_high"] <= 0] = np.nan
             original |= {f"{interval}_low_original": ends[0], f"{interval}_high_original": ends[1]}
         if self.smearing:
             original["mean_original"] = original["fitted_original"] * self.smearing

@@ -25,12 +25,12 @@ class Scale:
     def back(self, values: Array) -> Array:
         if self.power == 0:
             return np.asarray(np.exp(values * self.base) - self.offset)
-        return values if self.power == 1 else np.maximum(values, 0) ** (1 / self.power)
+        return (values if abs(self.power) == 1 else np.maximum(values, 0)) ** (1 / self.power)
 
     def log_jacobian(self, values: Array) -> Array:
         if self.power == 1:
             return np.zeros_like(values)
-        logs = np.log(self.back(values) + self.offset)
+        logs = np.log(np.abs(self.back(values) + self.offset))
         return np.asarray((self.power - 1) * logs + np.log(abs(self.power) or 1 / self.base))
 
 

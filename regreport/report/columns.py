@@ -37,6 +37,8 @@ def percents(key: str, head: str, values: Iterable[float | None], places: int = 
 
 
 def to_places(value: float, places: int) -> str:
+    if not isfinite(value):
+        return UNDEFINED
     if places > 7 or abs(value) >= 1e9 or (places > 4 and 0 < abs(value) < 1e-5):
         return scientific(value, max(2, min(places - decimals_for(value, 1) + 1, 6)))
     return fixed(value, max(places, 0))

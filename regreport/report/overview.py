@@ -95,8 +95,9 @@ def _coefficients(fitted: Sequence[tuple[GroupResult, Results]]) -> Section:
 def overview(groups: Sequence[GroupResult], run: Run) -> Document:
     fitted = [(group, group.results) for group in groups if group.results]
     first, shares = fitted[0][1], np.array([r.fit.r_squared for _, r in fitted])
-    lead = f"{len(fitted):,} of {count(len(groups), 'group')} could be fitted, with R² from "
-    lead += f"{number(np.fmin.reduce(shares), 2)} to {number(np.fmax.reduce(shares), 2)}. Each has its own report."
+    span = " to ".join(dict.fromkeys(number(end(shares), 2) for end in (np.fmin.reduce, np.fmax.reduce)))
+    lead = f"A report was made for {len(fitted):,} of {count(len(groups), 'group')}."
+    lead += f" R² is {span}." if np.isfinite(shares).any() else ""
     blocks: list[Block] = [Paragraph(first.model.requested, "Model."), _fit(fitted)]
     if failed := [Paragraph(group.error, f"{group.name} was not fitted.") for group in groups if group.error]:
         blocks.insert(1, Bullets(failed))

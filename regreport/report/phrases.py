@@ -1,5 +1,7 @@
 """Wording that several sections share."""
 
+from math import isfinite
+
 from regreport.analysis.effects import Effect, Value
 from regreport.analysis.validation import Performance
 from regreport.config.expressions import column
@@ -43,6 +45,8 @@ def response_heading(r: Results) -> str:
 
 
 def typical_error(r: Results, found: Performance) -> str:
+    if found.original and not isfinite(found.original.rmse):
+        return f"{number(found.rmse)} in {modelled(r)}"
     return with_unit(number((found.original or found).rmse), response_unit(r))
 
 

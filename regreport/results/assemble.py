@@ -11,7 +11,7 @@ from regreport.analysis.axes import find_axes
 from regreport.analysis.collinearity import collinearity
 from regreport.analysis.comparison import compare
 from regreport.analysis.deciles import Deciles, Tails, tails
-from regreport.analysis.describe import describe, without_extremes
+from regreport.analysis.describe import GIVEAWAY_ROWS, describe, without_extremes
 from regreport.analysis.effects import Cases, effects
 from regreport.analysis.estimation import estimate
 from regreport.analysis.hypotheses import judge_hypothesis
@@ -56,7 +56,7 @@ def prepare(table: Table, config: Config) -> tuple[Study, RowCounts]:
     reasons.sort(key=lambda item: (item.reason, -item.rows, item.column))
     if not usable:
         lost = [f"{item.rows:,} by {item.reason.replace('_', ' ')} {item.column or ''}".strip() for item in reasons]
-        cause = f"None of its {count(read, 'row')} can be used" + (f": lost {listing(lost)}." if lost else ".")
+        cause = f"No row can be used, of {read:,} read" + (f": lost {listing(lost)}." if lost else ".")
         raise DataError("data", cause, "Check the data, the filter and the model's columns.")
     rows = in_order(table.rows, usage.order, usable) if usage.order else table.rows
     splitter, train = find_split(rows, usable, config, usage)
@@ -113,6 +113,9 @@ def analyse(table: Table, config: Config, run: Run, previous: Json | None, progr
         "folds": found.folds.collect,
     }
     sums, train, test = score(study, model, collectors)
+    if not row_level and 0 < test.n <= GIVEAWAY_ROWS:
+        cause = f"With {count(test.n, 'test row')}, the test figures would give their values away."
+        raise DataError("report.row_level", cause, "Hold out more rows, or none.")
     assumptions.check_dependence(kind, usage, sums)
     model = replace(model, covariance=covariance(kind, model.fit, sums.get(kind)), smearing=smearing(model, train))
 
@@ -149,7 +152,10 @@ def analyse(table: Table, config: Config, run: Run, previous: Json | None, progr
         fit=fit,
         coefficients=anova.coefficients(model, triangle, names),
         terms=terms,
-        hypotheses=[judge_hypothesis(h, f"model.hypotheses.{i}", model) for i, h in enumerate(settings.hypotheses)],
+        hypotheses=[
+            judge_hypothesis(h, f"model.hypotheses.{i}", model, found.folds.design)
+            for i, h in enumerate(settings.hypotheses)
+        ],
         effects=effects(cases, overlap.related),
         collinearity=overlap,
         assumptions=verdicts,

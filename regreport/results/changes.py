@@ -116,6 +116,16 @@ def _shares(run: Json) -> dict[tuple[str, str], float]:
     return {(row["name"], row["level"]): (row["train"] + row["test"]) / total for row in run["description"]["levels"]}
 
 
+def _redefined(design: Design, learned: Json, rebased: list[str]) -> set[str]:
+    """Coefficients that keep their name but not their meaning, after a new reference level, centre or basis."""
+    nodes = (node for factor in design.formula.factors for node in factor.walk())
+    moved = {*rebased, *(node.names[0] for node in nodes if learned.get(str(node)) != design.learned.get(str(node)))}
+    terms = [set(names_in(span.factors)) for span in design.spans]
+    touched = {name for names in terms if names & moved for name in names}
+    columns = (j for span, names in zip(design.spans, terms, strict=True) if names & touched for j in span.columns)
+    return {design.names[j] for j in (0, *columns)} if moved else set()
+
+
 def changes(before: Json, now: Json, model: Model, study: Study) -> Changes | None:
     if any(before["model"][key] != now["model"][key] for key in ("requested", "weights")):
         return None
@@ -128,26 +138,10 @@ def changes(before: Json, now: Json, model: Model, study: Study) -> Changes | No
         ((key, _moved(f"{key[0]}: {key[1]}", was.get(key, 0), share)) for key, share in shares.items()),
         key=lambda item: abs(item[1].now - item[1].before),
     )
-    # Against another reference level, a coefficient of the same name is another quantity.
-    rebased = [
-        name
-        for name, level in now["model"]["references"].items()
-        if before["model"]["references"].get(name, level) != level
-    ]
-    touched = {
-        name
-        for span in model.design.spans
-        for names in [names_in(span.factors)]
-        if set(names) & set(rebased)
-        for name in names
-    }
-    alike = {
-        model.design.names[j]
-        for span in model.design.spans
-        if not touched & set(names_in(span.factors))
-        for j in span.columns
-    }
-    earlier = {item["term"]: item for item in before["coefficients"] if item["term"] in alike or not rebased}
+    references = before["model"]["references"]
+    rebased = [name for name, level in now["model"]["references"].items() if references.get(name, level) != level]
+    unlike = _redefined(model.design, before["predictor"]["learned"], rebased)
+    earlier = {item["term"]: item for item in before["coefficients"] if item["term"] not in unlike}
     matched = [(earlier[item["term"]], item) for item in now["coefficients"] if item["term"] in earlier]
     verdicts = {name: [before["assumptions"][name]["verdict"], a["verdict"]] for name, a in now["assumptions"].items()}
     points = [*before["history"], _point(now)][-HISTORY:]

@@ -40,7 +40,9 @@ def _report(
 ) -> tuple[GroupResult, dict[str, bytes]]:
     """Without `staging`, as on a cluster, the files travel back with the results."""
     table, folder = job.table, folder_name(job.table.group)
-    name = ", ".join(value or "(missing)" for value in table.group)
+    name = ", ".join(
+        repr(value) if ", " in value or value == "(missing)" else value or "(missing)" for value in table.group
+    )
     named = GroupResult(name, dict(zip(table.usage.by, table.group, strict=True)))
     with closing(table.rows.store), single_threaded_blas(), tempfile.TemporaryDirectory(dir=staging) as made:
         try:

@@ -125,7 +125,7 @@ def test_ids_stay_text(tmp_path):
         ("y,x\n5%,1\n0.07,2\n4%,3\n", "no percent sign"),
         (CLEAN + f"{FRAME.y.sum()},{FRAME.x.sum()},1,b\n", "data row 401: Its y is the sum of all other rows"),
         ("", "It is empty"),
-        ("y,x\n", "None of its 0 rows"),
+        ("y,x\n", "No row can be used, of 0 read"),
         (bytes(range(256)) * 9, "not"),
     ],
     ids=lambda value: "" if len(value) > 60 else None,

@@ -116,7 +116,7 @@ def test_a_dot_leaves_out_columns_with_other_roles():
         ("y ~ poly(x, 16)", "from 1 to 15"),
         ("y ~ id:C(c)", "limit is 2,500"),
         ("y ~ " + "x + " * 20_000 + "x", "limit of 50,000"),
-        ("y ~ " + "(" * 500 + "x" + ")" * 500, "limit of 50"),
+        ("y ~ " + "(" * 500 + "x" + ")" * 500, "limit of 100"),
     ],
     ids=lambda text: text[:20],
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from regreport.model.names import in_sentence
 from regreport.report import phrases
 from regreport.report.blocks import Block, Bullets, Figure, Paragraph, Section, Table
 from regreport.report.columns import decimals, formatted, significant, words
@@ -27,7 +28,7 @@ def _moves(r: Results, found: Changes) -> Iterator[str]:
     for name, (before, now) in found.verdicts.items():
         yield f"{TITLES[name]} went from “{VERDICTS[before]}” to “{VERDICTS[now]}”."
     if moved := [item.name for item in found.coefficients if abs(item.shift) > _LARGE_COEFFICIENT]:
-        yield f"The estimate for {listing(moved, 4)} moved by more than its uncertainty explains."
+        yield f"More than chance explains the move in {listing(map(in_sentence, moved), 4)}."
     for what, items in (("mean", found.means), ("spread", found.spreads)):
         if moved := [r.names.label(item.name) for item in items if abs(item.shift) > _LARGE_MEAN]:
             yield f"The {what} of {listing(moved, 4)} moved by over a quarter of a standard deviation."
@@ -75,7 +76,7 @@ def section(r: Results) -> Section | None:
         Table("changes", "Rows and fit.", figures),
         _table(
             "changes_coefficients",
-            "The estimates.",
+            "The estimates whose reference level, centre and basis are unchanged.",
             "Term",
             estimates,
             found.coefficients,
@@ -95,6 +96,7 @@ def section(r: Results) -> Section | None:
         ]
         * bool(means),
     ]
+    blocks = [block for block in blocks if not isinstance(block, Table) or block.columns[0].values]
     axis, x = Axis("Run", [point.time[5:10] for point in found.history]), range(len(found.history))
     panels = []
     for key, title in (

@@ -1,5 +1,7 @@
 """Other models: those named in `compare`, and those that selection passed through."""
 
+from math import isfinite
+
 from regreport.analysis.comparison import Comparison
 from regreport.analysis.selection import Selected
 from regreport.report import phrases
@@ -45,13 +47,13 @@ def _compared(r: Results, found: Comparison) -> tuple[str, list[Block]]:
         note += " R² cannot be compared across them."
     if len({item.test_n for item in items}) > 1:
         note += " Some models cannot score test rows with new levels."
-    best = min(items, key=lambda item: item.cv_rmse if item.cv_rmse == item.cv_rmse else float("inf"))
-    gain = 1 - best.cv_rmse / items[0].cv_rmse
-    lead = "None of the other models predicts better in cross-validation."
-    if gain != gain:
-        lead = "The models could not be cross-validated; compare their AIC."
-    elif best is not items[0]:
-        lead = f"“{best.name}” has the lowest cross-validated error, {percent(gain)} below that of this report's model."
+    scored = [item for item in items if isfinite(item.cv_rmse)]
+    lead = "The models cannot be compared by cross-validation; the table gives what can be."
+    if len(scored) > 1 and scored[0] is items[0]:
+        best, lead = min(scored, key=lambda item: item.cv_rmse), "No other model predicts better in cross-validation."
+        if best.cv_rmse < 0.9995 * items[0].cv_rmse:
+            gain = percent(1 - best.cv_rmse / items[0].cv_rmse)
+            lead = f"“{best.name}” has the lowest cross-validated error, {gain} below that of this report's model."
     formulas = Bullets([Paragraph(item.formula, f"{item.name}:") for item in items])
     return lead, [formulas, Table("comparison", "Models fitted to the same rows.", columns, note)]
 

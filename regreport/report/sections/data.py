@@ -10,7 +10,7 @@ from regreport.report.blocks import Block, Column, Figure, Paragraph, Section, T
 from regreport.report.columns import as_recorded, counts, decimals, guided, percents, places_for, words
 from regreport.report.panels import Axis, Panel, scatter
 from regreport.results.types import Exclusion, Results
-from regreport.text import count, day, listing, number, percent
+from regreport.text import UNDEFINED, count, day, listing, number, percent
 
 _CORRELATIONS_PRINTED = 10
 
@@ -119,7 +119,8 @@ def _correlations(r: Results) -> Iterator[Block]:
         nearest = max(shown[1:], key=lambda name: abs(matrix[names.index(shown[0])][names.index(name)]))
         value = number(matrix[names.index(shown[0])][names.index(nearest)], 2)
         caption = f"The main numeric variables in pairs. {titles[0]} follows {r.names.label(nearest)} most closely"
-        yield Figure(panels, f"{caption} (r\xa0=\xa0{value}).{phrases.drawing_note(r)}")
+        said = f"{caption} (r\xa0=\xa0{value})." if value != UNDEFINED else "The main numeric variables in pairs."
+        yield Figure(panels, said + phrases.drawing_note(r))
 
 
 def section(r: Results) -> Section:

@@ -11,7 +11,7 @@ from regreport.report.blocks import Block, Column, Paragraph, Section, Table
 from regreport.report.columns import as_recorded, counts, formatted, guided, percents, words
 from regreport.report.sections.influence import identifiers
 from regreport.results.types import Results
-from regreport.text import brief, day, decimals_for, number, percent
+from regreport.text import brief, count, day, decimals_for, number, percent
 
 _SUBSETS = {"train": "Training", "test": "Test"}
 _ENDS = {"low": "lowest", "high": "highest"}
@@ -100,8 +100,8 @@ def section(r: Results) -> Section:
     (subset, _, low), (_, _, high) = _tails(r)[-2:]
     lead = (
         f"Among {_SUBSETS[subset].lower()} rows, the {phrases.level(r)} prediction intervals hold "
-        f"{percent(low.pi_coverage)} of the {low.n:,} with the lowest fitted values and {percent(high.pi_coverage)} "
-        f"of the {high.n:,} with the highest."
+        f"{percent(low.pi_coverage)} of the lowest tail and {percent(high.pi_coverage)} "
+        f"of the highest, each of {count(low.n, 'row')} by fitted value."
     )
     if not r.fit.perfect and low.n > 2:
         lead += f" Their biases are {number(low.bias, 2)} and {number(high.bias, 2)}."

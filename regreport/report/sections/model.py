@@ -153,7 +153,10 @@ def _terms(r: Results) -> Table:
 
 def _hypotheses(r: Results) -> Table:
     items, alpha = r.hypotheses, 1 - r.model.confidence
-    verdicts = ("" if item.f != item.f else "Rejected" if item.p_value < alpha else "Not rejected" for item in items)
+    verdicts = (
+        "Cannot be tested" if item.f != item.f else "Rejected" if item.p_value < alpha else "Not rejected"
+        for item in items
+    )
     columns = [
         words("hypothesis", "Hypothesis", (item.hypothesis for item in items)),
         counts("df", "df", (item.df for item in items)),
@@ -181,7 +184,7 @@ def _figures(r: Results) -> Iterator[Figure]:
     ascending = replace(ascending, key=[("Response less its mean", "second"), ("Residual", "main")])
     caption = (
         "Left: rows on the dashed line are fitted exactly. Right: the line is the variation to be explained and the "
-        f"points are what is left of it, {percent(1 - r.fit.r_squared)} in squared terms."
+        f"points are what is left of it, {percent(0 if r.fit.perfect else 1 - r.fit.r_squared)} in squared terms."
     )
     yield Figure([observed_panel(r, HALF, "Observed against fitted"), ascending], caption + phrases.drawing_note(r))
 

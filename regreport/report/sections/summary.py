@@ -53,7 +53,7 @@ def _question(r: Results) -> str:
     shown = 2 if sum(map(len, labels[:5])) > 120 else 5
     asked = f"How does {phrases.response(r)} vary with {listing(labels, shown + (len(labels) == shown + 1))}?"
     asked = asked if labels else f"What is the typical {phrases.response(r)}?"
-    tested = f" and tested on {r.rows.test:,} others" if r.rows.test else ""
+    tested = f" and tested on {count(r.rows.test, 'other')}" if r.rows.test else ""
     excluded = f"; {r.rows.excluded:,} more could not be used or were filtered out" if r.rows.excluded else ""
     reasons = {item.reason for item in r.rows.reasons}
     if reasons in ({"missing"}, {"filter"}):
@@ -72,7 +72,10 @@ def _figures(r: Results) -> list[tuple[str, str]]:
     where = rows if r.fit.centered else "training"
     return [
         (phrases.typical_error(r, judged), f"typical error of a prediction, on {rows} rows (RMSE)"),
-        (percent(explained), f"of the variation{about} is explained, on {where} rows (R²)"),
+        (
+            percent(explained) if explained > 0 else "None",
+            f"of the variation{about} is explained, on {where} rows (R²)",
+        ),
         (
             percent(judged.pi_coverage),
             f"of {rows} rows fall inside their {phrases.level(r)} prediction interval",

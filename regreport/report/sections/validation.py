@@ -1,6 +1,7 @@
 """Prediction on rows that the fit did not see."""
 
 from collections.abc import Iterator
+from math import isfinite
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,8 @@ def _lead(r: Results) -> str:
     start = "No test row could be scored" if r.rows.test else "No rows were held out"
     if folds := r.cross_validation:
         return (
-            f"{start}. Cross-validation gives a typical error of {number(folds.original_rmse)}, "
+            f"{start}. Cross-validation gives a typical error of "
+            f"{number(folds.original_rmse if isfinite(folds.original_rmse) else folds.rmse)}, "
             f"against {trained} in training."
         )
     return f"{start}, and there are too few rows to cross-validate."
@@ -64,7 +66,8 @@ def _performance(r: Results) -> Table:
             "time": " Each fold is predicted from earlier ones.",
         }[folds.scheme]
         note += (
-            f" {count(folds.unscored, 'row')} had a level that no other fold has, and went unscored."
+            f" {count(folds.unscored, 'row')} lay where the other folds say nothing, as with a new level, "
+            "and went unscored."
             if folds.unscored
             else ""
         )
