@@ -44,7 +44,7 @@ class Level:
 class Description:
     numeric: list[Numeric]
     levels: list[Level]
-    correlations: list[list[float]]
+    correlations: Array
     """Between the numeric variables, in their order, on training rows."""
 
 
@@ -107,5 +107,5 @@ def describe(design: Design, study: Study) -> Description:
         trained = levels_of(study.columns[name], census) if name in formula.predictors else ()
         unseen = sorted(level for column, level in census.test if column == name and level not in trained)
         levels += [Level(name, lv, census.train[name, lv], census.test[name, lv]) for lv in (*trained, *unseen)]
-    correlations = np.clip(centered / np.outer(spreads, spreads), -1, 1).tolist()
+    correlations = np.clip(centered / np.outer(spreads, spreads), -1, 1)
     return Description(list(map(Numeric, names, train, test)), levels, correlations)

@@ -67,15 +67,20 @@ class Cases:
                 self.nodes[name] |= {_form(node) for node in term if name in node.names}
 
     def batch(self, cases: Sequence[Case]) -> Batch:
-        numbers, factors = {}, {}
-        for name in self.model.design.formula.predictors:
-            values = [case.get(name, self.typical[name]) for case in cases]
-            if name in self.levels:
-                place = {level: index for index, level in enumerate(self.levels[name])}
-                factors[name] = Factor(np.array([place[str(value)] for value in values]), tuple(place))
-            if self.study.columns[name].number:
-                numbers[name] = np.array([self._number(name, value) for value in values])
-        return Batch(np.arange(len(cases)), numbers, factors)
+        predictors = self.partners
+        numeric = [name for name in predictors if self.study.columns[name].number]
+        numbers = {name: np.full(len(cases), self._number(name, self.typical[name])) for name in numeric}
+        places = {
+            name: {level: i for i, level in enumerate(self.levels[name])} for name in predictors if name in self.levels
+        }
+        codes = {name: np.full(len(cases), own[str(self.typical[name])]) for name, own in places.items()}
+        for row, case in enumerate(cases):
+            for name, value in case.items():
+                if name in numbers:
+                    numbers[name][row] = self._number(name, value)
+                if name in codes:
+                    codes[name][row] = places[name][str(value)]
+        return Batch(np.arange(len(cases)), numbers, {name: Factor(codes[name], tuple(places[name])) for name in codes})
 
     def _number(self, name: str, value: Value) -> float:
         if not isinstance(value, str):

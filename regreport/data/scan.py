@@ -20,6 +20,7 @@ from regreport.data.usage import Usage, find_usage
 from regreport.errors import DataError
 from regreport.parallel import Pool
 
+_PART_ROWS = 70_000  # a part is one task, and a wide design makes even this many rows worth sharing
 Opener = Callable[[], Source]
 
 
@@ -71,7 +72,8 @@ def scan(config: Config, files: Sequence[Opener], test_files: Sequence[Opener], 
                 if batch is None:
                     del parts[start:]
                 elif len(batch):
-                    parts.append(partial(stored, store.keep(batch)))
+                    size = -(-len(batch) // -(-len(batch) // _PART_ROWS))
+                    parts += [partial(stored, store.keep(block)) for block in batch.blocks(size)]
             how = _how(source, parse)
         tally += parse.tally
         done.append((how, parse.spelling or spelling))

@@ -58,7 +58,9 @@ class Model:
 
     def errors(self, contrasts: Array, covariance: Covariance | None = None) -> Array:
         meat = (covariance or self.covariance).meat
-        return np.asarray(np.sqrt(np.maximum(np.einsum("ij,ij->i", contrasts @ meat, contrasts), 0)))
+        variances = np.maximum(np.einsum("ij,ij->i", contrasts @ meat, contrasts), 0)
+        # A sandwich sees no error in what one cluster alone determines. That is ignorance, not certainty.
+        return np.where(variances < 1e-12 * self.fit.variance * row_norms(contrasts), np.nan, np.sqrt(variances))
 
     @property
     def critical(self) -> float:

@@ -19,6 +19,10 @@ def test_fixed_effects_of_the_clusters_are_not_certain():
     assert errors[1:-1] == approx(oracle.fit().bse.to_numpy()[1:-1], rel=0.05)
 
 
+def test_a_slope_within_one_cluster_has_no_clustered_error():
+    assert np.isnan(analyze(DATA, "y ~ x * g", cluster="g").coefficients[-1].p_value)
+
+
 @pytest.mark.parametrize("kind", ["hc0", "hc3", "hac"])
 def test_a_one_member_level_is_not_certain(kind):
     data = DATA.assign(g=["lone", *DATA.g[1:]])

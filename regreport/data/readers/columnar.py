@@ -34,7 +34,9 @@ class Parquet(Source):
         fields = [self.schema.field(position) for position in positions]
         names = [field.name for field in fields]
         texts = [field.name for field in fields if field.type in (pa.string(), pa.large_string())]
-        with pyarrow.parquet.ParquetFile(self.path, read_dictionary=texts, pre_buffer=False) as file:
+        with pyarrow.parquet.ParquetFile(
+            self.path, read_dictionary=texts, pre_buffer=False, buffer_size=1 << 16
+        ) as file:
             for batch in file.iter_batches(size, columns=names):
                 _ordered_categories(self, batch)
                 yield [batch.column(name) for name in names]

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
 
 import pyarrow as pa
 
@@ -42,8 +43,15 @@ class Source(ABC):
         return set()
 
     def matches(self, name: str) -> list[int]:
-        exact = [index for index, column in enumerate(self.columns) if column == name]
-        return exact or [index for index, column in enumerate(self.columns) if fold(column) == fold(name)]
+        alike = self._by_fold.get(fold(name), [])
+        return [index for index in alike if self.columns[index] == name] or alike
+
+    @cached_property
+    def _by_fold(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for index, column in enumerate(self.columns):
+            places.setdefault(fold(column), []).append(index)
+        return places
 
     def position(self, name: str, key: str) -> int:
         found = self.matches(name)

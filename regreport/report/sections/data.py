@@ -102,8 +102,11 @@ def _correlations(r: Results) -> Iterator[Block]:
         columns[0], texts=[f"{i}. {label}" for i, label in enumerate(labels, 1)] if numbered else labels
     )
     for place, j in enumerate(order):
-        head = heads[place] * (place < _CORRELATIONS_PRINTED)
-        columns.append(decimals(labels[place], head, (matrix[i][j] for i in order), 2))
+        values = matrix[j, order].tolist()
+        printed = place < _CORRELATIONS_PRINTED
+        columns.append(
+            decimals(labels[place], heads[place], values, 2) if printed else Column(labels[place], "", values, ())
+        )
     caption = "Pearson correlations, on training rows" + (
         ", nearest to the response first" if order != sorted(order) else ""
     )
