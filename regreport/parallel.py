@@ -161,7 +161,7 @@ def map_in_processes(function: Callable[[T], U], items: Iterable[T]) -> Iterator
         try:
             return helper.submit(function, item).result()
         finally:
-            helper.submit(gc.collect)
+            helper.submit(gc.collect, 0)  # the collector is off, so all new objects are in its youngest generation
             idle.put(helper)
 
     width = core_count()

@@ -65,6 +65,9 @@ def check_fit(design: Design, fit: Fit, triangle: Triangle, drop: bool, place: s
         raise ModelError(place, cause, "A fit needs more rows than coefficients: add rows or drop terms.")
     if not fit.columns:
         raise ModelError(place, "There is nothing to estimate.", "Add a predictor or the intercept.")
+    if not drop and fit.aliased and (lone := [(n, lv[0]) for n, lv in design.levels.items() if len(lv) == 1]):
+        cause = "{} is {!r} in every training row, so it has no effect to estimate.".format(*lone[0])
+        raise ModelError(place, cause, "Remove it, or set `model.aliased: drop`.")
     if fit.aliased and not drop:
         cause = f"The predictors are collinear: in every training row, {dependency(design, fit, triangle, 0)}."
         raise ModelError(place, cause, "Remove one of these terms, or set `model.aliased: drop`.")

@@ -66,7 +66,10 @@ def judge(
         return Assumption("not_assessed", tolerance, tests=tests, reason="the model leaves nothing to check it on")
     bound = max(departure.upper_bound for departure in departures)
     detected = [d for d in departures if d.p_value * len(departures) < DETECTION and d.size > tolerance]
-    worst = max(detected or departures, key=lambda d: (bool(detected) and d.along != FIT, d.size, d.upper_bound))
+    worst = max(
+        detected or departures,
+        key=lambda d: (bool(detected) and d.along != FIT, round(d.size, 8), round(d.upper_bound, 8), d.along),
+    )
     verdict: Verdict = "problem" if detected else "ok" if bound <= tolerance else "inconclusive"
     p_value = min(1.0, worst.p_value * len(departures))
     return Assumption(verdict, tolerance, worst.size, bound, p_value, worst.along, worst.shape, tests)

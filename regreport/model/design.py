@@ -46,6 +46,10 @@ def factor_name(node: Node) -> str:
     return (node.args[0] if node.op == "C" else node).spell(str)
 
 
+def term_name(term: Term) -> str:
+    return ":".join(map(factor_name, term))
+
+
 @dataclass(frozen=True)
 class Design:
     """The matrix is [1, X - shift, y - shift]. The ones are there even when the model leaves them out."""
@@ -79,7 +83,7 @@ class Design:
         for term in self.formula.terms:
             full, skip = coding[term]
             parts = tuple(self._parts(node, node in full) for node in term)
-            spans.append(Span(term, ":".join(map(factor_name, term)), start, parts, skip))
+            spans.append(Span(term, term_name(term), start, parts, skip))
             start += spans[-1].width
         return spans
 

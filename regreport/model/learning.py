@@ -151,8 +151,10 @@ def _state(node: Node, study: Study, learned: Learned) -> list[float]:
 
 
 def _shift(design: Design, matrix: Array) -> list[float]:
-    """Near each column's mean, and round in binary so that subtracting it is exact."""
-    middle, spread = matrix.mean(axis=0), np.ptp(matrix, axis=0)
+    """Near each column's middle, and round in binary so that subtracting it is exact."""
+    mean, median, spread = matrix.mean(axis=0), np.median(matrix, axis=0), np.ptp(matrix, axis=0)
+    wild = np.abs(mean - median) > 100 * np.median(np.abs(matrix - median), axis=0)  # one value has dragged the mean
+    middle = np.where(wild, median, mean)
     step = np.exp2(np.frexp(spread)[1] - 8.0)
     shift = np.where(spread > 0, np.round(middle / step) * step, matrix[0])
     shift[0] = 0

@@ -165,7 +165,7 @@ class Canvas:
         for mark in marks:
             x, y = np.broadcast_arrays(np.asarray(mark.x, float), np.asarray(mark.y, float))
             points = np.stack([x, y], axis=-1) if x.size else np.zeros((0, 2))
-            points = box.min + np.clip((points - view.min) / view.size, -50, 50) * box.size
+            points = box.min + np.clip((points - view.p0) / view.size, -50, 50) * box.size
             colour, n = self.inks[mark.ink], len(points)
             if not n:
                 continue

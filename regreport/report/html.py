@@ -7,9 +7,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 
-from jinja2 import ChoiceLoader, DictLoader, PackageLoader, PrefixLoader, StrictUndefined, TemplateError
+from jinja2 import ChoiceLoader, DictLoader, PackageLoader, StrictUndefined, TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
 from PIL import Image
@@ -23,6 +24,7 @@ from regreport.report.typeface import FILES
 from regreport.results.stored import plain
 from regreport.text import encoding_of, number, p_value, percent
 
+_BUILTIN = PackageLoader("regreport.templates", "")
 _IMAGE_FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
 
 
@@ -77,7 +79,7 @@ def load_theme(config: Config) -> Theme:
     if settings.templates:
         folder = config.locate(settings.templates)
         templates = {path.name: _text(path, "report.templates") for path in sorted(folder.glob("*.html"))}
-        if not templates.keys() & set(PackageLoader("regreport.templates", "").list_templates()):
+        if not templates.keys() & set(_BUILTIN.list_templates()):
             cause = f"{settings.templates} holds no report.html."
             raise ConfigError("report.templates", cause, "See docs/templates.md for an example.")
     css = "\n".join(_text(config.locate(path), "report.css") for path in settings.css)
@@ -96,11 +98,10 @@ def _date(time: str) -> str:
     return f"{moment.day} {moment:%B %Y}"
 
 
-def markup(document: Document, theme: Theme) -> str:
-    """Figures and fonts are still references, so that page layout can start before they are drawn."""
-    builtin = PackageLoader("regreport.templates", "")
+@lru_cache(1)
+def _environment(overrides: tuple[tuple[str, str], ...]) -> ImmutableSandboxedEnvironment:
     environment = ImmutableSandboxedEnvironment(
-        loader=ChoiceLoader([DictLoader(theme.templates), builtin, PrefixLoader({"builtin": builtin})]),
+        loader=ChoiceLoader([DictLoader(dict(overrides)), _BUILTIN]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -108,7 +109,13 @@ def markup(document: Document, theme: Theme) -> str:
     )
     environment.filters |= {"markdown": _markdown, "date": _date, "fit_table": fit_table}
     environment.filters |= {"number": number, "percent": percent, "p_value": p_value}
-    style, script = (builtin.get_source(environment, name)[0] for name in ("report.css", "report.js"))
+    return environment
+
+
+def markup(document: Document, theme: Theme) -> str:
+    """Figures and fonts are still references, so that page layout can start before they are drawn."""
+    environment = _environment(tuple(theme.templates.items()))
+    style, script = (_BUILTIN.get_source(environment, name)[0] for name in ("report.css", "report.js"))
     context = {
         "document": document,
         "sections": document.sections,

@@ -83,7 +83,7 @@ def _coefficients(fitted: Sequence[tuple[GroupResult, Results]]) -> Section:
     caption = "Estimates with their confidence intervals" + (
         f", for the first {_GROUPS_DRAWN} groups" if len(fitted) > _GROUPS_DRAWN else ""
     )
-    figures = [Figure(panels[i : i + 2], f"{caption}.") for i in range(0, min(len(panels), _TERMS_DRAWN), 2)]
+    figures = [Figure(panels[:_TERMS_DRAWN], f"{caption}.")] if panels else []
     return Section(
         "Coefficients",
         lead,

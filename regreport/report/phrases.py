@@ -1,5 +1,6 @@
 """Wording that several sections share."""
 
+from dataclasses import replace
 from math import isfinite
 
 from regreport.analysis.effects import Effect, Value
@@ -89,14 +90,15 @@ def effect_sentence(r: Results, effect: Effect) -> str:
     unit = "%" if effect.percent else r.names.unit(r.fitted.design.formula.response)
     subject, sign = response(r) if effect.percent else modelled(r), -1 if estimate < 0 else 1
     size = with_unit(to_places(abs(estimate), places), unit)
+    where = f"where {conditions(r, effect.given)}, " if effect.given else ""
+    comparison = where + change(r, replace(effect, given={}))
     if effect.p_value >= 1 - r.model.confidence:
         lower, upper = (with_unit(to_places(abs(end), places), unit) for end in (low, high))
-        return f"{change(r, effect)} shows no clear difference in {subject} (from {lower} lower to {upper} higher)."
+        return f"{comparison} shows no clear difference in {subject} (from {lower} lower to {upper} higher)."
     ends = [to_places(end, places) for end in sorted((sign * low, sign * high))]
     interval = f" ({level(r)}\xa0CI {ends[0]}\xa0to\xa0{ends[1]})" if not r.fit.perfect else ""
     difference = f"{size} {'higher' if sign > 0 else 'lower'} {subject}"
     if effect.kind in ("level", "range"):
         start, end = (value_of(r, effect.name, value) for value in (effect.start, effect.end))
-        where = f"where {conditions(r, effect.given)}, " if effect.given else ""
         return f"{where}{end} goes with {difference} than {start}{interval}."
-    return f"{change(r, effect)}{',' * bool(effect.given)} goes with {difference}{interval}."
+    return f"{comparison} goes with {difference}{interval}."

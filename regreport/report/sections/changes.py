@@ -65,7 +65,7 @@ def section(r: Results) -> Section | None:
         text = f"On today's {rows} its RMSE is {number(old.rmse)} and its bias {number(old.bias, 2)}."
         text += f" This model's RMSE on them is {number(old.current_rmse)}"
         text += "." if old.subset == "test" else ", though it was fitted to them."
-        text += f" {count(old.unscored, 'row')} could not be scored by both." if old.unscored else ""
+        text += f" One of the two could not score {count(old.unscored, 'more row')}." if old.unscored else ""
         blocks.append(Paragraph(text, "The previous model."))
     items = found.figures
     figures = [words("figure", "Figure", (_FIGURES[item.name] for item in items))]

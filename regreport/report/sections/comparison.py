@@ -4,6 +4,8 @@ from math import isfinite
 
 from regreport.analysis.comparison import Comparison
 from regreport.analysis.selection import Selected
+from regreport.config.formula import parse_formula
+from regreport.model.design import term_name
 from regreport.report import phrases
 from regreport.report.blocks import Block, Bullets, Paragraph, Section, Table
 from regreport.report.columns import counts, decimals, guided, p_values, significant, words
@@ -58,10 +60,12 @@ def _compared(r: Results, found: Comparison) -> tuple[str, list[Block]]:
     return lead, [formulas, Table("comparison", "Models fitted to the same rows.", columns, note)]
 
 
-def _selected(found: Selected) -> tuple[str, list[Block]]:
+def _selected(r: Results, found: Selected) -> tuple[str, list[Block]]:
+    labels = {term_name(term): r.names.term(term) for term in parse_formula(r.model.requested).terms}
     steps, criterion = found.steps, _CRITERIA[found.criterion]
     named = [
-        ("" if s.action == "best" else f"{s.action.capitalize()}: ") + (listing(s.terms, 20) or "no terms")
+        ("" if s.action == "best" else f"{s.action.capitalize()}: ")
+        + (listing(map(labels.get, s.terms), 20) or "no terms")
         for s in steps
     ]
     columns = [
@@ -76,7 +80,7 @@ def _selected(found: Selected) -> tuple[str, list[Block]]:
     lead = (
         f"{method} selection by {criterion} kept {len(found.kept)} of {count(len(found.kept + found.dropped), 'term')}."
     )
-    dropped = f"It dropped {listing(found.dropped, 12)}. " if found.dropped else ""
+    dropped = f"It dropped {listing(map(labels.get, found.dropped), 12)}. " if found.dropped else ""
     text = (
         f"{dropped}Selection saw training rows only. Because the same rows chose and fitted the terms, this report's "
         "p-values and intervals are optimistic. Cross-validation repeats the selection in each fold, "
@@ -88,7 +92,7 @@ def _selected(found: Selected) -> tuple[str, list[Block]]:
 
 
 def section(r: Results) -> Section | None:
-    parts = [_selected(r.selection)] if r.selection else []
+    parts = [_selected(r, r.selection)] if r.selection else []
     parts += [_compared(r, r.comparison)] if r.comparison else []
     blocks = [block for _, own in parts for block in own]
     return Section("Choice of model", " ".join(lead for lead, _ in parts), blocks) if parts else None

@@ -27,6 +27,7 @@ _EQUATION_CHARACTERS = 700
 def _lead(r: Results) -> str:
     fit, name = r.fit, phrases.modelled(r)
     error = with_unit(number(fit.root_mse), r.names.unit(r.fitted.design.formula.response))
+    error += " at a weight of 1" if r.model.weights else ""
     if fit.perfect:
         return f"The model fits {name} exactly, so standard errors are zero and no test can be computed."
     if not fit.df_model:
