@@ -16,6 +16,14 @@ from benchmarks.timing import PEERS, REGREPORT, generated, measure, report
 CASES = ("fev", "1m", "10m-csv", "10m-parquet", "100m", "groups", "start")
 
 
+def with_cached_input(path, run):
+    """A peer that takes 20 GB pushes the file out of the page cache, and whoever ran next would pay for the disk."""
+    with path.open("rb") as file:
+        while file.read(1 << 24):
+            pass
+    return run()
+
+
 def sides(case, options):
     """The contenders by name, regreport first."""
     work, python = options.work, sys.executable
@@ -65,7 +73,8 @@ def sides(case, options):
         found["fixest"] = partial(measure, [options.rscript, PEERS / "fixest_numbers.R", path, "y", 0.8])
     if case != "1m" and options.pyfixest:
         found["pyfixest"] = partial(measure, [options.pyfixest, PEERS / "pyfixest_numbers.py", path, "y", 0.8])
-    return found | {"floor": partial(measure, [python, PEERS / "floor.py", path])}
+    found["floor"] = partial(measure, [python, PEERS / "floor.py", path])
+    return {name: partial(with_cached_input, path, run) for name, run in found.items()}
 
 
 def main():
@@ -95,7 +104,7 @@ def main():
         }
         peers = [name for name in contenders if name not in ("regreport", "floor")]
         ratios = "; ".join(
-            f"{median(found[name][0] / found['regreport'][0] for found in rounds):.2f}" for name in peers
+            f"{median(found[name][0] / found['regreport'][0] for found in rounds):.3g}" for name in peers
         )
         floor = f"{seconds['regreport'] / seconds['floor']:.1f}" if "floor" in seconds else ""
         print(

@@ -146,7 +146,7 @@ def serve() -> None:
                 reply = (False, error)
             except Exception:
                 reply = (False, RuntimeError(traceback.format_exc()))
-            pickle.dump(reply, replies)
+            pickle.dump(reply, replies, 5)
             replies.flush()
     except (EOFError, BrokenPipeError, pickle.UnpicklingError):
         os._exit(0)

@@ -60,6 +60,11 @@ def _register(path: str) -> str:
     return name
 
 
+@cache
+def _font(families: tuple[str, ...], size: float) -> font_manager.FontProperties:
+    return font_manager.FontProperties(family=list(families), size=size)
+
+
 def _limits(values: Sequence[Any]) -> tuple[float, float]:
     joined = np.concatenate([np.zeros(0), *(np.ravel(part) for part in values)])
     joined = joined[np.isfinite(joined)]
@@ -126,7 +131,7 @@ class Canvas:
         turn: int = 0,
         ink: str = "text",
     ) -> None:
-        font, back = font_manager.FontProperties(family=self.families, size=size), anchor * width(text, size)
+        font, back = _font(tuple(self.families), size), anchor * width(text, size)
         x, y = (x, y - back) if turn else (x - back, y)
         top = self.renderer.height - y * _SCALE
         self.renderer.draw_text(self._pen(self.inks[ink], 0), x * _SCALE, top, text, font, turn)
@@ -259,7 +264,7 @@ class Canvas:
 
     def png(self) -> bytes:
         file = io.BytesIO()
-        Image.fromarray(np.asarray(self.renderer.buffer_rgba())).convert("RGB").save(file, "PNG", compress_level=3)
+        Image.fromarray(np.asarray(self.renderer.buffer_rgba())).convert("RGB").save(file, "PNG", compress_level=2)
         return file.getvalue()
 
 

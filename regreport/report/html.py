@@ -90,7 +90,7 @@ def _markdown(text: str) -> Markup:
     from markdown_it import MarkdownIt
 
     rendered = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image").render(text)
-    return Markup(re.sub(r"<(/?)h[12]>", r"<\1h3>", rendered))
+    return Markup(re.sub(r"<(t[dh])\b", r'<\1 class="t"', re.sub(r"<(/?)h[12]>", r"<\1h3>", rendered)))
 
 
 def _date(time: str) -> str:

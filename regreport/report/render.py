@@ -59,6 +59,8 @@ def write_document(
         exports.write_workbook(folder / "report.xlsx", exports.sheets(document.tables(), outcome), document.run.time)
     if outcome and output.observations != "none":
         exports.write_rows(folder / f"observations.{output.observations}", exports.observations(outcome), pool)
+    if outcome:
+        outcome.study.rows.store.close()  # freeing gigabytes takes a while, and pages are being laid out meanwhile
     for name, content in rendering.files().items():
         (folder / name).write_bytes(content)
 

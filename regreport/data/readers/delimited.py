@@ -24,7 +24,7 @@ from regreport.errors import DataError
 from regreport.text import count, encoding_of
 
 HEAD_BYTES = 1 << 18
-PIECE_BYTES = 1 << 23
+PIECE_BYTES = 10 << 20
 TAIL_BYTES = 1 << 15
 _NAMES = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", " ": "space"}
 _SPELLED = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -41,7 +41,7 @@ def _occurrences(content: bytes | memoryview, character: str) -> int:
 def _record_end(content: bytes, before: int) -> int:
     """Just past the last line end that is outside quotes. A stray quote leaves any line end as good."""
     last = end = content.rfind(b"\n", 0, before) + 1
-    quotes = _occurrences(memoryview(content)[:end], '"')
+    quotes = _occurrences(memoryview(content)[:end], '"') if b'"' in content else 0
     for _ in range(1000):
         if quotes % 2 == 0 or not end:
             return end or last
