@@ -49,5 +49,5 @@ def section(r: Results) -> Section:
             f" The fingerprint {r.run.fingerprint} covers the config, data, templates and version, "
             "which manifest.json records."
         )
-    blocks += [Bullets([Paragraph(text, term) for term, text in _DEFINITIONS.items()])]
+    blocks += [Paragraph("", "Definitions"), Bullets([Paragraph(text, term) for term, text in _DEFINITIONS.items()])]
     return Section("Appendix", "", [*blocks, Paragraph(method, "Method."), Paragraph(made, "Provenance.")])
