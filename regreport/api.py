@@ -29,7 +29,7 @@ from regreport.report.overview import GroupResult
 from regreport.report.render import Rendering
 from regreport.results.assemble import analyse
 from regreport.results.gates import check_gates
-from regreport.results.stored import Json, load_model, plain
+from regreport.results.stored import Json, load_model, needed_columns, plain
 from regreport.results.types import Results, Run
 from regreport.runs.manifest import now
 from regreport.runs.scoring import score_source
@@ -73,7 +73,8 @@ class Analysis:
         return {table.name: exports.from_table(table)[0].to_pandas() for table in tables}
 
     def predict(self, data: Any, **reading: Any) -> Any:
-        return _frame((self.results.fitted, _needed(self.results), self.results.model.id), data, reading)
+        model, id = self.results.fitted, self.results.model.id
+        return _frame((model, needed_columns(model, self.results.columns, id), id), data, reading)
 
     def _render(self, kind: str, path: str | Path | None) -> bytes:
         with pdf_helper(kind == "pdf") as helper:
@@ -88,11 +89,6 @@ class Analysis:
 
     def to_pdf(self, path: str | Path | None = None) -> bytes:
         return self._render("pdf", path)
-
-
-def _needed(results: Results) -> dict[str, Column]:
-    names = (*results.fitted.design.formula.predictors, results.model.weights, results.model.id)
-    return {name: results.columns[name] for name in names if name}
 
 
 class GroupedAnalysis(dict[str, Analysis]):

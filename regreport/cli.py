@@ -1,11 +1,11 @@
-"""Arguments and exit codes. Heavy modules load only once the config is known to be sound."""
+"""Arguments and exit codes. This process loads heavy modules only once the config is known to be sound."""
 
 import gc
 import json
 import os
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
@@ -51,7 +51,9 @@ def _reported(console: Console) -> Iterator[None]:
 
 
 @contextmanager
-def _configured(path: Path, overrides: list[str] | None, console: Console) -> Iterator[tuple["Config", Helper | None]]:
+def _configured(
+    path: Path, overrides: list[str] | None, console: Console
+) -> Iterator[tuple["Config", Helper | None, Callable[[str], object]]]:
     # Loading WeasyPrint is the longest step of a small run, so it starts before the config says whether it is wanted.
     with _reported(console), pdf_helper(True) as helper:
         from regreport.config.loading import load_config, located
@@ -59,8 +61,8 @@ def _configured(path: Path, overrides: list[str] | None, console: Console) -> It
         config = load_config(path, overrides or [])
         if helper and "pdf" not in config.output.formats:
             helper.close()
-        with located(config):
-            yield config, helper if "pdf" in config.output.formats else None
+        with located(config), console.progress() as progress:
+            yield config, helper if "pdf" in config.output.formats else None, progress
 
 
 def _version(asked: bool) -> None:
@@ -91,7 +93,7 @@ def run(
 ) -> None:
     """Fit the model and publish its report."""
     console = Console(quiet, log_format == "json")
-    with _configured(config, overrides, console) as (settings, helper), console.progress() as progress:
+    with _configured(config, overrides, console) as (settings, helper, progress):
         from regreport import pipeline
 
         done = pipeline.run(settings, helper, progress, scheduler, if_changed)
@@ -125,7 +127,7 @@ def check(
 ) -> None:
     """Check the config, the data and PDF support. Writes nothing."""
     console = Console(quiet, log_format == "json")
-    with _configured(config, overrides, console) as (settings, helper), console.progress() as progress:
+    with _configured(config, overrides, console) as (settings, helper, progress):
         from regreport import pipeline
 
         found = pipeline.check(settings, helper, progress)
@@ -144,7 +146,7 @@ def verify(
 ) -> None:
     """Make the published run again, and say what differs."""
     console = Console(quiet, log_format == "json")
-    with _configured(config, overrides, console) as (settings, helper), console.progress() as progress:
+    with _configured(config, overrides, console) as (settings, helper, progress):
         from regreport import pipeline
 
         failures, notes = pipeline.reproduce(settings, helper, progress)

@@ -50,9 +50,9 @@ def _make(
     return outcome.results
 
 
-def _predecessors(folder: Folder, job: Job) -> Json:
+def _predecessors(folder: Folder, last: Json | None, job: Job) -> Json:
     """By report folder. A rerun of the same inputs compares itself with what its twin did."""
-    if not (last := folder.manifest):
+    if not last:
         return {}
     if last["fingerprint"] == job.inputs["fingerprint"]:
         return dict(last["previous"])
@@ -74,7 +74,7 @@ def run(
             return Published(folder.path, list(last["outputs"]), last["exit_status"], job.theme, None)
         if not config.report.row_level:
             folder.refuse_row_level()
-        previous = _predecessors(folder, job)
+        previous = _predecessors(folder, last, job)
         folder.staging.mkdir()
         made = _make(job, folder.staging, time, previous, helper, progress)
         job.check_unchanged()

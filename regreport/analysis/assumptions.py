@@ -109,7 +109,7 @@ def _with_spline(formula: Formula, axis: Node, distinct: int) -> Formula:
 def _with_remedies(found: Assumptions, model: Model, axes: Axes, transform: BoxCox | None) -> Assumptions:
     formula, robust = model.design.formula, model.covariance.kind != "classical"
     changed = transform and transform.response != str(formula.response)
-    transformed = f"formula: {transform.response} ~{str(formula).rpartition(' ~')[2]}" if transform and changed else ""
+    transformed = f"formula: {transform.response} ~ {formula.right_side}" if transform and changed else ""
     curve, spread = found.linearity, found.equal_variance
     reshaped = ""
     bent = min((test for test in curve.tests if test.along), key=lambda test: test.p_value, default=None)
@@ -121,7 +121,7 @@ def _with_remedies(found: Assumptions, model: Model, axes: Axes, transform: BoxC
         distinct = axes.distinct[index] * (curve.shape != "pattern" or axes.distinct[index] > 60)
         reshaped = f"formula: {_with_spline(formula, axes.nodes[index - 1], distinct)}"
     elif few:
-        reshaped = f"formula: {formula.response} ~ ({str(formula).rpartition(' ~ ')[2]})^2"
+        reshaped = f"formula: {formula.response} ~ ({formula.right_side})^2"
     also_uneven = "problem" in (spread.verdict, found.normality.verdict)
     remedies = {
         # One transform often mends a curve and an uneven spread together.

@@ -27,9 +27,13 @@ class Formula:
     def names(self) -> tuple[str, ...]:
         return names_in((self.response, *self.factors))
 
-    def __str__(self) -> str:
+    @property
+    def right_side(self) -> str:
         terms = [":".join(map(str, term)) for term in self.terms]
-        return f"{self.response} ~ {' + '.join(['0'] * (not self.intercept) + terms) or '1'}"
+        return " + ".join(["0"] * (not self.intercept) + terms) or "1"
+
+    def __str__(self) -> str:
+        return f"{self.response} ~ {self.right_side}"
 
 
 def names_in(factors: Iterable[Node]) -> tuple[str, ...]:

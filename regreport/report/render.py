@@ -69,7 +69,6 @@ def write_report(folder: Path, outcome: Outcome, theme: Theme, output: Output, h
     results = outcome.results
     if output.formats or output.observations != "none":
         write_document(folder, compose(results, theme.settings), theme, output, helper, outcome)
-    (folder / "results.json").write_bytes(
-        to_json(results, 1 if len(results.coefficients) < 300 else None)
-    )  # indenting is slow
+    indent = 1 if len(results.coefficients) < 300 else None  # indenting is slow
+    (folder / "results.json").write_bytes(to_json(results, indent))
     (folder / "model.json").write_bytes(to_json(model_json(results.fitted, results.columns, results.model.id), None))

@@ -123,10 +123,8 @@ def analyse(table: Table, config: Config, run: Run, previous: Json | None, progr
     fit = anova.summarise_fit(model, triangle, sums["press"])
     terms = anova.term_tests(model, triangle, fit.centered, names)
     description, ranked = describe(model.design, study), _ranked(model, terms)
-    overlap, cases = (
-        collinearity(model, triangle, fit.centered, study.sample),
-        Cases(model, study, description),
-    )
+    overlap = collinearity(model, triangle, fit.centered, study.sample)
+    cases = Cases(model, study, description)
     unusual = influence.influence(model, study, sums["notable"], row_level)
     farthest = max(float(part["distance"].max()) for part in train)
     deciles, calibrated = _extremes(model, study, train, test, config, farthest)

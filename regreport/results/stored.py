@@ -59,13 +59,17 @@ def read_json(path: Path) -> Json:
     return content
 
 
+def needed_columns(model: Model, columns: Mapping[str, Column], id: str | None) -> dict[str, Column]:
+    """Those that scoring new rows reads."""
+    return {name: columns[name] for name in (*model.design.formula.predictors, model.weights, id) if name}
+
+
 def model_json(model: Model, columns: Mapping[str, Column], id: str | None) -> Json:
     design = model.design
-    names = filter(None, (*design.formula.predictors, model.weights, id))
     return {
         "formula": str(design.formula),
         "coefficients": {design.names[column]: model.coefficients[column] for column in model.fit.columns},
-        "columns": [columns[name] for name in dict.fromkeys(names)],
+        "columns": list(needed_columns(model, columns, id).values()),
         "id": id,
         **{name: getattr(design, name) for name in ("levels", "learned", "shift")},
         **{name: getattr(model, name) for name in ("confidence", "weights", "smearing", "fit", "covariance")},
