@@ -118,6 +118,16 @@ class Data(Settings):
     """The decimal mark. Needed only where the file leaves it open, as with `1,234`."""
     date_format: Name | None = None
     """A strptime pattern such as `%d/%m/%Y`. Needed only where the file leaves it open."""
+    latest_year: Annotated[int, Field(ge=100, le=9999)] | None = None
+    """The last year that a two-digit year can mean: with 2010, `50` is 1950."""
+    percent: Annotated[Literal["points", "fraction"], AnyCase] | None = None
+    """What a plain number means where others have a percent sign: 58% is `58` in points, or `0.58` as a fraction."""
+    spellings: Annotated[Literal["merge", "exact"], AnyCase] = "merge"
+    """`exact` keeps apart levels that differ only in letter case, spacing, width or a closing full stop."""
+    codes: Annotated[Literal["ask", "real"], AnyCase] = "ask"
+    """`real` fits every value that looks like a missing-value code, without asking."""
+    summary_rows: Annotated[Literal["skip", "keep"], AnyCase] = "skip"
+    """`keep` takes rows of totals, means, minima and maxima for cases."""
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
@@ -141,6 +151,8 @@ class Variable(Settings):
     """The level that the others are compared with. By default the first in sorted order."""
     missing: Codes = []
     """Further missing-value codes for this column."""
+    real: Codes = []
+    """Values that look like missing-value codes, but are data."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

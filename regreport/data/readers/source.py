@@ -27,6 +27,8 @@ class Source(ABC):
         self.value_labels: dict[str, dict[str, str]] = {}
         self.categories: dict[str, list[str]] = {}
         """Columns that the file itself declares categorical, with their order."""
+        self.scales: set[str] = set()
+        """Columns that the file itself declares to be measurements, whatever labels their values have."""
 
     @abstractmethod
     def pieces(self, positions: Sequence[int], decimals: Mapping[int, str]) -> Iterator[Piece]:
