@@ -5,6 +5,7 @@ import sqlalchemy
 
 import regreport
 from regreport import RegreportError, analyze
+from regreport.data.readers import sql
 from tests.support import sample
 
 VARIABLE = "REGREPORT_DATABASE_URL"
@@ -52,6 +53,54 @@ def test_a_query_cannot_write(database, text):
     with pytest.raises(RegreportError):
         database(text)
     assert database("SELECT * FROM {}").rows.read == 200
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "/* note */ PRAGMA table_info({})",
+        "-- note\nPRAGMA query_only = OFF",
+        "-- select\r\n/* select */ ( EXPLAIN SELECT 1",
+        "/* /* */ select */ SHOW ALL",
+        "/* never closed SELECT 1",
+        "selection",
+    ],
+)
+def test_a_comment_hides_no_other_statement(database, text):
+    with pytest.raises(RegreportError, match="not a SELECT"):
+        database(text)
+
+
+@pytest.mark.parametrize("opening", ["-- nightly; do not edit\n", "/* a\nb */\t-- c\r\n", "/* a /* b */ c */"])
+def test_a_query_may_open_with_comments(database, opening):
+    assert database(opening + "SELECT * FROM {} /* all */").rows.read == 200
+
+
+def test_the_usual_spellings_of_a_url(database, monkeypatch):
+    scheme, _, rest = os.environ[VARIABLE].partition("://")
+    sqlite = [f"sqlite://{rest}?mode=ro", *(f"sqlite:///file:{rest[1:]}?mode=ro{end}" for end in ("", "&uri=true"))]
+    for url in sqlite if scheme == "sqlite" else [f"{name}://{rest}" for name in ("postgres", "postgresql")]:
+        monkeypatch.setenv(VARIABLE, url)
+        assert database("SELECT * FROM {}").rows.read == 200
+
+
+def test_postgresql_gets_the_installed_driver_whatever_the_default(monkeypatch):
+    monkeypatch.setenv(VARIABLE, "postgresql:///name")
+    assert sql._url(VARIABLE).drivername == "postgresql+psycopg"
+
+
+@pytest.mark.parametrize("option", ["timeout=soon", "timeout=1&timeout=2", "plugin=absent"])
+def test_a_bad_url_option_is_an_error(database, option, monkeypatch):
+    monkeypatch.setenv(VARIABLE, f"{os.environ[VARIABLE]}?{option}")
+    with pytest.raises(RegreportError, match=f"{VARIABLE}: Cannot connect.*options"):
+        database("SELECT * FROM {}")
+
+
+def test_a_missing_sqlite_file_is_not_created(database, tmp_path, monkeypatch):
+    monkeypatch.setenv(VARIABLE, f"sqlite:///file:{tmp_path}/absent.db?mode=rwc&uri=true")
+    with pytest.raises(RegreportError, match="does not exist"):
+        database("SELECT 1")
+    assert not (tmp_path / "absent.db").exists()
 
 
 def test_no_password_reaches_an_error(database, monkeypatch):
