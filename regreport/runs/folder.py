@@ -1,7 +1,6 @@
 """Publishing to the output folder, so that no failure at any moment loses a run or leaves half a file.
 
-A run is written to `.regreport-staging`. Its manifest is the commit point: with one, the next run finishes
-moving the files into place; without one, it discards them.
+A run is written to `.regreport-staging`, and then swapped for the published one.
 """
 
 import errno
@@ -17,6 +16,7 @@ from filelock import FileLock, Timeout
 from regreport.errors import BusyError, OutputError
 from regreport.results.stored import Json, read_json, to_json
 from regreport.runs.manifest import MANIFEST, digests, sha256
+from regreport.runs.swap import Swap, remove
 
 _OURS = re.compile(
     r"(groups/[\w-]+/)?(report\.(html|pdf|xlsx)|(results|model)\.json|observations\.(csv|parquet)|tables/\w+\.csv)"
@@ -40,27 +40,16 @@ def altered(folder: Path, manifest: Json) -> list[str]:
     return [name for name, digest in outputs if not (folder / name).is_file() or sha256(folder / name) != digest]
 
 
-def _sync(path: Path) -> None:
-    with suppress(PermissionError):  # Windows cannot open a folder
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
-
-
-def _remove(folder: Path, names: Collection[str]) -> None:
-    for name in names:
-        (folder / name).unlink(missing_ok=True)
-        for parent in Path(name).parents[:-1]:
-            with suppress(OSError):  # it holds something else
-                (folder / parent).rmdir()
+def _reason(error: OSError) -> str:
+    # Windows' own text tells a file that is open from one that is forbidden, which share an errno.
+    return os.strerror(error.errno) if error.errno and not hasattr(error, "winerror") else error.strerror or str(error)
 
 
 class Folder:
     def __init__(self, path: Path) -> None:
         self.path, self.runs = path, path / "runs"
         self.staging, self.scratch = path / ".regreport-staging", path / ".regreport-scratch"
+        self._swap = Swap(path, self.staging)
 
     @property
     def manifest(self) -> Json | None:
@@ -70,10 +59,18 @@ class Folder:
         found = (path for path in self.runs.glob("*") if _ARCHIVE.fullmatch(path.name))
         return sorted(found, key=lambda path: int(path.name.partition("-")[0]))
 
-    def recover(self) -> None:
-        if (self.staging / MANIFEST).exists():
-            self._move_into_place()
-        for leftover in (self.staging, self.scratch):
+    def roll_back(self) -> None:
+        """Put back the published run, if another stopped while replacing it."""
+        try:
+            if self._swap.unfinished:
+                self._swap.undo()
+        except OSError as error:
+            cause = f"A run stopped part-way, and the one before it cannot be put back ({_reason(error)})."
+            remedy = "Make the folder writable and run again, which restores it first. Until then, do not use it."
+            raise OutputError(str(self.path), cause, remedy) from None
+
+    def tidy(self) -> None:
+        for leftover in (self._swap.workspace, self.staging, self.scratch):
             if leftover.exists():
                 shutil.rmtree(leftover)
 
@@ -85,7 +82,15 @@ class Folder:
 
     def publish(self, record: Json, sources: Collection[Path], keep_runs: int | None) -> None:
         outputs, old = digests(self.staging), self.manifest
-        ours = set(old["outputs"]) if old else set()
+        ours = list(old["outputs"]) if old else []
+        self._check_room(outputs, ours, sources)
+        (self.staging / MANIFEST).write_bytes(to_json(record | {"outputs": outputs}))
+        distinct = old and (old["fingerprint"] != record["fingerprint"] or self._differs(old, outputs))
+        self._swap.apply(outputs, ours, self._archive_name(old) if old and distinct else None)
+        if keep_runs is not None:
+            self._prune(keep_runs)
+
+    def _check_room(self, outputs: Collection[str], ours: Collection[str], sources: Collection[Path]) -> None:
         protected = {source.resolve() for source in sources}
         for name in (*outputs, *ours):
             target = self.path / name
@@ -97,49 +102,27 @@ class Folder:
             if blocked or (name not in ours and os.path.lexists(target)):
                 cause = f"{name} is in the way, and regreport did not write it."
                 raise OutputError("output.dir", cause, "Move it, or choose another folder.")
-        if old and (old["fingerprint"] != record["fingerprint"] or self._differs(old, outputs)):
-            self._archive(old)
-        pending = self.staging / "pending"
-        pending.write_bytes(to_json(record | {"outputs": outputs}))
-        for path in (*(self.staging / name for name in outputs), pending):
-            _sync(path)
-        pending.rename(self.staging / MANIFEST)
-        self.recover()
-        archives = self.archives()
-        for archive in archives[: max(len(archives) - keep_runs, 0)] if keep_runs is not None else ():
-            _remove(
-                self.runs,
-                [f"{archive.name}/{name}" for name in (*(read_manifest(archive) or {}).get("outputs", ()), MANIFEST)],
-            )
 
     def _differs(self, old: Json, outputs: dict[str, str]) -> bool:
         """A rerun replaces its twin, unless someone edited that or new libraries moved its numbers."""
         edited = [name for name in altered(self.path, old) if (self.path / name).exists()]
         return bool(edited) or any(old["outputs"].get(n) != d for n, d in outputs.items() if n.endswith("model.json"))
 
-    def _archive(self, old: Json) -> None:
+    def _archive_name(self, old: Json) -> str:
         archives = self.archives()
-        if archives and read_manifest(archives[-1]) == old and not altered(self.path, old):
-            return  # an interrupted run got this far
-        for name in (name for name in (*old["outputs"], MANIFEST) if (self.path / name).is_file()):
-            (self.scratch / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy2(self.path / name, self.scratch / name)
-            _sync(self.scratch / name)
         number = int(archives[-1].name.partition("-")[0]) + 1 if archives else 1
-        self.runs.mkdir(exist_ok=True)
         stamp = re.sub(r"[^\dT]", "", old["time"][:19])
-        self.scratch.rename(self.runs / f"{number:04}-{stamp}Z-{old['fingerprint'][:10]}")
-        _sync(self.runs)
+        return f"{self.runs.name}/{number:04}-{stamp}Z-{old['fingerprint'][:10]}"
 
-    def _move_into_place(self) -> None:
-        new, old = read_manifest(self.staging) or {}, self.manifest
-        for name in new["outputs"]:
-            if (self.staging / name).exists():
-                (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-                (self.staging / name).replace(self.path / name)
-        _remove(self.path, set(old["outputs"] if old else ()) - set(new["outputs"]))
-        (self.staging / MANIFEST).replace(self.path / MANIFEST)
-        _sync(self.path)
+    def _prune(self, keep_runs: int) -> None:
+        archives = self.archives()
+        for archive in archives[: max(len(archives) - keep_runs, 0)]:
+            names = (*(read_manifest(archive) or {}).get("outputs", ()), MANIFEST)
+            try:
+                remove(self.runs, [f"{archive.name}/{name}" for name in names])
+            except OSError as error:
+                cause = f"The new run is published, but runs/{archive.name} cannot be removed ({_reason(error)})."
+                raise OutputError("output.keep_runs", cause, "Remove it yourself, or check its permissions.") from None
 
 
 @contextmanager
@@ -149,22 +132,19 @@ def claimed(path: Path) -> Iterator[Folder]:
     try:
         path.mkdir(parents=True, exist_ok=True)
         with FileLock(path / ".regreport-lock", timeout=0):
-            folder.recover()
+            folder.roll_back()
+            folder.tidy()
             try:
                 yield folder
             finally:
-                folder.recover()
+                folder.roll_back()
+                with suppress(OSError):  # the outcome stands, and the next run tries again
+                    folder.tidy()
     except Timeout:
         raise BusyError("output.dir", f"Another run is using {path.name}.", "Wait for it to finish.") from None
     except OSError as error:
-        reason = os.strerror(error.errno) if error.errno else str(error)
-        remedy = (
-            "Free some space"
-            if error.errno in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
-            else "Check the path and its permissions"
-        )
-        raise OutputError(
-            str(error.filename or path),
-            f"Cannot write there ({reason}).",
-            f"{remedy}; earlier reports are whole.",
-        ) from None
+        full = error.errno in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
+        remedy = "Free some space" if full else "Check the path and its permissions, and that no program has it open"
+        place = str(error.filename2 or error.filename or path)  # the second is where a move or copy was going
+        cause = f"Cannot write there ({_reason(error)})."
+        raise OutputError(place, cause, f"{remedy}; earlier reports are whole.") from None

@@ -1,10 +1,14 @@
+import errno
 import os
 import resource
 import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import time
+from itertools import count
+from pathlib import Path
 
 import pytest
 
@@ -56,6 +60,103 @@ def test_a_kill_at_any_step_loses_nothing(tmp_path):
         if done.returncode == 0:
             break
     assert (step > 10, finished_runs(out)) == (True, [50, 60, 70])
+
+
+def stage(out, text, names):
+    """Publishes files that all hold `text`."""
+    record = {"time": "2024-01-01T00:00:00", "fingerprint": text * 10, "exit_status": 0}
+    with claimed(out) as folder:
+        for name in names:
+            (folder.staging / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder.staging / name).write_text(text)
+        folder.publish(record | {"config": {}, "data": {}, "previous": {}}, [], None)
+
+
+def visible(out):
+    paths = (path for path in out.rglob("*") if ".regreport" not in str(path))
+    return {str(path.relative_to(out)): path.is_file() and path.read_bytes() for path in paths}
+
+
+OLD = ["report.html", "tables/both.csv", "tables/old.csv", "groups/old/model.json"]
+NEW = ["report.html", "tables/both.csv", "tables/new.csv", "groups/new/model.json"]
+
+
+def inject(patch, fails, error):
+    """Raises `error` at each change to the disk whose number is in `fails`. Gives the counter."""
+    calls = count(1)
+
+    def faulty(real):
+        def call(*arguments, **options):
+            if next(calls) in fails:
+                raise error
+            return real(*arguments, **options)
+
+        return call
+
+    for name in ("replace", "rename", "unlink", "mkdir", "fsync", "chmod"):
+        patch.setattr(os, name, faulty(getattr(os, name)))
+    return calls
+
+
+@pytest.mark.parametrize("error", [OSError(errno.EIO, "Failed"), KeyboardInterrupt()])
+def test_a_fault_at_any_step_leaves_one_whole_run(error, tmp_path):
+    stage(start := tmp_path / "start", "a", OLD)
+    stage(end := shutil.copytree(start, tmp_path / "end"), "b", NEW)
+    outcomes = []
+    for step in count(1):
+        out = shutil.copytree(start, tmp_path / str(step))
+        with pytest.MonkeyPatch.context() as patch:
+            calls = inject(patch, [step], error)
+            try:
+                stage(out, "b", NEW)
+                allowed = [end]
+            except RegreportError:
+                allowed = [start]
+            except KeyboardInterrupt:
+                allowed = [start, end]
+        assert visible(out) in map(visible, allowed), step
+        outcomes.append(visible(out) == visible(start))
+        if next(calls) <= step:
+            break
+    assert (outcomes.count(True) > 30, outcomes[-1]) == (True, False)
+
+
+def test_a_second_fault_while_putting_back_is_mended_by_the_next_run(tmp_path):
+    stage(start := tmp_path / "start", "a", OLD)
+    said = set()
+    for first in range(30, 75, 2):
+        for gap in range(1, 12, 2):
+            out = shutil.copytree(start, tmp_path / f"{first}-{gap}")
+            with pytest.MonkeyPatch.context() as patch:
+                inject(patch, [first, *range(first + gap, 999)], OSError(errno.EIO, "Failed"))
+                try:
+                    stage(out, "b", NEW)
+                    continue
+                except RegreportError as error:
+                    said.add(error.cause)
+            with claimed(out):
+                assert visible(out) == visible(start), (first, gap)
+    assert any("cannot be put back" in cause for cause in said)
+
+
+@pytest.mark.parametrize("locked", ["tables", "groups", "groups/old", "runs"])
+def test_a_read_only_subfolder_leaves_the_old_run(locked):
+    user = os.geteuid()
+    os.seteuid(user or 65534)  # root may write anywhere
+    try:
+        with tempfile.TemporaryDirectory() as made:
+            stage(out := Path(made), "0", OLD)
+            stage(out, "a", OLD)
+            before = visible(out)
+            (out / locked).chmod(0o555)
+            with pytest.raises(RegreportError, match=f"{out / locked}.*Permission denied"):
+                stage(out, "b", NEW)
+            assert visible(out) == before
+            (out / locked).chmod(0o755)
+            stage(out, "b", NEW)
+            assert [(out / name).read_text() for name in NEW] == ["b"] * 4
+    finally:
+        os.seteuid(user)
 
 
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
