@@ -1,4 +1,7 @@
-"""Pages through WeasyPrint, in a helper process. Layout runs while the figures are still being drawn."""
+"""Pages through WeasyPrint, in a helper process. Layout runs while the figures are still being drawn.
+
+The state here and in WeasyPrint belongs to the process, so a process makes one PDF at a time.
+"""
 
 import contextlib
 import io
@@ -15,7 +18,7 @@ from regreport.report.typeface import FILES, missing_glyph
 _VARIANTS = {"plain": None, "archival": "pdf/a-3b", "tagged": "pdf/ua-1"}
 PANGO_REMEDY = (
     "Run `apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0` or `brew install pango`, "
-    "or leave `pdf` out of `output.formats`."
+    "or on Windows install it with MSYS2, or leave `pdf` out of `output.formats`."
 )
 _pending: dict[str, Any] = {}
 

@@ -13,7 +13,7 @@ from regreport.config.schema import Config
 from regreport.data.arrange import by_group, portable
 from regreport.data.scan import Table
 from regreport.errors import ConfigError, DataError, ModelError
-from regreport.parallel import map_in_processes, single_threaded_blas
+from regreport.parallel import map_in_processes, pdf_helper, single_threaded_blas
 from regreport.report.html import Theme
 from regreport.report.overview import GroupResult
 from regreport.report.render import write_report
@@ -44,20 +44,23 @@ def _report(
         repr(value) if ", " in value or value == "(missing)" else value or "(missing)" for value in table.group
     )
     named = GroupResult(name, dict(zip(table.usage.by, table.group, strict=True)))
-    with closing(table.rows.store), single_threaded_blas(), tempfile.TemporaryDirectory(dir=staging) as made:
+    # WeasyPrint's state belongs to its process, and a cluster's worker may make several reports at once.
+    own_process = staging is None and "pdf" in config.output.formats
+    with (
+        closing(table.rows.store),
+        single_threaded_blas(),
+        pdf_helper(own_process) as helper,
+        tempfile.TemporaryDirectory(dir=staging) as made,
+    ):
         try:
             outcome = analyse(table, config, run, job.previous, str)
         except (DataError, ModelError, ConfigError) as error:
             if error.place.startswith("gates"):
                 raise
             return replace(named, error=f"{error.cause} {error.remedy}"), {}
-        (inside := Path(made, "report")).mkdir()
-        write_report(inside, outcome, theme, config.output, None)
-        if staging:
-            inside.rename(staging / folder)
-        files = {
-            f"{folder}/{p.relative_to(inside).as_posix()}": p.read_bytes() for p in inside.rglob("*") if p.is_file()
-        }
+        (inside := (staging or Path(made)) / folder).mkdir(parents=True)
+        write_report(inside, outcome, theme, config.output, helper)
+        files = {p.relative_to(made).as_posix(): p.read_bytes() for p in Path(made).rglob("*") if p.is_file()}
     return replace(named, folder=folder, results=outcome.results), files
 
 

@@ -1,6 +1,7 @@
 import os
 import signal
 
+import pypdf
 import pytest
 from distributed import LocalCluster
 
@@ -47,6 +48,17 @@ def test_groups_spread_over_workers(cluster, parts, tmp_path):
     assert len(list((tmp_path / "outputs/groups").glob("*/report.html"))) == 3
     local = regreport.run(config)
     assert_same(local["b"].to_dict(), remote["b"].to_dict())
+
+
+def test_groups_with_pdfs_on_a_worker_with_several_threads(tmp_path):
+    config = write_config(tmp_path, formula="y ~ x", by="g", output={"formats": ["pdf"]})
+    options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None}
+    with LocalCluster(n_workers=1, threads_per_worker=3, processes=True, **options) as threaded:
+        regreport.run(config, scheduler=threaded.scheduler_address)
+    remote = list((tmp_path / "outputs/groups").glob("*/report.pdf"))
+    assert len(remote) == 3
+    for path in remote:
+        assert f"g: {path.parent.name[0]}" in pypdf.PdfReader(path).pages[0].extract_text()
 
 
 def test_unsorted_rows_are_refused(cluster, parts, tmp_path):
