@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO
 
 from regreport.errors import RegreportError
 from regreport.text import count, number, percent
@@ -16,10 +17,37 @@ if TYPE_CHECKING:
     from regreport.pipeline import Published
     from regreport.results.types import Results
 
+_ASCII_SIGNS = str.maketrans({"−": "-", "≥": ">=", "≤": "<="})
+
 
 def _printable(text: str) -> str:
     """Users' text must not reach the terminal as escape sequences."""
     return "".join(c if c.isprintable() or c == "\n" else " " if c.isspace() else "?" for c in text)
+
+
+def _is_unicode(stream: TextIO) -> bool:
+    return (stream.encoding or "utf-8").lower().startswith("utf")
+
+
+def _write(stream: TextIO | None, text: str) -> None:
+    if stream is None:  # as under pythonw
+        return
+    if not _is_unicode(stream):  # Windows gives files and pipes a code page, where a lost sign would change a number
+        text = text.translate(_ASCII_SIGNS)
+    encoding = stream.encoding or "utf-8"
+    try:
+        print(text.encode(encoding, "replace").decode(encoding), file=stream, flush=True)
+    except OSError:
+        # The reader has gone, which must not change the run's outcome. Python would flush again as it exits.
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
+
+
+def _shortest(path: Path) -> str:
+    try:
+        return min(os.path.relpath(path), str(path), key=len)
+    except (ValueError, OSError):  # it is on another drive, or the working folder is gone
+        return str(path)
 
 
 @dataclass(frozen=True)
@@ -34,11 +62,7 @@ class Console:
             time = datetime.now(UTC).isoformat(timespec="milliseconds")
             message = json.dumps({"time": time, "level": level, "event": event, "message": message} | fields)
         stream = sys.stderr if level == "error" and not self.as_json else sys.stdout
-        print(
-            _printable(message).encode(stream.encoding or "utf-8", "replace").decode(stream.encoding or "utf-8"),
-            file=stream,
-            flush=True,
-        )
+        _write(stream, _printable(message))
 
     def error(self, error: RegreportError) -> None:
         fields = {
@@ -53,12 +77,13 @@ class Console:
     def progress(self) -> Iterator[Callable[[str], object]]:
         if self.as_json:
             yield lambda stage: self.say("stage", stage)
-        elif self.quiet or not sys.stderr.isatty():
+        elif self.quiet or not (sys.stderr and sys.stderr.isatty()):
             yield str
         else:
             from rich.console import Console as Terminal
 
-            with Terminal(stderr=True).status("Starting") as status:
+            spinner = "dots" if _is_unicode(sys.stderr) else "line"
+            with Terminal(stderr=True).status("Starting", spinner=spinner) as status:
                 yield status.update
 
     def results(self, r: "Results") -> None:
@@ -107,5 +132,5 @@ class Console:
             self.results(done.made)
             self._gates(done.made)
         main = [name for name in done.files if name.startswith("report.")] or ["results.json"]
-        paths = [min(os.path.relpath(done.folder / name), str(done.folder / name), key=len) for name in main]
+        paths = [_shortest(done.folder / name) for name in main]
         self.say("published", f"  Files     {', '.join(paths)}", files=paths, exit_status=done.exit_status)

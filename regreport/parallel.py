@@ -12,12 +12,14 @@ import queue
 import signal
 import subprocess
 import sys
+import threading
 import traceback
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from typing import IO, Any, TypeVar, cast
 
@@ -25,6 +27,7 @@ from regreport.errors import ConfigError, OutputError, RegreportError
 
 T = TypeVar("T")
 U = TypeVar("U")
+_PIPE_CLOSED = (EOFError, pickle.UnpicklingError, OSError)  # Windows gives EINVAL where others give a broken pipe
 
 
 def core_count() -> int:
@@ -83,12 +86,49 @@ def batch_pool(scheduler: str | None = None) -> Iterator[Pool]:
         yield Pool(client.get_executor(pure=False), max(2, sum(client.nthreads().values())), remote=True)
 
 
+class _SharedLimit:
+    """Holds to one thread the libraries whose limit is the whole process's, until the last holder lets go."""
+
+    def __init__(self) -> None:
+        self._lock, self._holders = threading.Lock(), 0
+        self._originals: dict[str, tuple[Any, int]] = {}
+
+    @contextmanager
+    def held(self, libraries: list[Any]) -> Iterator[None]:
+        try:
+            self._elsewhere(partial(self._take, libraries))
+            yield
+        finally:
+            self._elsewhere(self._release)
+
+    def _elsewhere(self, change: Callable[[], None]) -> None:
+        """A short-lived thread leaves alone the libraries that keep a limit for each thread."""
+        with self._lock, ThreadPoolExecutor(1) as thread:
+            thread.submit(change).result()
+
+    def _take(self, libraries: list[Any]) -> None:
+        self._holders += 1
+        for library in libraries:
+            self._originals.setdefault(library.filepath, (library, library.num_threads))
+            library.set_num_threads(1)
+
+    def _release(self) -> None:
+        self._holders -= 1
+        while self._originals and not self._holders:
+            _, (library, threads) = self._originals.popitem()
+            library.set_num_threads(threads)
+
+
+_BLAS_LIMIT = _SharedLimit()
+
+
 @contextmanager
 def single_threaded_blas() -> Iterator[None]:
     """Batches already fill the cores, and one thread gives the same bits whatever their number."""
-    from threadpoolctl import threadpool_limits
+    from threadpoolctl import ThreadpoolController
 
-    with threadpool_limits(1):
+    loaded = ThreadpoolController()
+    with _BLAS_LIMIT.held(loaded.lib_controllers), loaded.limit(limits=1):
         yield
 
 
@@ -96,9 +136,10 @@ class Helper:
     """A Python process that runs module-level functions, in the order of submission."""
 
     def __init__(self) -> None:
-        start = f"import sys; sys.path[:] = {sys.path!r}; from regreport.parallel import serve; serve()"
+        start = "import sys; sys.path[:] = sys.argv[1:]; from regreport.parallel import serve; serve()"
+        places = [place for place in sys.path if isinstance(place, str)]  # `import` ignores any other entry
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", start],
+            [sys.executable, "-P", "-c", start, *places],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
@@ -115,7 +156,7 @@ class Helper:
             pickle.dump((function, arguments), requests)
             requests.flush()
             succeeded, outcome = pickle.load(replies)
-        except (EOFError, BrokenPipeError):
+        except _PIPE_CLOSED:
             raise OutputError("helper process", "It was stopped.", "Check the memory limit and run again.") from None
         if not succeeded:
             raise outcome
@@ -124,7 +165,7 @@ class Helper:
     def close(self) -> None:
         self._process.kill()
         self._line.shutdown(cancel_futures=True)
-        with suppress(BrokenPipeError), self._process:
+        with suppress(*_PIPE_CLOSED), self._process:
             pass
 
 
@@ -148,7 +189,7 @@ def serve() -> None:
                 reply = (False, RuntimeError(traceback.format_exc()))
             pickle.dump(reply, replies, 5)
             replies.flush()
-    except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+    except _PIPE_CLOSED:
         os._exit(0)
 
 

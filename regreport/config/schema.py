@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -323,7 +324,12 @@ class Config(Settings):
     _places: dict[str, str] = PrivateAttr(default_factory=dict)
 
     def locate(self, path: str) -> Path:
-        return self._folder / Path(path).expanduser()
+        """`~` and `~user` are home folders, but `~data.csv` is a file."""
+        given = Path(path)
+        with suppress(RuntimeError):  # there is no such user
+            if given.parts[:1] == ("~",) or Path(*given.parts[:1]).expanduser().is_dir():  # Windows guesses a home
+                given = given.expanduser()
+        return self._folder / given
 
     def place(self, key: str) -> str:
         """A dotted key with its file and line, where those are known."""

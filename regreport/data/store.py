@@ -1,6 +1,7 @@
 """Keeps batches in memory up to a budget, and in a private temporary file past it."""
 
 import mmap
+import os
 import pickle
 import tempfile
 import threading
@@ -50,6 +51,7 @@ class Store:
         if self._file is None:
             self._file = tempfile.TemporaryFile()  # noqa: SIM115
         file = self._file
+        file.seek(0, os.SEEK_END)  # on Windows, mapping a file rewinds it
         file.write(bytes(-file.tell() % mmap.ALLOCATIONGRANULARITY))
         start, spans = file.tell(), []
         for buffer in raw:
@@ -61,7 +63,8 @@ class Store:
 
     def _load(self, outline: bytes, start: int, spans: list[slice]) -> Any:
         descriptor = cast(IO[bytes], self._file).fileno()
-        view = memoryview(mmap.mmap(descriptor, spans[-1].stop, access=mmap.ACCESS_READ, offset=start))
+        with self._lock:  # so that it is not rewound during a write
+            view = memoryview(mmap.mmap(descriptor, spans[-1].stop, access=mmap.ACCESS_READ, offset=start))
         return pickle.loads(outline, buffers=[view[span] for span in spans])
 
     def close(self) -> None:

@@ -33,7 +33,7 @@ def digests(folder: Path) -> dict[str, str]:
 def _local(path: Any) -> Any:
     if isinstance(path, list):
         return list(map(_local, path))
-    return PurePath(path).name if path and (PurePath(path).is_absolute() or path.startswith("~")) else path
+    return PurePath(path).name if path and (PurePath(path).anchor or path.startswith("~")) else path
 
 
 def resolved(config: Config) -> Json:
