@@ -96,7 +96,7 @@ class GroupedAnalysis(dict[str, Analysis]):
 
     def __init__(self, groups: list[GroupResult], theme: Theme) -> None:
         super().__init__({group.name: Analysis(group.results, theme) for group in groups if group.results})
-        self.errors = {group.name: group.error for group in groups if group.error}
+        self.errors = {told.name: told.error for told in (g.private or g for g in groups) if told.error}
 
 
 def run(

@@ -127,7 +127,8 @@ class Console:
                 if group.results:
                     self._gates(group.results, f" in {group.name}")
                 else:
-                    self.say("group", f"  {group.name} was not fitted: {group.error}", "warning", group=group.name)
+                    told = group.private or group
+                    self.say("group", f"  {told.name} was not fitted: {told.error}", "warning", group=told.name)
         else:
             self.results(done.made)
             self._gates(done.made)

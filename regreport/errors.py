@@ -2,13 +2,16 @@
 
 
 class RegreportError(Exception):
-    """Says where the trouble is, what it is and what to do about it."""
+    """Says where the trouble is, what it is and what to do about it.
+
+    `public` says the same without any row, level or value. Files that withhold rows carry nothing else of it.
+    """
 
     exit_status = 2
 
-    def __init__(self, place: str, cause: str, remedy: str) -> None:
+    def __init__(self, place: str, cause: str, remedy: str, *, public: str = "") -> None:
         super().__init__(place, cause, remedy)
-        self.place, self.cause, self.remedy = place, cause, remedy
+        self.place, self.cause, self.remedy, self.public = place, cause, remedy, public
 
     def __str__(self) -> str:
         return f"{self.place}: {self.cause} {self.remedy}"

@@ -12,7 +12,7 @@ from regreport.report.html import Theme, markup
 from regreport.report.overview import GroupResult, overview
 from regreport.report.render import write_document, write_report
 from regreport.results.assemble import Progress, analyse
-from regreport.results.changes import snapshot
+from regreport.results.privacy import kept_of_previous
 from regreport.results.stored import Json, read_json
 from regreport.results.types import Results
 from regreport.runs import manifest, verify
@@ -59,7 +59,9 @@ def _predecessors(folder: Folder, last: Json | None, job: Job) -> Json:
     places = {Path(name).parent for name in last["outputs"] if name.endswith("model.json")}
     places -= {Path(name).parent for name in altered(folder.path, last) if name.endswith(".json")}
     return {
-        place.as_posix(): snapshot(*(read_json(folder.path / place / name) for name in ("results.json", "model.json")))
+        place.as_posix(): kept_of_previous(
+            *(read_json(folder.path / place / name) for name in ("results.json", "model.json"))
+        )
         for place in sorted(places)
     }
 

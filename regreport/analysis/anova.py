@@ -7,6 +7,7 @@ from scipy.special import fdtrc, stdtr
 
 from regreport.analysis.scoring import Block
 from regreport.data.arrow import Array
+from regreport.disclosure import Public
 from regreport.model.covariance import Covariance, wald
 from regreport.model.design import Span
 from regreport.model.fit import solve
@@ -17,60 +18,60 @@ from regreport.model.triangle import Triangle, upper_of
 
 @dataclass(frozen=True)
 class FitSummary:
-    n: int
-    df_model: int
-    df_residual: int
-    ss_model: float
-    ss_residual: float
-    ss_total: float
-    ms_model: float
-    ms_residual: float
-    f: float
-    f_p_value: float
-    root_mse: float
-    response_mean: float
-    coeff_var: float
-    r_squared: float
-    adj_r_squared: float
-    press: float
-    prediction_r_squared: float
-    log_likelihood: float
-    aic: float
-    bic: float
-    centered: bool
+    n: Public[int]
+    df_model: Public[int]
+    df_residual: Public[int]
+    ss_model: Public[float]
+    ss_residual: Public[float]
+    ss_total: Public[float]
+    ms_model: Public[float]
+    ms_residual: Public[float]
+    f: Public[float]
+    f_p_value: Public[float]
+    root_mse: Public[float]
+    response_mean: Public[float]
+    coeff_var: Public[float]
+    r_squared: Public[float]
+    adj_r_squared: Public[float]
+    press: Public[float]
+    prediction_r_squared: Public[float]
+    log_likelihood: Public[float]
+    aic: Public[float]
+    bic: Public[float]
+    centered: Public[bool]
     """False through the origin, where sums of squares are taken about zero."""
-    perfect: bool
-    press_omitted: int
+    perfect: Public[bool]
+    press_omitted: Public[int]
     """Rows with leverage 1, which cannot be predicted from the others."""
-    standard_errors: str
-    df_inference: int
-    robust_f: float
-    robust_f_p_value: float
+    standard_errors: Public[str]
+    df_inference: Public[int]
+    robust_f: Public[float]
+    robust_f_p_value: Public[float]
 
 
 @dataclass(frozen=True)
 class Coefficient:
-    term: str
-    label: str
-    estimate: float
-    std_error: float
-    t: float
-    p_value: float
-    ci_low: float
-    ci_high: float
-    standardized: float
+    term: Public[str]
+    label: Public[str]
+    estimate: Public[float]
+    std_error: Public[float]
+    t: Public[float]
+    p_value: Public[float]
+    ci_low: Public[float]
+    ci_high: Public[float]
+    standardized: Public[float]
 
 
 @dataclass(frozen=True)
 class TermTest:
-    term: str
-    label: str
-    df: int
-    ss_type1: float
-    ss_type2: float
-    f: float
-    p_value: float
-    vif: float
+    term: Public[str]
+    label: Public[str]
+    df: Public[int]
+    ss_type1: Public[float]
+    ss_type2: Public[float]
+    f: Public[float]
+    p_value: Public[float]
+    vif: Public[float]
 
 
 def collect_press(block: Block) -> Array:

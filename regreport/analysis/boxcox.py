@@ -8,6 +8,7 @@ import numpy as np
 from regreport.analysis.fields import unsaved
 from regreport.analysis.scoring import Block, score
 from regreport.data.arrow import Array
+from regreport.disclosure import Public
 from regreport.model.learning import Study
 from regreport.model.prediction import Model
 
@@ -18,12 +19,12 @@ _FAMILIAR = {-1.0: "I(1 / {})", 0.0: "log({})", 0.5: "sqrt({})", 1.0: "{}"}
 
 @dataclass(frozen=True)
 class BoxCox:
-    power: float
-    ci_low: float
-    ci_high: float
-    response: str
+    power: Public[float]
+    ci_low: Public[float]
+    ci_high: Public[float]
+    response: Public[str]
     """The familiar transform that fits best."""
-    profile: Array = unsaved()
+    profile: Public[Array] = unsaved()
     """The log-likelihood at each of POWERS, less its greatest value."""
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from regreport.analysis.anova import inflation
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
+from regreport.disclosure import Public
 from regreport.errors import ModelError
 from regreport.model.design import Design
 from regreport.model.fit import Fit, solve
@@ -21,22 +22,22 @@ _DIMENSIONS_KEPT = 12
 
 @dataclass(frozen=True)
 class Dimension:
-    eigenvalue: float
-    condition_index: float
-    shares: dict[str, float]
+    eigenvalue: Public[float]
+    condition_index: Public[float]
+    shares: Public[dict[str, float]]
     """The share of each coefficient's variance that this dimension causes."""
 
 
 @dataclass(frozen=True)
 class Collinearity:
-    condition_number: float
+    condition_number: Public[float]
     dimensions: list[Dimension]
     """The weakest ones, weakest last."""
-    inflated: dict[str, float]
+    inflated: Public[dict[str, float]]
     """Columns with a high VIF even among main effects alone."""
-    related: dict[str, list[str]]
+    related: Public[dict[str, list[str]]]
     """Columns that are functions of each other."""
-    aliased: list[str]
+    aliased: Public[list[str]]
 
 
 def dependency(design: Design, fit: Fit, triangle: Triangle, index: int) -> str:
@@ -62,15 +63,17 @@ def check_fit(design: Design, fit: Fit, triangle: Triangle, drop: bool, place: s
     needed = len(fit.columns) if drop else len(design.offered)
     if fit.n <= needed:
         cause = f"It has {count(fit.n, 'training row')} for {count(len(design.offered), 'coefficient')}."
-        raise ModelError(place, cause, "A fit needs more rows than coefficients: add rows or drop terms.")
+        raise ModelError(place, cause, "A fit needs more rows than coefficients: add rows or drop terms.", public=cause)
     if not fit.columns:
         raise ModelError(place, "There is nothing to estimate.", "Add a predictor or the intercept.")
     if not drop and fit.aliased and (lone := [(n, lv[0]) for n, lv in design.levels.items() if len(lv) == 1]):
         cause = "{} is {!r} in every training row, so it has no effect to estimate.".format(*lone[0])
-        raise ModelError(place, cause, "Remove it, or set `model.aliased: drop`.")
+        remedy = "Remove it, or set `model.aliased: drop`."
+        raise ModelError(place, cause, remedy, public=f"{lone[0][0]} has only one level. {remedy}")
     if fit.aliased and not drop:
         cause = f"The predictors are collinear: in every training row, {dependency(design, fit, triangle, 0)}."
-        raise ModelError(place, cause, "Remove one of these terms, or set `model.aliased: drop`.")
+        remedy = "Remove one of these terms, or set `model.aliased: drop`."
+        raise ModelError(place, cause, remedy, public="The predictors are collinear.")
 
 
 def _dimensions(model: Model, triangle: Triangle, centered: bool) -> list[Dimension]:

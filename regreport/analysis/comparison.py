@@ -12,6 +12,7 @@ from regreport.analysis.scoring import Block, score
 from regreport.analysis.validation import errors_of
 from regreport.config.formula import Formula
 from regreport.data.arrow import Array
+from regreport.disclosure import Public, Screened
 from regreport.model.learning import Study
 from regreport.model.prediction import Model
 from regreport.model.scale import scale_of
@@ -21,26 +22,26 @@ MAIN = "This report's model"
 
 @dataclass(frozen=True)
 class Candidate:
-    name: str
-    formula: str
-    coefficients: int
-    adj_r_squared: float
-    press: float
-    aic: float
-    bic: float
-    cv_rmse: float
-    test_rmse: float
-    test_n: int
-    nesting: str
+    name: Public[str]
+    formula: Public[str]
+    coefficients: Public[int]
+    adj_r_squared: Public[float]
+    press: Public[float]
+    aic: Public[float]
+    bic: Public[float]
+    cv_rmse: Public[float]
+    test_rmse: Screened[float]
+    test_n: Public[int]
+    nesting: Public[str]
     """`smaller` or `larger` than the main model, where one holds the other."""
-    df: int
-    f: float
-    p_value: float
+    df: Public[int]
+    f: Public[float]
+    p_value: Public[float]
 
 
 @dataclass(frozen=True)
 class Comparison:
-    original_units: bool
+    original_units: Public[bool]
     """Whether responses differ, so that all but adjusted R² is taken back to the response's own units."""
     models: list[Candidate]
 

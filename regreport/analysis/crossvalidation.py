@@ -9,22 +9,23 @@ from regreport.analysis.selection import Search
 from regreport.config.schema import Selection
 from regreport.data.arrow import Array
 from regreport.data.split import Splitter
+from regreport.disclosure import Aggregate, Public
 from regreport.model.design import Design
 from regreport.model.fit import Fit, Folds, solve
 
 
 @dataclass(frozen=True)
 class CrossValidation:
-    folds: int
-    scheme: str
+    folds: Public[int]
+    scheme: Public[str]
     """`rows`, `groups` or `time`."""
-    n: int
-    unscored: int
+    n: Public[int]
+    unscored: Public[int]
     """Rows with a level, or a combination of values, that the other folds lack."""
-    rmse: float
-    mae: float
-    bias: float
-    original_rmse: float
+    rmse: Aggregate[float]
+    mae: Aggregate[float]
+    bias: Aggregate[float]
+    original_rmse: Aggregate[float]
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from regreport.analysis.describe import GIVEAWAY_ROWS
 from regreport.analysis.fields import unsaved
 from regreport.analysis.observations import DELETION, Record, observe, records
 from regreport.analysis.scoring import Scores, Vectors, chosen
@@ -19,6 +18,7 @@ from regreport.data import arrow
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.data.rows import Rows
+from regreport.disclosure import Aggregate, Public, RowLevel
 from regreport.model.learning import Study
 from regreport.model.prediction import Model
 
@@ -28,16 +28,16 @@ _EXPORTED_AT_ONCE = 1_000_000
 
 @dataclass(frozen=True)
 class Tail:
-    n: int
-    fitted: float
-    observed: float
-    bias: float
-    pi_coverage: float
-    tied: int
+    n: Public[int]
+    fitted: Aggregate[float]
+    observed: Aggregate[float]
+    bias: Aggregate[float]
+    pi_coverage: Public[float]
+    tied: Public[int]
     """Rows left out although their fitted value equals the last one's."""
-    rows: list[Record]
-    members: Array = unsaved()
-    values: Array = unsaved()
+    rows: RowLevel[list[Record]]
+    members: RowLevel[Array] = unsaved()
+    values: RowLevel[Array] = unsaved()
     """The members' ranking values, negated in the high tail so that the most extreme is least."""
 
 
@@ -49,7 +49,7 @@ class Tails:
 
 @dataclass(frozen=True)
 class Deciles:
-    fraction: float
+    fraction: Public[float]
     train: Tails
     test: Tails | None
 
@@ -88,7 +88,6 @@ def tails(
     fraction: float,
     subset: str,
     farthest: float,
-    row_level: bool,
 ) -> Tails:
     n = int((Decimal(str(fraction)) * scores.n).to_integral_value(ROUND_CEILING))
 
@@ -96,16 +95,12 @@ def tails(
         near = scores.where(partial(_reaches, model, sign, sign * ranked[n - 1 if sign > 0 else -n]))
         near["value"] = sign * ranking_value(near["fitted"], model)
         inside = chosen(near, _least(near["value"], near["row"], n, study))
-        rows = []
-        if row_level:
-            shown = chosen(inside, _least(inside["value"], inside["row"], min(n, PRINTED), study))
-            batch = study.rows.take(shown["row"])
-            batch = batch[_in_order(shown["value"], batch)]
-            values = observe(model, batch, np.full(len(batch), subset == "train"), farthest)
-            rows = records(model, batch, subset, {k: v for k, v in values.items() if k not in DELETION})
+        shown = chosen(inside, _least(inside["value"], inside["row"], min(n, PRINTED), study))
+        batch = study.rows.take(shown["row"])
+        batch = batch[_in_order(shown["value"], batch)]
+        values = observe(model, batch, np.full(len(batch), subset == "train"), farthest)
+        rows = records(model, batch, subset, {k: v for k, v in values.items() if k not in DELETION})
         fitted, bias = np.average(inside["fitted"], weights=inside.get("weight")), errors_of([inside]).bias
-        if not row_level and n <= GIVEAWAY_ROWS:
-            fitted = bias = np.nan
         coverage, tied = inside["covered"].mean(), len(near["row"]) - n
         return Tail(n, fitted, fitted + bias, bias, coverage, tied, rows, inside["row"], inside["value"])
 

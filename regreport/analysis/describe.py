@@ -1,7 +1,7 @@
 """The variables themselves: counts, means, spreads and correlations."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -10,41 +10,40 @@ from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.data.rows import Greatest, Sums
 from regreport.data.split import Splitter
+from regreport.disclosure import Aggregate, Public, RowLevel, Screened
 from regreport.model.design import Design
 from regreport.model.learning import Study, levels_of
-
-GIVEAWAY_ROWS = 2  # the mean of so few rows gives them away
 
 
 @dataclass(frozen=True)
 class Moments:
-    n: int
-    mean: float
-    sd: float
-    min: float
-    max: float
+    n: Public[int]
+    mean: Aggregate[float]
+    sd: Aggregate[float]
+    min: RowLevel[float]
+    max: RowLevel[float]
 
 
 @dataclass(frozen=True)
 class Numeric:
-    name: str
+    name: Public[str]
     train: Moments
     test: Moments | None
 
 
 @dataclass(frozen=True)
 class Level:
-    name: str
-    level: str
-    train: int
-    test: int
+    name: Public[str]
+    level: Public[str]
+    train: Public[int]
+    test: Public[int]
 
 
 @dataclass(frozen=True)
 class Description:
     numeric: list[Numeric]
-    levels: list[Level]
-    correlations: Array
+    levels: Screened[list[Level]]
+    correlations: Public[Array]
     """Between the numeric variables, in their order, on training rows."""
 
 
@@ -72,16 +71,6 @@ def _collect(names: Sequence[str], origin: Array, splitter: Splitter, weights: s
     train, test = sides
     held = np.array([test @ test[0], np.einsum("ij,ij->i", test, test)])
     return _Sums(np.array([n, len(batch) - n]), train @ train.T, held, Greatest(np.array(extremes)))
-
-
-def without_extremes(description: Description) -> Description:
-    """A minimum or maximum is one row's value, so it is withheld with the rows."""
-
-    def hidden(side: Moments) -> Moments:
-        return replace(side, min=np.nan, max=np.nan, mean=side.mean if side.n > GIVEAWAY_ROWS else np.nan)
-
-    numeric = [Numeric(i.name, hidden(i.train), i.test and hidden(i.test)) for i in description.numeric]
-    return replace(description, numeric=numeric)
 
 
 def describe(design: Design, study: Study) -> Description:

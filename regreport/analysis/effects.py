@@ -12,8 +12,10 @@ from regreport.config.expressions import Node
 from regreport.config.formula import names_in
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch, Factor
+from regreport.disclosure import Public
 from regreport.model.learning import Study
 from regreport.model.prediction import Model
+from regreport.model.quantiles import blurred
 
 Value = float | str
 Case = Mapping[str, Value]
@@ -24,28 +26,28 @@ _CURVES_DRAWN = 4
 
 @dataclass(frozen=True)
 class Effect:
-    name: str
-    kind: str
+    name: Public[str]
+    kind: Public[str]
     """`unit` (a round step), `per`, `ratio` (end is a multiple of start), `range` or `level`."""
-    start: Value
-    end: Value
-    given: dict[str, Value]
+    start: Public[Value]
+    end: Public[Value]
+    given: Public[dict[str, Value]]
     """The values of the predictors that it interacts with."""
-    estimate: float
-    ci_low: float
-    ci_high: float
-    p_value: float
-    percent: list[float] | None
+    estimate: Public[float]
+    ci_low: Public[float]
+    ci_high: Public[float]
+    p_value: Public[float]
+    percent: Public[list[float] | None]
     """The estimate and its limits as percentage changes, for a log response."""
 
 
 @dataclass(frozen=True)
 class Curve:
-    given: dict[str, Value]
-    x: Sequence[Value]
-    fitted: Array
-    low: Array
-    high: Array
+    given: Public[dict[str, Value]]
+    x: Public[Sequence[Value]]
+    fitted: Public[Array]
+    low: Public[Array]
+    high: Public[Array]
 
 
 class Cases:
@@ -90,8 +92,9 @@ class Cases:
         return float(found[0]) if len(found) else np.nan
 
     def quantiles(self, name: str, shares: Sequence[float]) -> list[float]:
-        """Values that occur in the data."""
-        return list(np.quantile(self.study.sample.numbers[name], shares, method="nearest").tolist())
+        """Values that occur in the data; or where rows are withheld, means of a few."""
+        values = blurred(self.study.sample.numbers[name], self.study.fewest_rows)
+        return list(np.quantile(values, shares, method="nearest").tolist())
 
     def binary(self, name: str) -> bool:
         values = self.study.sample.numbers[name]

@@ -8,6 +8,7 @@ from scipy.special import fdtrc
 
 from regreport.config.expressions import Node, Parser
 from regreport.data.arrow import Array
+from regreport.disclosure import Public
 from regreport.errors import ConfigError
 from regreport.model.covariance import wald
 from regreport.model.design import Design
@@ -17,10 +18,10 @@ from regreport.text import fold, suggest
 
 @dataclass(frozen=True)
 class Hypothesis:
-    hypothesis: str
-    df: int
-    f: float
-    p_value: float
+    hypothesis: Public[str]
+    df: Public[int]
+    f: Public[float]
+    p_value: Public[float]
 
 
 def restrictions(text: str, design: Design) -> Array:

@@ -11,6 +11,7 @@ from regreport.analysis.observations import Record, dfbetas, observe, records
 from regreport.analysis.scoring import Block, Vectors, chosen, joined, meats, score
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
+from regreport.disclosure import Public, RowLevel, Screened
 from regreport.model.covariance import Covariance, covariance
 from regreport.model.fit import factorise, solve
 from regreport.model.learning import Study
@@ -24,36 +25,42 @@ _EXTREMES_DRAWN = 40
 
 @dataclass(frozen=True)
 class Influence:
-    outliers: int
+    outliers: Public[int]
     """Rows that fail the Bonferroni test of the externally studentised residual."""
-    outlier_limit: float
-    outlier_p_value: float
-    flagged: int
+    outlier_limit: Public[float]
+    outlier_p_value: RowLevel[float]
+    flagged: Public[int]
     """Outliers, and rows with a large Cook's D."""
-    max_cooks_d: float
-    max_leverage: float
-    leverage_one: int
-    leverage_one_rows: list[Record]
-    rows: list[Record]
-    flagged_rows: Array = unsaved()
-    extremes: Batch = unsaved()
+    max_cooks_d: RowLevel[float]
+    max_leverage: RowLevel[float]
+    leverage_one: Public[int]
+    leverage_one_rows: RowLevel[list[Record]]
+    rows: RowLevel[list[Record]]
+    influential: Public[int] = unsaved()
+    """Rows with a large Cook's D."""
+    dominant: Public[int] = unsaved()
+    """Rows with a Cook's D above 1."""
+    flagged_rows: RowLevel[Array] = unsaved()
+    extremes: RowLevel[Batch] = unsaved()
 
 
 @dataclass(frozen=True)
 class Sensitivity:
-    term: str
-    label: str
-    estimate: float
-    std_error: float
-    p_value: float
-    classical_std_error: float
-    classical_p_value: float
-    hc3_std_error: float
-    hc3_p_value: float
-    trimmed_estimate: float
-    trimmed_p_value: float
-    survives_hc3: bool
-    survives_trimming: bool
+    term: Public[str]
+    label: Public[str]
+    estimate: Public[float]
+    std_error: Public[float]
+    p_value: Public[float]
+    classical_std_error: Public[float]
+    classical_p_value: Public[float]
+    hc3_std_error: Public[float]
+    hc3_p_value: Public[float]
+    trimmed_estimate: Screened[float]
+    trimmed_p_value: Screened[float]
+    survives_hc3: Public[bool]
+    survives_trimming: Public[bool]
+    only_drifts: Public[bool] = unsaved()
+    """Whether trimming moves the p-value less than fivefold."""
 
 
 def outlier_limit(model: Model) -> float:
@@ -83,7 +90,7 @@ def collect_notable(block: Block) -> Notable:
     return Notable(limit, [chosen(rows | {"row": block.batch.row, "free": block.free}, keep)])
 
 
-def influence(model: Model, study: Study, notable: Notable, row_level: bool) -> Influence:
+def influence(model: Model, study: Study, notable: Notable) -> Influence:
     found = joined(notable.parts)
 
     def greatest(name: str, count: int) -> Array:
@@ -98,7 +105,7 @@ def influence(model: Model, study: Study, notable: Notable, row_level: bool) -> 
     flagged = found["row"][_is_flagged(found, notable.limit)]
 
     def described(rows: Array) -> list[Record]:
-        if not (row_level and len(rows)):
+        if not len(rows):
             return []
         batch = extremes[np.searchsorted(numbers, rows)]
         values = observe(model, batch, np.ones(len(rows), bool), np.inf)
@@ -120,6 +127,8 @@ def influence(model: Model, study: Study, notable: Notable, row_level: bool) -> 
         leverage_one=len(through),
         leverage_one_rows=described(named),
         rows=described(listed),
+        influential=int((found["cooks_d"] > LARGE_COOKS_D).sum()),
+        dominant=int((found["cooks_d"] > 1).sum()),
         flagged_rows=np.sort(flagged),
         extremes=extremes,
     )
@@ -152,5 +161,6 @@ def sensitivity(
     same = ((trimmed_p < alpha) == (p < alpha)) & ((p >= alpha) | (trimmed * estimates > 0))
     table = np.array([estimates, errors, p, plain_errors, plain_p, hc3_errors, hc3_p, trimmed, trimmed_p]).T.tolist()
     labels, stable = names.coefficients(model.design), np.isnan(trimmed_p) | same
-    holds = np.array([robust, stable]).T.tolist()
+    moved = trimmed_p / np.where(p == 0, 1e-300, p)
+    holds = np.array([robust, stable, (moved > 0.2) & (moved < 5)]).T.tolist()
     return [Sensitivity(model.design.names[j], labels[j], *table[j], *holds[j]) for j in model.fit.columns]

@@ -12,6 +12,7 @@ from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.data.cells import MARKERS
 from regreport.data.rows import LIGHT
+from regreport.disclosure import Public, RowLevel
 from regreport.model.learning import Study
 from regreport.model.prediction import Model
 from regreport.model.triangle import Triangle
@@ -24,17 +25,17 @@ _CODES |= {-9.0, 99.9, 999.9}
 
 @dataclass(frozen=True)
 class Reversal:
-    term: str
-    correlation: float
+    term: Public[str]
+    correlation: Public[float]
 
 
 @dataclass(frozen=True)
 class Oddities:
-    marker_levels: dict[str, str]
-    similar_levels: dict[str, list[str]]
-    suspect_codes: dict[str, float]
-    repeated_ids: int
-    binary_response: bool
+    marker_levels: Public[dict[str, str]]
+    similar_levels: RowLevel[dict[str, list[str]]]
+    suspect_codes: RowLevel[dict[str, float]]
+    repeated_ids: Public[int]
+    binary_response: Public[bool]
     reversals: list[Reversal]
 
 

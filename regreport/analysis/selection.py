@@ -8,6 +8,7 @@ import numpy as np
 from regreport import limits
 from regreport.config.schema import Selection
 from regreport.data.arrow import Array
+from regreport.disclosure import Public
 from regreport.errors import ConfigError
 from regreport.model.design import Design
 from regreport.model.fit import solve
@@ -19,21 +20,21 @@ Subset = frozenset[int]
 
 @dataclass(frozen=True)
 class Step:
-    action: str
+    action: Public[str]
     """`start`, `add` or `drop`; `best` for the best subset of its size."""
-    terms: list[str]
-    coefficients: int
-    r_squared: float
-    criterion: float
-    cp: float
+    terms: Public[list[str]]
+    coefficients: Public[int]
+    r_squared: Public[float]
+    criterion: Public[float]
+    cp: Public[float]
 
 
 @dataclass(frozen=True)
 class Selected:
-    method: str
-    criterion: str
-    kept: list[str]
-    dropped: list[str]
+    method: Public[str]
+    criterion: Public[str]
+    kept: Public[list[str]]
+    dropped: Public[list[str]]
     steps: list[Step]
 
 

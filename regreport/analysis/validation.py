@@ -9,6 +9,7 @@ from scipy.special import betainc
 from regreport.analysis.observations import is_beyond
 from regreport.analysis.scoring import Scores, Vectors, chosen, externally
 from regreport.data.arrow import Array
+from regreport.disclosure import Aggregate, Public
 from regreport.model.covariance import LEVERAGE_ONE
 from regreport.model.prediction import Model, critical
 from regreport.model.scale import Scale
@@ -20,43 +21,43 @@ _SMALLEST_BIN = 5
 class Errors:
     """Bias is the mean of observed minus fitted. Means are weighted; coverage counts rows."""
 
-    n: int
-    rmse: float
-    mae: float
-    bias: float
+    n: Public[int]
+    rmse: Aggregate[float]
+    mae: Aggregate[float]
+    bias: Aggregate[float]
 
 
 @dataclass(frozen=True)
 class Performance(Errors):
-    r_squared: float
+    r_squared: Aggregate[float]
     """Against the training mean."""
-    r_squared_own_mean: float
-    pi_coverage: float
-    pi_coverage_p_value: float
-    extrapolations: int
-    unscored: int
+    r_squared_own_mean: Aggregate[float]
+    pi_coverage: Public[float]
+    pi_coverage_p_value: Public[float]
+    extrapolations: Public[int]
+    unscored: Public[int]
     original: Errors | None
     """In the response's own units, where it is transformed."""
 
 
 @dataclass(frozen=True)
 class Bin:
-    n: int
-    fitted: float
-    observed: float
-    bias: float
-    bias_low: float
-    bias_high: float
-    pi_coverage: float
-    coverage_low: float
-    coverage_high: float
+    n: Public[int]
+    fitted: Aggregate[float]
+    observed: Aggregate[float]
+    bias: Aggregate[float]
+    bias_low: Aggregate[float]
+    bias_high: Aggregate[float]
+    pi_coverage: Aggregate[float]
+    coverage_low: Public[float]
+    coverage_high: Public[float]
     """The range in which a right model's coverage falls, 19 times in 20."""
-    p_value: float
+    p_value: Public[float]
 
 
 @dataclass(frozen=True)
 class Calibration:
-    basis: str
+    basis: Public[str]
     """`test`, or `leave_one_out` where there are no test rows."""
     bins: list[Bin]
 
@@ -119,12 +120,29 @@ def _left_out(model: Model, part: Vectors) -> Vectors:
     )
 
 
-def calibration(model: Model, scores: Scores, ranked: Array, held_out: bool) -> Calibration:
-    """`ranked` holds the ranking values in ascending order."""
+def _spaced(edges: Array, ranked: Array, tail: int, rows: int) -> Array:
+    """Edges that leave no fewer than `rows` rows in a bin, or between a bin's end and a tail's.
+
+    The means of a tail and of a bin that is one row shorter would give that row by subtraction.
+    """
+    cuts, kept, last = (tail, len(ranked) - tail), [], 0
+    for end in np.searchsorted(ranked, edges, "right"):
+        wanted = next((cut for cut in cuts if abs(cut - end) < rows), end)
+        end = np.searchsorted(ranked, ranked[wanted - 1], "right")  # ties stay together
+        if all(end == cut or abs(end - cut) >= rows for cut in cuts) and last + rows <= end <= len(ranked) - rows:
+            kept.append(ranked[end - 1])
+            last = end
+    return np.array(kept)
+
+
+def calibration(model: Model, scores: Scores, ranked: Array, held_out: bool, tail: int, fewest: int) -> Calibration:
+    """`ranked` holds the ranking values in ascending order. `fewest` is 1 unless rows are withheld."""
     basis, count = "test" if held_out else "leave_one_out", min(10, scores.n // _SMALLEST_BIN)
     if count < 2 or not model.fit.sse or model.fit.df < 2:
         return Calibration(basis, [])
     edges = np.unique(ranked[-(-np.arange(1, count) * scores.n // count) - 1])
+    if fewest > 1:
+        edges = _spaced(edges, ranked, tail, fewest)
     sums = np.zeros((8, len(edges) + 1))
     for stored in scores:
         part = stored if held_out else _left_out(model, stored)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from math import nan
 from typing import Literal
 
+from regreport.disclosure import Public
+
 Verdict = Literal["ok", "problem", "inconclusive", "not_assessed"]
 DETECTION = 0.05 / 4
 ONE_SIDED = 1.6448536269514722
@@ -16,11 +18,11 @@ FIT = ""  # the name of the axis of fitted values
 class Check:
     """A named test. `along` is a column, where the test concerns one."""
 
-    name: str
-    statistic: float
-    df: list[int]
-    p_value: float
-    along: str | None = None
+    name: Public[str]
+    statistic: Public[float]
+    df: Public[list[int]]
+    p_value: Public[float]
+    along: Public[str | None] = None
 
 
 @dataclass(frozen=True)
@@ -34,21 +36,21 @@ class Departure:
 
 @dataclass(frozen=True)
 class Assumption:
-    verdict: Verdict
-    tolerance: float
-    size: float = nan
-    upper_bound: float = nan
+    verdict: Public[Verdict]
+    tolerance: Public[float]
+    size: Public[float] = nan
+    upper_bound: Public[float] = nan
     """One-sided, at 95%."""
-    p_value: float = nan
+    p_value: Public[float] = nan
     """Corrected for the number of places in which the departure was sought."""
-    along: str = FIT
-    shape: str = ""
+    along: Public[str] = FIT
+    shape: Public[str] = ""
     tests: list[Check] = field(default_factory=list)
-    reason: str = ""
+    reason: Public[str] = ""
     """Why it was not assessed."""
-    remedy: str = ""
+    remedy: Public[str] = ""
     """A line of config to try."""
-    allowed_for: bool = False
+    allowed_for: Public[bool] = False
     """Whether the chosen standard errors already allow for it."""
 
 

@@ -13,30 +13,30 @@ from regreport.analysis.scoring import Block
 from regreport.config.expressions import Node
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch, concatenate
+from regreport.disclosure import Public, Screened
 from regreport.model.learning import Study
 from regreport.model.prediction import Model, row_norms
 
 POINTS_DRAWN = 5_000
 PANELS = 12
 MATRIX_VARIABLES = 5
-_SMALLEST_GROUP = 5
 
 
 @dataclass(frozen=True)
 class Cloud:
     """Points; or where rows are withheld, the means of groups of rows, with their spread."""
 
-    x: Array
-    y: Array
-    trend: tuple[Array, Array] | None = None
-    spread: Array | None = None
-    extremes: int = 0
+    x: Screened[Array]
+    y: Screened[Array]
+    trend: Screened[tuple[Array, Array] | None] = None
+    spread: Screened[Array | None] = None
+    extremes: Screened[int] = 0
     """How many of the last points are extreme rows, added to a sample."""
 
 
 @dataclass(frozen=True)
 class Views:
-    sampled: int
+    sampled: Public[int]
     """The size of the sample that is drawn; 0 where every row is."""
     observed: Cloud
     observed_test: Cloud | None
@@ -45,18 +45,13 @@ class Views:
     against: list[tuple[Node, Cloud]]
     scale_location: Cloud
     quantiles: Cloud
-    quantile_band: tuple[Array, Array]
+    quantile_band: Screened[tuple[Array, Array]]
     in_order: Cloud | None
     leverage: Cloud
-    pairs: dict[tuple[str, str], Cloud]
-    simple: tuple[str, Cloud, list[Curve]] | None
-    effects: dict[str, list[Curve]]
-    added: list[tuple[int, Cloud]]
-
-
-def _groups(x: Array, y: Array, count: int) -> tuple[list[Array], list[Array]]:
-    order = np.argsort(x, kind="stable")
-    return np.array_split(x[order], count), np.array_split(y[order], count)
+    pairs: Public[dict[tuple[str, str], Cloud]]
+    simple: Public[tuple[str, Cloud, list[Curve]] | None]
+    effects: Public[dict[str, list[Curve]]]
+    added: Public[list[tuple[int, Cloud]]]
 
 
 def smooth(x: Array, y: Array) -> tuple[Array, Array] | None:
@@ -82,13 +77,12 @@ def build_views(
     extremes: Batch,
     ranked: list[str],
     order: str | None,
-    row_level: bool,
     added: bool,
     suspects: list[str],
 ) -> Views:
     """`ranked` holds the predictors, the most important first; `student` is in ascending order."""
     batch, extra = study.sample, 0
-    if study.n > POINTS_DRAWN and row_level:
+    if study.n > POINTS_DRAWN:
         batch, extra = concatenate([batch[~np.isin(batch.row, extremes.row)], extremes]), len(extremes)
     block, formula = Block(model, batch), model.design.formula
     observed, residual = block.fitted + block.residual, block.pearson / np.sqrt(np.mean(block.weight))
@@ -98,31 +92,25 @@ def build_views(
         known = np.isfinite(x) & np.isfinite(y)
         extremes, x, y = int(known[len(known) - extremes :].sum()), x[known], y[known]
         line = smooth(x[: len(x) - extremes], y[: len(x) - extremes]) if trend else None
-        if row_level:
-            return Cloud(x, y, line, None, extremes)
-        count = min(25, len(x) // _SMALLEST_GROUP)
-        xs, ys = _groups(x, y, count) if count else ([], [])
-        means = (np.array([group.mean() for group in groups]) for groups in (xs, ys))
-        return Cloud(next(means), next(means), line, np.array([group.std(ddof=1) for group in ys]))
+        return Cloud(x, y, line, None, extremes)
 
     plain = slice(len(batch) - extra)
     rank = np.argsort(observed[plain], kind="stable")
     place = 100 * (np.arange(len(rank)) + 0.5) / len(rank)
     centered = observed[rank] - np.average(observed[plain], weights=block.weight[plain])
-    ranks = _quantile_ranks(len(student), row_level)
+    ranks = _quantile_ranks(len(student))
     band = (ndtri(betaincinv(ranks + 1, len(student) - ranks, share)) for share in (0.025, 0.975))
     test = Block(model, study.test_sample) if len(study.test_sample) else None
     values = dict(zip(axes.names[1:], zip(axes.nodes, raw_axes(axes.nodes, block)[1:], strict=True), strict=True))
     varied = [name for name in ranked if name in values and axes.distinct[axes.names.index(name)] > 2]
     shown = [name for name in (*formula.response.names[:1], *varied) if name in batch.numbers][:MATRIX_VARIABLES]
-    ends = (0, 1) if row_level else (0.05, 0.95)
     simple = None
     if len(formula.predictors) == 1 and (name := formula.predictors[0]) in values:
         y = model.scale.back(observed) if model.scale else observed
         simple = (
             name,
             cloud(batch.numbers[name], y),
-            [*curves(cases, name, ends), *curves(cases, name, ends, "pi")],
+            [*curves(cases, name, (0, 1)), *curves(cases, name, (0, 1), "pi")],
         )
     return Views(
         sampled=len(study.sample) * (len(study.sample) < study.n),
@@ -141,14 +129,12 @@ def build_views(
         leverage=cloud(block.leverage, block.rstudent),
         pairs={(a, b): cloud(batch.numbers[b], batch.numbers[a]) for i, a in enumerate(shown) for b in shown[i + 1 :]},
         simple=simple,
-        effects={name: curves(cases, name, (0.01, 0.99) if row_level else ends) for name in _bent(cases, ranked)},
+        effects={name: curves(cases, name) for name in _bent(cases, ranked)},
         added=[(j, _added(block, j, cloud)) for j in [j for j in model.fit.columns if j][: PANELS * added]],
     )
 
 
-def _quantile_ranks(n: int, row_level: bool) -> Array:
-    if not row_level:
-        return np.unique(np.linspace(0, n - 1, min(n // _SMALLEST_GROUP, 40) + 2)[1:-1].astype(int))
+def _quantile_ranks(n: int) -> Array:
     if n <= 1000:
         return np.arange(n)
     lower = np.geomspace(1, n / 2, 300).astype(int) - 1

@@ -7,21 +7,26 @@ import numpy as np
 from regreport.config.expressions import Node
 from regreport.data.arrow import Array
 from regreport.errors import ModelError
+from regreport.model.quantiles import blurred
 
 
 def basis_width(node: Node) -> int:
     return node.options[0]
 
 
-def learn_basis(node: Node, x: Array) -> list[float]:
+def learn_basis(node: Node, x: Array, fewest_rows: int) -> list[float]:
     """A polynomial's recurrence, or a spline's knots from boundary to boundary."""
     x, width = np.sort(x), basis_width(node)
     distinct = 1 + np.count_nonzero(np.diff(x))
     if distinct <= width:
         cause = f"{node} needs more than {width} distinct values, and the training rows have {distinct}."
-        raise ModelError("model", cause, "Lower its degree or df.")
+        raise ModelError("model", cause, "Lower its degree or df.", public=cause)
     if node.op == "poly":
         return [] if node.options[1] else _recurrence(x, width)
+    x = blurred(x, fewest_rows)
+    if x[0] == x[-1]:
+        cause = f"Too few rows differ for {node} to have knots that are not their values."
+        raise ModelError("model", cause, "Use a straight line, or add rows.", public=cause)
     inner = width - (node.options[1] if node.op == "bs" else 1)
     knots = np.quantile(x, np.linspace(0, 1, inner + 2))
     if (np.diff(knots) <= 0).any():  # a value so common that it fills several quantiles

@@ -7,6 +7,7 @@ import numpy as np
 
 from regreport.data.arrow import Array
 from regreport.data.rows import Sums
+from regreport.disclosure import Public
 from regreport.model.fit import Fit
 
 # MacKinnon and White 1985: the power of 1 - h that divides each residual.
@@ -80,9 +81,9 @@ class Meat(Sums):
 
 @dataclass(frozen=True)
 class Covariance:
-    kind: str
-    meat: Array
-    df: int
+    kind: Public[str]
+    meat: Public[Array]
+    df: Public[int]
 
 
 def collect_meat(kind: str, fit: Fit, basis: Array, residual: Array, leverage: Array) -> Meat:

@@ -13,6 +13,7 @@ from regreport.config.formula import Formula, Term
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.data.evaluate import evaluate
+from regreport.disclosure import Public
 from regreport.model.bases import basis, basis_width
 
 INTERCEPT = "Intercept"
@@ -55,14 +56,14 @@ class Design:
     """The matrix is [1, X - shift, y - shift]. The ones are there even when the model leaves them out."""
 
     formula: Formula
-    levels: dict[str, tuple[str, ...]]
+    levels: Public[dict[str, tuple[str, ...]]]
     """For each categorical factor, by its text in the formula. The reference comes first."""
-    learned: dict[str, list[float]]
-    shift: list[float] = field(default_factory=list)
+    learned: Public[dict[str, list[float]]]
+    shift: Public[list[float]] = field(default_factory=list)
     """Taken from each column before any product is formed, so that large offsets cost no digits."""
 
     def levels_of(self, node: Node) -> tuple[str, ...] | None:
-        return self._levels[node]
+        return self._levels.get(node)
 
     @cached_property
     def _levels(self) -> dict[Node, tuple[str, ...] | None]:

@@ -12,6 +12,7 @@ from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.data.rows import BLOCK_ROWS, LIGHT
 from regreport.data.split import Splitter
+from regreport.disclosure import Public
 from regreport.model.design import Design
 from regreport.model.learning import Study
 from regreport.model.triangle import Triangle, absorb, upper_of
@@ -25,17 +26,17 @@ _ROUNDING = 1e-15  # of a column's values before the shift
 class Fit:
     """Arrays have a row for each column of the design, and zeros where the fit leaves one out."""
 
-    columns: list[int]
-    aliased: list[int]
-    inverse: Array
+    columns: Public[list[int]]
+    aliased: Public[list[int]]
+    inverse: Public[Array]
     """Takes the design matrix to an orthonormal basis of its span."""
-    effects: Array
+    effects: Public[Array]
     """The response in that basis."""
-    slopes: Array
-    null: Array
+    slopes: Public[Array]
+    null: Public[Array]
     """One dependency for each aliased column, scaled so that a row which breaks it gives more than 1."""
-    sse: float
-    n: int
+    sse: Public[float]
+    n: Public[int]
 
     @property
     def df(self) -> int:

@@ -49,6 +49,8 @@ class Study:
     census: Census
     sample: Batch
     test_sample: Batch
+    fewest_rows: int = 1
+    """The fewest rows behind a knot, a point on a predictor's axis or a bin: 1 unless rows are withheld."""
 
 
 def _census(splitter: Splitter, names: Sequence[str], share: float, batch: Batch) -> Census:
@@ -126,9 +128,10 @@ def _check_defined(node: Node, study: Study, learned: Learned) -> None:
         return
     rows = np.sort(np.concatenate(study.rows.reduce(partial(_undefined, node, learned), LIGHT)))
     if len(rows):
-        cause = f"{node} is undefined or infinite in {count(len(rows), 'row')}: {listing(rows[:6].tolist(), 6)}"
+        undefined = f"{node} is undefined or infinite in {count(len(rows), 'row')}"
+        cause = f"{undefined}: {listing(rows[:6].tolist(), 6)}"
         remedy = "Leave them out with `data.filter`, or use a transform that is defined for them."
-        raise DataError("model", cause + (", …" if len(rows) > 6 else "."), remedy)
+        raise DataError("model", cause + (", …" if len(rows) > 6 else "."), remedy, public=f"{undefined}. {remedy}")
 
 
 def _moments(node: Node, splitter: Splitter, learned: Learned, origin: float, batch: Batch) -> Array:
@@ -143,7 +146,8 @@ def _chosen(node: Node, splitter: Splitter, learned: Learned, share: float, batc
 def _state(node: Node, study: Study, learned: Learned) -> list[float]:
     given = node.args[0], study.splitter, learned
     if node.op in BASES:
-        return learn_basis(node, np.concatenate(study.rows.reduce(partial(_chosen, *given, BASIS_ROWS / study.n))))
+        values = np.concatenate(study.rows.reduce(partial(_chosen, *given, BASIS_ROWS / study.n)))
+        return learn_basis(node, values, study.fewest_rows)
     origin = float(np.median(evaluate(node.args[0], study.sample, learned)))
     total, squares = study.rows.reduce(partial(_moments, *given, origin), LIGHT)
     spread = np.sqrt(max(squares - total**2 / study.n, 0) / max(study.n - 1, 1))

@@ -8,6 +8,7 @@ from scipy.special import stdtrit
 
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
+from regreport.disclosure import Public
 from regreport.model.covariance import Covariance
 from regreport.model.design import Design
 from regreport.model.fit import Fit
@@ -28,9 +29,9 @@ class Model:
     design: Design
     fit: Fit
     covariance: Covariance
-    confidence: float
-    weights: str | None = None
-    smearing: float | None = None
+    confidence: Public[float]
+    weights: Public[str | None] = None
+    smearing: Public[float | None] = None
     """Duan's 1983 factor, from the geometric mean of a log response to its mean."""
 
     @cached_property

@@ -24,6 +24,8 @@ class GroupResult:
     folder: str | None = None
     results: Results | None = None
     error: str | None = None
+    private: "GroupResult | None" = None
+    """The name and error in full, where files must withhold them. For the terminal alone."""
 
 
 def _fit(fitted: Sequence[tuple[GroupResult, Results]]) -> Table:

@@ -11,7 +11,7 @@ from regreport.analysis.axes import find_axes
 from regreport.analysis.collinearity import collinearity
 from regreport.analysis.comparison import compare
 from regreport.analysis.deciles import Deciles, Tails, tails
-from regreport.analysis.describe import GIVEAWAY_ROWS, describe, without_extremes
+from regreport.analysis.describe import describe
 from regreport.analysis.effects import Cases, effects
 from regreport.analysis.estimation import estimate
 from regreport.analysis.hypotheses import judge_hypothesis
@@ -25,6 +25,7 @@ from regreport.data.arrange import in_order
 from regreport.data.scan import Table
 from regreport.data.screening import USED
 from regreport.data.split import find_split
+from regreport.disclosure import FEWEST_ROWS
 from regreport.errors import DataError
 from regreport.model.covariance import covariance
 from regreport.model.learning import Study, open_study
@@ -33,9 +34,11 @@ from regreport.model.prediction import Model
 from regreport.results.changes import changes
 from regreport.results.findings import findings
 from regreport.results.gates import judge_gates
+from regreport.results.giveaways import refuse_giveaways
+from regreport.results.privacy import withhold, without_rows
 from regreport.results.stored import Json, plain
 from regreport.results.types import Exclusion, Results, RowCounts, Run, Specification, SplitUsed
-from regreport.text import count, listing
+from regreport.text import listing
 
 Progress = Callable[[str], object]
 
@@ -57,7 +60,7 @@ def prepare(table: Table, config: Config) -> tuple[Study, RowCounts]:
     if not usable:
         lost = [f"{item.rows:,} by {item.reason.replace('_', ' ')} {item.column or ''}".strip() for item in reasons]
         cause = f"No row can be used, of {read:,} read" + (f": lost {listing(lost)}." if lost else ".")
-        raise DataError("data", cause, "Check the data, the filter and the model's columns.")
+        raise DataError("data", cause, "Check the data, the filter and the model's columns.", public=cause)
     rows = in_order(table.rows, usage.order, usable) if usage.order else table.rows
     splitter, train = find_split(rows, usable, config, usage)
     study = open_study(rows, splitter, table.columns, usage.formulas, usage.weights, (train, usable - train))
@@ -71,9 +74,11 @@ def _extremes(
     for subset, scores in {"train": train, "test": test}.items():
         if scores.n:
             ranked = scores.sorted(lambda part: ranking_value(part["fitted"], model))
-            found[subset] = tails(model, study, scores, ranked, fraction, subset, farthest, config.report.row_level)
+            found[subset] = tails(model, study, scores, ranked, fraction, subset, farthest)
             if subset == "test" or not test.n:
-                calibrated = calibration(model, scores, ranked, subset == "test")
+                calibrated = calibration(
+                    model, scores, ranked, subset == "test", found[subset].low.n, study.fewest_rows
+                )
     return Deciles(fraction, found["train"], found.get("test")), calibrated
 
 
@@ -96,11 +101,20 @@ def _specification(model: Model, table: Table) -> Specification:
 
 
 @np.errstate(all="ignore")  # an undefined statistic is NaN, and is reported as such
-def analyse(table: Table, config: Config, run: Run, previous: Json | None, progress: Progress) -> Outcome:
+def analyse(
+    table: Table, config: Config, run: Run, previous: Json | None, progress: Progress, *, blur_and_refuse: bool = True
+) -> Outcome:
+    """`blur_and_refuse=False` is only for verifying a run without rows that was published before it did either.
+
+    That gives its fitted numbers: knots and effects at the rows' own values, bins at plain tenths, and rare levels.
+    """
     usage, settings, row_level = table.usage, config.model, config.report.row_level
     names, kind, drop = Names(table.columns), settings.errors, settings.aliased == "drop"
     progress("Fitting")
     study, rows = prepare(table, config)
+    guarded = blur_and_refuse and not row_level
+    if guarded:
+        study = replace(study, fewest_rows=FEWEST_ROWS)
     found = estimate(usage.formula, study, settings.confidence, drop, settings.selection)
     model, triangle = found.model, found.triangle
 
@@ -113,9 +127,6 @@ def analyse(table: Table, config: Config, run: Run, previous: Json | None, progr
         "folds": found.folds.collect,
     }
     sums, train, test = score(study, model, collectors)
-    if not row_level and 0 < test.n <= GIVEAWAY_ROWS:
-        cause = f"With {count(test.n, 'test row')}, the test figures would give their values away."
-        raise DataError("report.row_level", cause, "Hold out more rows, or none.")
     assumptions.check_dependence(kind, usage, sums)
     model = replace(model, covariance=covariance(kind, model.fit, sums.get(kind)), smearing=smearing(model, train))
 
@@ -125,7 +136,7 @@ def analyse(table: Table, config: Config, run: Run, previous: Json | None, progr
     description, ranked = describe(model.design, study), _ranked(model, terms)
     overlap = collinearity(model, triangle, fit.centered, study.sample)
     cases = Cases(model, study, description)
-    unusual = influence.influence(model, study, sums["notable"], row_level)
+    unusual = influence.influence(model, study, sums["notable"])
     farthest = max(float(part["distance"].max()) for part in train)
     deciles, calibrated = _extremes(model, study, train, test, config, farthest)
     student = train.sorted(lambda part: part["student"])
@@ -146,7 +157,7 @@ def analyse(table: Table, config: Config, run: Run, previous: Json | None, progr
             usage.time or usage.side,
             usage.group if config.split_method in ("random", "stable") else None,
         ),
-        description=description if row_level else without_extremes(description),
+        description=description,
         fit=fit,
         coefficients=anova.coefficients(model, triangle, names),
         terms=terms,
@@ -171,12 +182,13 @@ def analyse(table: Table, config: Config, run: Run, previous: Json | None, progr
         fitted=model,
         columns=table.columns,
         ranked=ranked,
-        views=build_views(
-            model, study, cases, axes, student, unusual.extremes, ranked, usage.order, row_level, added, suspects
-        ),
+        views=build_views(model, study, cases, axes, student, unusual.extremes, ranked, usage.order, added, suspects),
         row_level=row_level,
     )
-    moved = changes(previous, plain(results), model, study) if previous else None
+    if guarded:
+        refuse_giveaways(results, study)
+    results = withhold(results, results)
+    moved = withhold(changes(previous, plain(results), model, study), results) if previous else None
     results = replace(results, changes=moved, findings=findings(results))
     gates = judge_gates(config.gates, plain(results)) if config.gates else []
-    return Outcome(replace(results, gates=gates), study, farthest)
+    return Outcome(replace(results, gates=gates), study if row_level else without_rows(study), farthest)

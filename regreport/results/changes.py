@@ -10,6 +10,7 @@ from regreport.config.formula import names_in
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.data.split import Splitter
+from regreport.disclosure import Aggregate, Public
 from regreport.model.design import Design
 from regreport.model.fit import Fit, block_rows
 from regreport.model.learning import Study, is_categorical
@@ -21,46 +22,46 @@ HISTORY = 24
 
 @dataclass(frozen=True)
 class Moved:
-    name: str
-    before: float
-    now: float
-    shift: float
+    name: Public[str]
+    before: Public[float]
+    now: Public[float]
+    shift: Public[float]
     """For a mean, in earlier standard deviations; for a coefficient, in standard errors of the difference."""
 
 
 @dataclass(frozen=True)
 class Point:
-    time: str
-    n: int
-    r_squared: float
-    root_mse: float
+    time: Public[str]
+    n: Public[int]
+    r_squared: Public[float]
+    root_mse: Public[float]
 
 
 @dataclass(frozen=True)
 class OnToday:
     """The earlier model and this one, on the same rows of today's data."""
 
-    subset: str
-    n: int
-    unscored: int
-    rmse: float
-    bias: float
-    current_rmse: float
+    subset: Public[str]
+    n: Public[int]
+    unscored: Public[int]
+    rmse: Aggregate[float]
+    bias: Aggregate[float]
+    current_rmse: Aggregate[float]
 
 
 @dataclass(frozen=True)
 class Changes:
-    since: str
+    since: Public[str]
     figures: list[Moved]
     means: list[Moved]
     spreads: list[Moved]
     shares: list[Moved]
     """Of the level whose share moved most, for each factor."""
-    new_levels: list[str]
-    lost_levels: list[str]
-    new_references: list[str]
+    new_levels: Public[list[str]]
+    lost_levels: Public[list[str]]
+    new_references: Public[list[str]]
     coefficients: list[Moved]
-    verdicts: dict[str, list[str]]
+    verdicts: Public[dict[str, list[str]]]
     previous_model: OnToday | None
     history: list[Point]
 
@@ -140,7 +141,8 @@ def changes(before: Json, now: Json, model: Model, study: Study) -> Changes | No
     )
     references = before["model"]["references"]
     rebased = [name for name, level in now["model"]["references"].items() if references.get(name, level) != level]
-    unlike = _redefined(model.design, before["predictor"]["learned"], rebased)
+    predictor = before["predictor"]  # None where the earlier model would have given rows away
+    unlike = _redefined(model.design, predictor["learned"], rebased) if predictor else set()
     earlier = {item["term"]: item for item in before["coefficients"] if item["term"] not in unlike}
     matched = [(earlier[item["term"]], item) for item in now["coefficients"] if item["term"] in earlier]
     verdicts = {name: [before["assumptions"][name]["verdict"], a["verdict"]] for name, a in now["assumptions"].items()}
@@ -159,6 +161,6 @@ def changes(before: Json, now: Json, model: Model, study: Study) -> Changes | No
             for a, b in matched
         ],
         verdicts={name: pair for name, pair in verdicts.items() if pair[0] != pair[1]},
-        previous_model=_on_today(before["predictor"], model, study),
+        previous_model=_on_today(predictor, model, study) if predictor else None,
         history=[Point(p["time"], p["n"], _number(p["r_squared"]), _number(p["root_mse"])) for p in points],
     )

@@ -5,7 +5,6 @@ from typing import get_args
 
 from scipy.special import fdtrc
 
-from regreport.analysis.influence import LARGE_COOKS_D
 from regreport.model.names import in_sentence
 from regreport.results.types import Finding, Results, Severity
 from regreport.results.verdicts import harm, observation
@@ -64,7 +63,7 @@ def _fit(r: Results) -> Iterator[Finding]:
 def _conclusions(r: Results) -> Iterator[Finding]:
     slopes = [item for item in r.sensitivity if item.term != "Intercept"]
     # A p-value that only drifts across the line is in the table, but is no finding.
-    moved = [item for item in slopes if not 0.2 < item.trimmed_p_value / (item.p_value or 1e-300) < 5]
+    moved = [item for item in slopes if not item.only_drifts]
     if changed := [in_sentence(item.label) for item in moved if not item.survives_trimming]:
         flagged = [str(row["id"] or row["row"]) for row in r.influence.rows if row["flagged"]]
         which = f" ({r.model.id or 'row'} {listing(flagged, 3)})" if len(flagged) == r.influence.flagged else ""
@@ -74,13 +73,12 @@ def _conclusions(r: Results) -> Iterator[Finding]:
         )
         yield Finding(
             "influential_rows",
-            "serious" if r.influence.max_cooks_d > LARGE_COOKS_D else "caution",
+            "serious" if r.influence.influential else "caution",
             f"{message} Check the values.",
         )
-    elif r.influence.max_cooks_d > 1:
-        message = (
-            f"A row pulls the estimates strongly (Cook's D {number(r.influence.max_cooks_d, 2)}). Check its values."
-        )
+    elif r.influence.dominant:
+        size = number(r.influence.max_cooks_d, 2) if r.row_level else "above 1"
+        message = f"A row pulls the estimates strongly (Cook's D {size}). Check its values."
         yield Finding("influential_rows", "caution", message)
     uneven = r.assumptions.equal_variance.verdict == "problem"
     if uneven and (changed := [in_sentence(item.label) for item in slopes if not item.survives_hc3]):

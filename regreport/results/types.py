@@ -23,6 +23,7 @@ from regreport.analysis.validation import Calibration, Performance
 from regreport.analysis.views import Views
 from regreport.data.columns import Column
 from regreport.data.scan import Reading
+from regreport.disclosure import Public, Screened
 from regreport.model.names import Names
 from regreport.model.prediction import Model
 from regreport.results.changes import Changes
@@ -32,72 +33,72 @@ Severity = Literal["serious", "caution", "note"]
 
 @dataclass(frozen=True)
 class Run:
-    time: str
-    fingerprint: str
-    version: str
+    time: Public[str]
+    fingerprint: Public[str]
+    version: Public[str]
 
 
 @dataclass(frozen=True)
 class Specification:
-    formula: str
-    requested: str
+    formula: Public[str]
+    requested: Public[str]
     """The formula before any selection."""
-    confidence: float
-    id: str | None
-    weights: str | None
-    cluster: str | None
-    order: str | None
-    filter: str | None
-    references: dict[str, str]
-    smearing: float | None
+    confidence: Public[float]
+    id: Public[str | None]
+    weights: Public[str | None]
+    cluster: Public[str | None]
+    order: Public[str | None]
+    filter: Screened[str | None]
+    references: Public[dict[str, str]]
+    smearing: Public[float | None]
 
 
 @dataclass(frozen=True)
 class Exclusion:
-    reason: str
+    reason: Public[str]
     """`filter`, `missing` or `zero_weight`."""
-    column: str | None
-    rows: int
+    column: Public[str | None]
+    rows: Public[int]
 
 
 @dataclass(frozen=True)
 class RowCounts:
-    read: int
-    train: int
-    test: int
-    excluded: int
+    read: Public[int]
+    train: Public[int]
+    test: Public[int]
+    excluded: Public[int]
     reasons: list[Exclusion]
 
 
 @dataclass(frozen=True)
 class SplitUsed:
-    method: str
-    seed: int
-    column: str | None
-    group: str | None
+    method: Public[str]
+    seed: Public[int]
+    column: Public[str | None]
+    group: Public[str | None]
 
 
 @dataclass(frozen=True)
 class Finding:
-    code: str
-    severity: Severity
-    message: str
-    remedy: str = ""
+    code: Public[str]
+    severity: Public[Severity]
+    message: Public[str]
+    remedy: Public[str] = ""
     """A line of config to try."""
 
 
 @dataclass(frozen=True)
 class GateResult:
-    gate: str
-    value: float | str | None
-    passed: bool
+    gate: Public[str]
+    value: Public[float | str | None]
+    passed: Public[bool]
 
 
 @dataclass(frozen=True)
 class Results:
-    title: str
+    title: Public[str]
     run: Run
-    group: dict[str, str]
+    group: Public[dict[str, str]]
     model: Specification
     sources: list[Reading]
     rows: RowCounts
@@ -122,11 +123,11 @@ class Results:
     selection: Selected | None
     oddities: Oddities
     fitted: Model = unsaved()
-    columns: Mapping[str, Column] = unsaved()
-    ranked: list[str] = unsaved()
+    columns: Public[Mapping[str, Column]] = unsaved()
+    ranked: Public[list[str]] = unsaved()
     """The predictors, the one that adds most first."""
     views: Views = unsaved()
-    row_level: bool = True
+    row_level: Public[bool] = True
     changes: Changes | None = None
     findings: list[Finding] = field(default_factory=list)
     gates: list[GateResult] = field(default_factory=list)

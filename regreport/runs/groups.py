@@ -12,12 +12,14 @@ from pathlib import Path
 from regreport.config.schema import Config
 from regreport.data.arrange import by_group, portable
 from regreport.data.scan import Table
-from regreport.errors import ConfigError, DataError, ModelError
+from regreport.disclosure import FEWEST_ROWS
+from regreport.errors import ConfigError, DataError, ModelError, RegreportError
 from regreport.parallel import map_in_processes, pdf_helper, single_threaded_blas
 from regreport.report.html import Theme
 from regreport.report.overview import GroupResult
 from regreport.report.render import write_report
 from regreport.results.assemble import Progress, analyse
+from regreport.results.privacy import public_reason
 from regreport.results.stored import Json, to_json
 from regreport.results.types import Run
 
@@ -33,6 +35,14 @@ def folder_name(group: tuple[str, ...]) -> str:
 class _Job:
     table: Table
     previous: Json | None
+
+
+def _without_rows(failed: GroupResult, error: RegreportError, table: Table) -> GroupResult:
+    """A group that few rows have is not named: its name is their value, and may be an id."""
+    rows = sum(n for (reason, _), n in table.tally.of(table.group).items() if reason != "filter")
+    if rows < FEWEST_ROWS:
+        return GroupResult("A small group", {}, error=f"It has fewer than {FEWEST_ROWS} rows.", private=failed)
+    return replace(failed, error=public_reason(error), private=failed)
 
 
 def _report(
@@ -57,7 +67,8 @@ def _report(
         except (DataError, ModelError, ConfigError) as error:
             if error.place.startswith("gates"):
                 raise
-            return replace(named, error=f"{error.cause} {error.remedy}"), {}
+            failed = replace(named, error=f"{error.cause} {error.remedy}")
+            return failed if config.report.row_level else _without_rows(failed, error, table), {}
         (inside := (staging or Path(made)) / folder).mkdir(parents=True)
         write_report(inside, outcome, theme, config.output, helper)
         files = {p.relative_to(made).as_posix(): p.read_bytes() for p in Path(made).rglob("*") if p.is_file()}
@@ -78,8 +89,9 @@ def write_groups(
             (staging / name).parent.mkdir(parents=True, exist_ok=True)
             (staging / name).write_bytes(content)
     if not any(group.results for group in groups):
-        first = f" {groups[0].name}: {groups[0].error}" if groups else ""
+        first = "".join(f" {told.name}: {told.error}" for told in (g.private or g for g in groups[:1]))
         raise ModelError("by", f"No group can be fitted.{first}", "Check the grouping and the model.")
+    groups.sort(key=lambda group: not group.values)  # its place in the order would hint at a withheld name
     listed = [
         {"name": g.name, "values": g.values, "folder": g.folder, "error": g.error}
         | {key: getattr(g.results, key, None) for key in ("rows", "fit", "coefficients", "validation", "gates")}

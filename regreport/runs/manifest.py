@@ -13,6 +13,7 @@ from typing import Any
 from regreport import __version__
 from regreport.config.schema import Config
 from regreport.errors import ConfigError
+from regreport.results.redaction import redacted_settings
 from regreport.results.stored import Json
 from regreport.results.types import Run
 
@@ -56,7 +57,10 @@ def now() -> str:
 def inputs(config: Config, data: Mapping[str, str], templates: str) -> Json:
     """All that decides whether two runs are the same run."""
     found = {"version": __version__, "config": resolved(config), "data": dict(data), "templates": templates}
-    return found | {"fingerprint": hashlib.sha256(json.dumps(found).encode()).hexdigest()}
+    fingerprint = hashlib.sha256(json.dumps(found).encode()).hexdigest()
+    if not config.report.row_level:
+        found["config"] = redacted_settings(resolved(config))
+    return found | {"fingerprint": fingerprint}
 
 
 def run_of(given: Json, time: str) -> Run:

@@ -67,6 +67,10 @@ def test_the_check_sees_an_overflow(tmp_path):
 @pytest.mark.parametrize("row_level", [True, False])
 def test_degenerate_fits_say_what_cannot_be_computed(name, row_level):
     data, formula, phrase = DEGENERATE[name]
+    if not row_level and name in ("one residual df", "two rows", "one-member level", "factors only"):
+        with pytest.raises(RegreportError, match="too few training rows"):
+            analyze(data, formula, report={"row_level": False})
+        return
     text = visible(analyze(data, formula, report={"row_level": row_level}).to_html())
     assert phrase in text
     assert BAD_NUMBER.search(text) is None

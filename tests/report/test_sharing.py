@@ -5,28 +5,16 @@ import socket
 
 import openpyxl
 import pandas as pd
-import pypdf
 import pytest
 from PIL import Image
 
 import regreport
 from regreport import RegreportError, analyze
+from tests.report.written import everything
 from tests.support import ROOT, run, sample
 
 ALL = {"formats": ["html", "pdf", "csv", "xlsx"]}
 LABELS = ["<b>", "{{ 6*7 }}", "$x$", "=1+2", "{=1+2}", "<LOD"]
-
-
-def everything(folder):
-    texts = []
-    for path in (path for path in folder.rglob("*") if path.is_file()):
-        if path.suffix == ".pdf":
-            texts += [page.extract_text() for page in pypdf.PdfReader(path).pages]
-        elif path.suffix == ".xlsx":
-            texts += [str(list(sheet.values)) for sheet in openpyxl.load_workbook(path)]
-        else:
-            texts.append(path.read_text("utf-8"))
-    return "\n".join(texts)
 
 
 def test_users_text_stays_text(tmp_path):

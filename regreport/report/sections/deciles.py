@@ -1,11 +1,13 @@
 """The rows with the lowest and highest fitted values, each with both of its intervals."""
 
 from dataclasses import replace
+from math import isfinite
 from statistics import pstdev
 
 from regreport.analysis.deciles import Tail
 from regreport.analysis.observations import Record
 from regreport.config.expressions import column
+from regreport.disclosure import FEWEST_ROWS
 from regreport.report import phrases
 from regreport.report.blocks import Block, Column, Paragraph, Section, Table
 from regreport.report.columns import as_recorded, counts, formatted, guided, percents, words
@@ -37,7 +39,10 @@ def _overview(r: Results) -> Table:
         guided("bias", "Bias", (tail.bias for tail in tails), places),
         percents("pi_coverage", "PI coverage", (tail.pi_coverage for tail in tails)),
     ]
-    return Table("deciles", f"The tails, in {phrases.modelled_heading(r)}.", columns, "Bias is observed minus fitted.")
+    note = "Bias is observed minus fitted."
+    if not r.row_level and any(tail.n < FEWEST_ROWS for tail in tails):
+        note += f" Means of fewer than {FEWEST_ROWS} rows are withheld."
+    return Table("deciles", f"The tails, in {phrases.modelled_heading(r)}.", columns, note)
 
 
 def _predictor(r: Results, name: str, rows: list[Record]) -> Column:
@@ -103,7 +108,7 @@ def section(r: Results) -> Section:
         f"{percent(low.pi_coverage)} of the lowest tail and {percent(high.pi_coverage)} "
         f"of the highest, each of {count(low.n, 'row')} by fitted value."
     )
-    if not r.fit.perfect and low.n > 2:
+    if not r.fit.perfect and low.n > 2 and isfinite(low.bias):
         lead += f" Their biases are {number(low.bias, 2)} and {number(high.bias, 2)}."
     text = (
         "The confidence interval (CI) is for the mean of all rows with these predictors; the prediction interval (PI) "

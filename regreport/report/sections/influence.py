@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from regreport.analysis.collinearity import HIGH_VIF
 from regreport.analysis.observations import Record
+from regreport.disclosure import FEWEST_ROWS
 from regreport.model.names import in_sentence
 from regreport.report import phrases
 from regreport.report.blocks import Block, Column, Figure, Paragraph, Section, Table
@@ -74,7 +75,9 @@ def _plot(r: Results) -> Figure:
     marks = [level(), *limits, *scatter(r.views.leverage), *named]
     panel = Panel("", Axis("Leverage"), Axis("Externally studentised residual"), marks, (FULL[0], 165))
     caption = "Rows far to the right and far from zero pull hardest on the estimates."
-    failing = f"{count(found.outliers, 'row does', 'rows do')} (smallest {p_phrase(found.outlier_p_value)})"
+    failing = count(found.outliers, "row does", "rows do")
+    if r.row_level:
+        failing += f" (smallest {p_phrase(found.outlier_p_value)})"
     caption += f" Beyond ±{fixed(found.outlier_limit, 2)} a row fails the Bonferroni outlier test; "
     return Figure([panel], f"{caption}{failing if found.outliers else 'none does'}.{phrases.drawing_note(r)}")
 
@@ -101,7 +104,8 @@ def _sensitivity(r: Results) -> Table:
             )
         )
         columns.append(p_values(f"{prefix}p_value", "p", (getattr(i, f"{prefix}p_value") for i in items), over=over))
-    if r.influence.flagged:
+    withheld = not r.row_level and 0 < r.influence.flagged < FEWEST_ROWS
+    if r.influence.flagged and not withheld:
         columns.append(
             guided(
                 "trimmed_estimate",
@@ -115,6 +119,8 @@ def _sensitivity(r: Results) -> Table:
     holds = [item.survives_hc3 and item.survives_trimming for item in items]
     columns.append(words("holds", "Holds", ("Yes" if held else "No" for held in holds)))
     note = f"A conclusion is whether the {phrases.level(r)} interval excludes zero, and on which side."
+    if withheld:
+        note += " The estimates without the flagged rows are withheld, because they would give those rows away."
     return Table("sensitivity", "Whether each conclusion holds.", columns, note, [not held for held in holds])
 
 
