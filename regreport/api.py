@@ -32,7 +32,7 @@ from regreport.results.gates import check_gates
 from regreport.results.stored import Json, load_model, needed_columns, plain
 from regreport.results.types import Results, Run
 from regreport.runs.manifest import now
-from regreport.runs.scoring import score_source
+from regreport.runs.scoring import check_target, score_source
 
 Saved = tuple[prediction.Model, Mapping[str, Column], str | None]
 
@@ -132,14 +132,16 @@ def analyze(frame: Any, formula: str, **settings: Any) -> Analysis:
 
 def _scored(saved: Saved, data: Any, reading: Mapping[str, Any]) -> Iterator[pa.RecordBatch]:
     on_disk = isinstance(data, str | Path)
-    config: Config = load_config({"data": {"path": data if on_disk else "-", **reading}, "model": {"formula": "y ~ 1"}})
+    settings = {key: value for key, value in reading.items() if key != "variables"}
+    tree = {"data": {"path": data if on_disk else "-", **settings}, "variables": reading.get("variables")}
+    config: Config = load_config(tree | {"model": {"formula": "y ~ 1"}})
     wanted = saved[0].design.formula.predictors
     files = find_files(config, config.data.path, "data").items() if on_disk else ()
     sources = (open_file(path, name, config.data, wanted) for name, path in files) if on_disk else [Frame(data)]
     done = 0
     with single_threaded_blas(), batch_pool() as pool:
         for source in sources:
-            for batch in score_source(*saved, source, config.data, pool, done):
+            for batch in score_source(*saved, source, config, pool, done):
                 done += len(batch)
                 yield batch
 
@@ -159,12 +161,8 @@ def predict(model: str | Path, data: Any, output: str | Path | None = None, **re
         raise OutputError(
             str(output), "Predictions are written as CSV or Parquet.", "End the name in .csv or .parquet."
         )
-    if any(
-        Path(given).resolve() in (target.resolve(), *target.resolve().parents)
-        for given in (model, data)
-        if isinstance(given, str | Path)
-    ):
-        raise OutputError(str(output), "It would replace, or join, the input.", "Choose another name or folder.")
+    inputs = [Path(given).expanduser() for given in (model, data) if isinstance(given, str | Path)]
+    check_target(target, inputs, saved[0].design.formula)
 
     def counted() -> Iterator[pa.RecordBatch]:
         for batch in _scored(saved, data, reading):

@@ -106,12 +106,13 @@ def init(
     data: Annotated[Path, typer.Argument(help="A data file, or a folder of parts.")],
     response: Annotated[str, typer.Option(metavar="NAME", help="The column to explain.")],
     output: Annotated[Path, typer.Option(metavar="FILE", help="The config to write.")] = DEFAULT,
+    overrides: Overrides = None,
 ) -> None:
     """Write a first config for a data file."""
     with _reported(console := Console()):
         from regreport.starter import write_starter
 
-        write_starter(data, response, output)
+        write_starter(data, response, output, overrides or [])
     console.say(
         "init",
         f"Wrote {output}. Look it over, then: regreport run{'' if output == DEFAULT else f' {output}'}",
@@ -173,9 +174,13 @@ def predict(
     """Score new rows, with confidence and prediction intervals."""
     with _reported(console := Console(quiet)):
         from regreport import api
+        from regreport.config.loading import as_options, with_overrides
 
-        reading = dict(override.removeprefix("data.").partition("=")[::2] for override in overrides or [])
-        rows = api.predict(model, data, output, **reading)
+        given = with_overrides({}, overrides or [])
+        try:
+            rows = api.predict(model, data, output, **given.pop("data", None) or {}, **given)
+        except RegreportError as error:
+            raise as_options(error, "predict") from None
     console.say("predicted", f"Wrote {rows:,} rows to {output}.")
 
 

@@ -1,6 +1,5 @@
-"""Things in the data that were fitted as they stand, but that someone should look at."""
+"""Things in the data that someone should look at."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,17 +9,17 @@ from scipy.special import stdtr
 from regreport.analysis.describe import Description
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
-from regreport.data.cells import MARKERS
+from regreport.data.cells import MARKERS, read_number
+from regreport.data.columns import Column
+from regreport.data.conditions import Unmatched
 from regreport.data.rows import LIGHT
+from regreport.data.scan import Table
 from regreport.disclosure import Public, RowLevel
 from regreport.model.learning import Study
 from regreport.model.prediction import Model
 from regreport.model.triangle import Triangle
-from regreport.text import fold
 
 _WEAKEST_CORRELATION = 0.1
-_CODES = {float(sign * (10**digits - less)) for sign in (1, -1) for digits in range(2, 10) for less in (1, 2)}
-_CODES |= {-9.0, 99.9, 999.9}
 
 
 @dataclass(frozen=True)
@@ -33,25 +32,22 @@ class Reversal:
 class Oddities:
     marker_levels: Public[dict[str, str]]
     similar_levels: RowLevel[dict[str, list[str]]]
+    """Levels, each before the other spellings that were taken for it."""
     suspect_codes: RowLevel[dict[str, float]]
+    """Values that look like missing-value codes, and that the config calls real."""
+    unmatched_levels: list[Unmatched]
     repeated_ids: Public[int]
     binary_response: Public[bool]
     reversals: list[Reversal]
 
 
-def _suspect_codes(description: Description, study: Study) -> dict[str, float]:
-    """A run of nines, far from every other value."""
-    found = {}
-    for item in description.numeric:
-        sides = [side for side in (item.train, item.test) if side]
-        for code in _CODES.intersection(
-            float(f"{end:.7g}") if abs(end) < 1e4 else end for side in sides for end in (side.min, side.max)
-        ):
-            rest = study.sample.numbers[item.name]
-            rest = rest[np.abs(rest - code) > 1.5]  # 998 and 999 often come together
-            if len(rest) > 3 and (np.abs(rest - code).min() > np.ptp(rest) / 2 > 0 or code < 0 <= rest.min()):
-                found[item.name] = code
-    return found
+def _families(aliases: dict[str, str]) -> list[str]:
+    pairs = sorted((level, spelling) for spelling, level in aliases.items())
+    return list(dict.fromkeys(text for pair in pairs for text in pair if text))
+
+
+def _real_codes(column: Column) -> list[float]:
+    return [number.with_dot for text in column.real if (number := read_number(text)) and number.with_dot is not None]
 
 
 def _ids(name: str, batch: Batch) -> list[Array]:
@@ -79,18 +75,25 @@ def _reversals(model: Model, triangle: Triangle, straight: set[str]) -> list[Rev
 
 
 def oddities(
-    model: Model, study: Study, triangle: Triangle, description: Description, related: dict[str, list[str]]
+    model: Model,
+    study: Study,
+    table: Table,
+    triangle: Triangle,
+    description: Description,
+    related: dict[str, list[str]],
 ) -> Oddities:
-    spellings = defaultdict(list)
-    for item in description.levels:
-        spellings[item.name, fold(item.level).rstrip(".,;")].append(item.level)
     uses = [name for term in model.design.formula.terms for node in term for name in node.names]
     alone = {term[0].names[0] for term in model.design.formula.terms if len(term) == len(term[0].names) == 1}
     straight = {name for name in alone if uses.count(name) == 1 and name not in related}
     return Oddities(
-        marker_levels={item.name: item.level for item in description.levels if item.level in MARKERS},
-        similar_levels={name: levels for (name, _), levels in spellings.items() if len(levels) > 1},
-        suspect_codes=_suspect_codes(description, study),
+        marker_levels={
+            item.name: item.level
+            for item in description.levels
+            if item.level in MARKERS.difference(table.columns[item.name].real)
+        },
+        similar_levels={name: _families(aliases) for name, aliases in table.merged.items()},
+        suspect_codes={name: value for name, column in table.columns.items() for value in _real_codes(column)},
+        unmatched_levels=table.unmatched,
         repeated_ids=_repeated_ids(study),
         binary_response=study.n > 4
         and len(np.unique(model.design.values(model.design.formula.response, study.sample))) == 2,

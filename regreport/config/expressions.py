@@ -31,7 +31,8 @@ _POWER = {"or": 1, "and": 2, "not": 3, "in": 4, "+": 5, "-": 5, "*": 6, "/": 6, 
 _POWER |= dict.fromkeys(COMPARISONS, 4)
 _NAME = r"[^\W\d][\w.]*"
 _TOKEN = re.compile(
-    rf"""\s*(?:(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|(?P<name>{_NAME})
+    rf"""\s*(?:(?P<date>[12][0-9]{{3}}-[01][0-9](?:-[0-3][0-9](?:[T\ ][0-9]{{2}}:[0-9:]+)?)?(?![\w.]))
+    |(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|(?P<name>{_NAME})
     |`(?P<quoted>(?:[^`]|``)+)`|(?P<text>"[^"]*"|'[^']*'|“[^”]*”)
     |(?P<symbol>\*\*|[=!<>]=|<>|&&|\|\||%in%|[-+*/^:~.,()\[\]=<>&|!−≥≤]))""",
     re.VERBOSE,
@@ -247,6 +248,8 @@ def _tokens(source: str) -> Iterator[tuple[str, str]]:
         kind, value, position = match.lastgroup, match[match.lastgroup], match.end()
         if kind == "name" and value.lower() in _KEYWORDS:
             yield "symbol", value.lower()
+        elif kind == "date":  # nobody means 2024 - 7 - 1
+            yield "text", value
         elif kind == "symbol":
             yield kind, _SPELLINGS.get(value, value)
         else:

@@ -1,6 +1,7 @@
 """YAML text or a mapping to a validated Config, with errors that give file and line."""
 
 import re
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +17,8 @@ from regreport.errors import ConfigError, RegreportError
 from regreport.text import encoding_of, fold, suggest
 
 _NULLS = ("", "~", "null")
+SETTING = re.compile(r"`((?:data|variables)\.[^`:]+): ([^`]+)`")
+"""A line of config, as remedies give it."""
 _REFERENCE = "See docs/config.md."
 
 
@@ -39,6 +42,20 @@ def load_config(source: str | Path | Mapping[str, Any], overrides: Sequence[str]
         raise _explain(worst, places) from None
     config._folder, config._places = folder, places
     return config
+
+
+def with_overrides(tree: dict[str, Any], overrides: Sequence[str]) -> dict[str, Any]:
+    for override in overrides:
+        _override(tree, override, {})
+    return tree
+
+
+def as_options(error: RegreportError, command: str) -> RegreportError:
+    """For a command that reads no config: the settings in the remedy become options."""
+    error.remedy = SETTING.sub(lambda line: f"`--set {shlex.quote(f'{line[1]}={line[2]}')}`", error.remedy)
+    if re.search(r"`(data|variables|model)\.", error.remedy):
+        error.remedy += f" `{command}` takes a setting as `--set key=value`."
+    return error
 
 
 @contextmanager

@@ -121,6 +121,8 @@ class Data(Settings):
     """A strptime pattern such as `%d/%m/%Y`. Needed only where the file leaves it open."""
     latest_year: Annotated[int, Field(ge=100, le=9999)] | None = None
     """The last year that a two-digit year can mean: with 2010, `50` is 1950."""
+    time_zone: Annotated[Literal["own", "utc"], AnyCase] = "own"
+    """A time with a zone is read as its own clock showed it, or moved to UTC."""
     percent: Annotated[Literal["points", "fraction"], AnyCase] | None = None
     """What a plain number means where others have a percent sign: 58% is `58` in points, or `0.58` as a fraction."""
     spellings: Annotated[Literal["merge", "exact"], AnyCase] = "merge"

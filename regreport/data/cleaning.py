@@ -1,4 +1,4 @@
-"""Raw columns to typed ones, by the same rules whatever the file's format."""
+"""Raw columns to a batch of numbers, levels and keys."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -10,138 +10,43 @@ import pyarrow.compute as pc
 
 from regreport import limits
 from regreport.data import arrow
-from regreport.data.arrow import Array
 from regreport.data.batch import Batch, Factor
-from regreport.data.cells import EXACT, MARKERS, Unsettled, read_date, read_level, read_number
+from regreport.data.cells import EXACT, MARKERS, BadCell, Unsettled, read_level
 from regreport.data.columns import Column
+from regreport.data.levels import Spellings, matched
+from regreport.data.numeric import NumberReader
 from regreport.data.survey import Spelling
 from regreport.errors import DataError
-
-_PER_DAY = {"s": 86_400, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
-_PLAIN = {
-    ".": r"^-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?$",
-    ",": r"^-?[0-9]+(,[0-9]+)?([eE][-+]?[0-9]+)?$",
-    None: r"^-?[0-9]+$",
-}
-
-
-class BadCell(Exception):
-    """Its arguments are the index in the piece, the column, the cause and the remedy."""
 
 
 @dataclass(frozen=True)
 class Cleaner:
     columns: Mapping[str, Column]
     spelling: Spelling
-    date_format: str | None
+    percent: str | None
     id: str | None
     modelled: frozenset[str] = frozenset()
     """Factors that become dummies, and so have a limit on their levels."""
 
-    def batch(self, raw: Sequence[pa.Array]) -> Batch:
-        numbers, factors, keys, ids = {}, {}, {}, None
+    def batch(self, raw: Sequence[pa.Array]) -> tuple[Batch, Spellings]:
+        numbers, factors, keys, ids, spellings = {}, {}, {}, None, Spellings()
         for (name, column), cells in zip(self.columns.items(), raw, strict=True):
             if column.number:
-                numbers[name] = self._numbers(cells, column)
+                numbers[name] = self.reader(column).read(cells)
             if column.factor:
                 factors[name] = self._factor(cells, column)
+                spellings.add_levels(name, factors[name])
             if column.key:
                 texts = self._texts(cells, column)
-                keys[name], ids = arrow.hash_text(texts), texts if name == self.id else ids
-        return Batch(np.arange(1, len(raw[0]) + 1), numbers, factors, keys, ids)
+                keys[name] = arrow.hash_text(texts)
+                if name == self.id:
+                    ids = texts
+                elif not column.factor and self.spelling.styles[name].kind == "text":
+                    spellings.add_texts(name, texts)
+        return Batch(np.arange(1, len(raw[0]) + 1), numbers, factors, keys, ids), spellings
 
-    def _numbers(self, cells: pa.Array, column: Column) -> Array:
-        cells = cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
-        kind = cells.type
-        if arrow.is_text(cells):
-            values = self._parse(cells.cast(pa.string()), column)
-        elif column.name in self.spelling.percent and _has_values(cells):
-            raise BadCell(
-                0, column.name, "These numbers have no percent sign, but others do.", "Write them all in one way."
-            )
-        elif column.date != (pa.types.is_date(kind) or pa.types.is_timestamp(kind)) and _has_values(cells):
-            wanted = "dates" if column.date else "numbers"
-            raise BadCell(0, column.name, f"It holds {kind}, but {wanted} are expected.", "Convert the column.")
-        elif pa.types.is_date(kind) or pa.types.is_timestamp(kind):
-            values = _days(cells)
-        elif pa.types.is_duration(kind):
-            values = arrow.floats(cells.cast(pa.int64())) * 86_400 / _PER_DAY[kind.unit]
-        elif pa.types.is_nested(kind) or pa.types.is_binary(kind) or pa.types.is_time(kind):
-            raise BadCell(0, column.name, f"It holds {kind}, not numbers.", "Convert the column.")
-        else:
-            values = arrow.floats(cells)
-        codes = np.array([number.with_dot for code in column.missing if (number := read_number(code))], float)
-        if len(codes):
-            single = codes[codes != np.floor(codes)].astype(np.float32)  # as Stata stores 999.9
-            values = np.where(np.isin(values, [*codes, *map(float, single)]), np.nan, values)
-        if len(values) and max(np.fmax.reduce(values), -np.fmin.reduce(values)) > limits.MAGNITUDE:
-            index = int(np.argmax(np.abs(values) > limits.MAGNITUDE))
-            cause = f"{values[index]:g} is too large to compute with."
-            raise BadCell(index, column.name, cause, "Mend or empty the cell, or rescale the column.")
-        return values
-
-    def _parse(self, cells: pa.Array, column: Column) -> Array:
-        values = np.full(len(cells), np.nan)
-        mark = self.spelling.decimals.get(column.name)
-        if column.date:
-            plain = np.zeros(len(cells), bool)
-            if not self.date_format:
-                with suppress(pa.ArrowInvalid):
-                    return _days(cells.cast(pa.timestamp("us")))
-        else:
-            plain = arrow.mask(pc.match_substring_regex(cells, _PLAIN[mark]))
-            digits = cells if plain.all() else arrow.take(cells, np.flatnonzero(plain))
-            values[plain] = arrow.floats(pc.replace_substring(digits, ",", ".") if mark == "," else digits)
-        rest = np.flatnonzero(~plain)
-        indices, texts = arrow.encode(arrow.take(cells, rest))
-        table, bare = np.full(len(texts) + 1, np.nan), np.zeros(len(texts) + 1, bool)
-        units = {"%"} if column.name in self.spelling.percent else set()
-        for position, text in enumerate(map(str.strip, texts)):
-            if not text or text in MARKERS or text in column.missing:
-                continue
-            try:
-                table[position], unit = self._date(text, column) if column.date else self._number(text, mark)
-                units, bare[position] = units | {unit} - {""}, not unit
-                if len(units) > 1:
-                    raise ValueError(f"The column mixes {' and '.join(sorted(units))}.", "Use one unit.")
-            except ValueError as error:
-                raise BadCell(int(rest[np.argmax(indices == position)]), column.name, *error.args) from None
-        values[rest], plain[rest] = table[indices], bare[indices]
-        if "%" in units and column.name not in self.spelling.percent and not self.spelling.complete:
-            raise Unsettled
-        if "%" in units and np.any(values[plain] != 0):
-            cause = "This number has no percent sign, but others in the column do."
-            index = int(np.argmax(plain & (values != 0)))
-            raise BadCell(index, column.name, cause, "Write them all in one way.")
-        return values
-
-    def _number(self, text: str, mark: str | None) -> tuple[float, str]:
-        number = read_number(text)
-        if number is None:
-            raise ValueError(
-                f"{text[:60]!r} is not a number.",
-                "Mend the cell or list it in `data.missing`. "
-                "A predictor that holds categories needs `type: categorical` in `variables`.",
-            )
-        readings = {".": [number.with_dot], ",": [number.with_comma], None: list(number[:2])}[mark]
-        return self._only(readings, text, 'Set `data.decimal` to "." or ",".'), number.unit
-
-    def _date(self, text: str, column: Column) -> tuple[float, str]:
-        remedy = "Set `data.date_format`, such as `%d/%m/%Y`."
-        date = read_date(text.removeprefix(EXACT), self.date_format)
-        if date is None:
-            raise ValueError(f"{text[:60]!r} is not a date.", f"Mend the cell. Or: {remedy}")
-        day_first = self.spelling.day_first.get(column.name)
-        return self._only(list(date) if day_first is None else [date[not day_first]], text, remedy), ""
-
-    def _only(self, readings: Sequence[object], text: str, remedy: str) -> float:
-        possible = {reading for reading in readings if isinstance(reading, float)}
-        if len(possible) == 1:
-            return possible.pop()
-        if not self.spelling.complete:
-            raise Unsettled
-        trouble = "can be read in two ways" if possible else "is not written like the rest of the file"
-        raise ValueError(f"{text!r} {trouble}.", remedy)
+    def reader(self, column: Column) -> NumberReader:
+        return NumberReader(column, self.spelling.styles[column.name], self.spelling.complete, self.percent)
 
     def _factor(self, cells: pa.Array, column: Column) -> Factor:
         if pa.types.is_nested(cells.type):
@@ -149,24 +54,32 @@ class Cleaner:
         indices, values = arrow.encode(cells)
         if column.name in self.modelled and len(values) > 2 * limits.LEVELS:
             check_levels(column.name, len(np.unique(indices)) - 1)
-        levels: dict[str, int] = {}
-        table = np.full(len(values) + 1, -1, np.int16 if len(values) < 2**15 - 1 else np.int32)
-        for position, level in enumerate(map(read_level, values)):
-            if level in column.labels or not self._is_missing(level, column):
-                table[position] = levels.setdefault(column.labels.get(level, level), len(levels))
-        return Factor(table.take(indices), tuple(levels))
+        codes = list(map(read_level, values))
+        absent = self._absent(codes, column) - (column.labels.keys() - set(column.missing)) - column.own_labels.keys()
+        names = matched(["" if code in absent else column.level(code) for code in codes], column)
+        levels = tuple(dict.fromkeys(filter(None, names)))
+        places = {level: place for place, level in enumerate(levels)}
+        table = np.array([places.get(name, -1) for name in (*names, "")], np.int16 if len(levels) < 2**15 else np.int32)
+        return Factor(table.take(indices), levels)
 
-    def _is_missing(self, level: str, column: Column) -> bool:
-        if not level or level in column.missing or level in self.spelling.markers:
-            return True
-        if level in MARKERS and self.spelling.kinds[column.name] in ("number", "date"):
-            return True
-        if level in MARKERS and not self.spelling.complete:
+    def _absent(self, codes: Sequence[str], column: Column) -> set[str]:
+        """Those of the codes that stand for a missing value."""
+        style = self.spelling.styles[column.name]
+        absent = {code for code in codes if not code or code in column.missing}
+        markers = MARKERS.intersection(codes) - absent - {*column.real, *column.known}
+        if style.kind in ("number", "date"):
+            absent |= markers
+            if column.missing and column.name != self.id:  # -99,90 is the code -99.9
+                reader = self.reader(column)
+                declared = set(reader.values_of(column.missing))
+                absent |= {code for code in codes if declared.intersection(reader.values_of([code]))}
+            return absent
+        if markers - self.spelling.markers and not self.spelling.complete:
             raise Unsettled
-        return False
+        return absent | (markers & self.spelling.markers)
 
     def _texts(self, cells: pa.Array, column: Column) -> pa.Array:
-        """As `read_level`, but for a column in which every value may differ."""
+        """As `_factor`, but for a column in which every value may differ."""
         cells = cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
         if pa.types.is_floating(cells.type):
             with suppress(pa.ArrowInvalid):
@@ -177,10 +90,27 @@ class Cleaner:
             if arrow.mask(pc.ends_with(texts, ".0")).any():
                 texts = pc.replace_substring_regex(texts, r"^(-?[0-9]+)\.0$", r"\1")
         suspects = arrow.strings(sorted({*MARKERS, *column.missing}))
-        found = arrow.take(texts, np.flatnonzero(arrow.mask(pc.is_in(texts, suspects)))).unique().to_pylist()
-        if absent := [text for text in found if self._is_missing(text, column)]:
-            return pc.if_else(pc.is_in(texts, arrow.strings(absent)), pa.nulls(len(texts), pa.string()), texts)
-        return texts
+        found = texts.filter(pc.is_in(texts, suspects)).unique().to_pylist()
+        absent = self._absent(found, column)
+        if column.name != self.id:
+            _refuse_pooling(texts, set(found) - absent - set(column.real), column.name)
+        if absent:
+            texts = pc.if_else(pc.is_in(texts, arrow.strings(sorted(absent))), pa.nulls(len(texts), pa.string()), texts)
+        return _respelled(texts, column) if column.aliases else texts
+
+
+def _refuse_pooling(texts: pa.Array, markers: set[str], name: str) -> None:
+    """As a level `NA` does little harm. As a cluster it would tie together rows that have nothing in common."""
+    for marker in sorted(markers):
+        index = int(arrow.mask(pc.is_in(texts, arrow.strings([marker]))).argmax())
+        remedy = f"Set `variables.{name}.missing: [{marker!r}]`, or for a name `variables.{name}.real: [{marker!r}]`."
+        raise BadCell(index, name, f"{marker!r} may be a missing value, or the name of a cluster.", remedy)
+
+
+def _respelled(texts: pa.Array, column: Column) -> pa.Array:
+    indices, values = arrow.encode(texts)
+    spelled = [column.aliases.get(value, column.aliases.get(read_level(value), value)) for value in values]
+    return arrow.take(arrow.strings([*spelled, ""]), indices % (len(values) + 1))
 
 
 def check_levels(name: str, levels: int) -> None:
@@ -188,12 +118,3 @@ def check_levels(name: str, levels: int) -> None:
         cause = f"{name} has more than the limit of {limits.LEVELS:,} levels."
         remedy = "If it names rows, move it to `data.id` or `model.cluster`. Otherwise merge its levels."
         raise DataError("model", cause, remedy)
-
-
-def _has_values(cells: pa.Array) -> bool:
-    return bool(cells.null_count < len(cells))
-
-
-def _days(cells: pa.Array) -> Array:
-    moments = cells.cast(pa.timestamp("s")) if pa.types.is_date(cells.type) else cells
-    return arrow.floats(moments.cast(pa.int64())) / _PER_DAY[moments.type.unit]

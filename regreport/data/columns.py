@@ -1,111 +1,61 @@
 """The rule by which each column in use is read. A saved model carries these to new files."""
 
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from regreport.config.expressions import Node
-from regreport.config.schema import Config, Variable
-from regreport.data.cells import level_order, read_level
+from regreport.data.cells import Calendar, read_level
 from regreport.data.readers.source import Source
-from regreport.data.usage import Usage
-from regreport.errors import DataError
+from regreport.disclosure import Public, RowLevel, Screened
 
 
 @dataclass(frozen=True)
 class Column:
-    name: str
-    label: str = ""
-    unit: str = ""
-    number: bool = False
-    factor: bool = False
-    key: bool = False
-    categorical: bool = False
+    name: Public[str]
+    label: Public[str] = ""
+    unit: Public[str] = ""
+    number: Public[bool] = False
+    factor: Public[bool] = False
+    key: Public[bool] = False
+    categorical: Public[bool] = False
     """Whether the bare name stands for dummies in a formula."""
-    date: bool = False
-    missing: tuple[str, ...] = ()
-    labels: dict[str, str] = field(default_factory=dict)
-    order: tuple[str, ...] = ()
-    """Levels in the order that the config or the file declares, the reference first."""
-    reference: str | None = None
-    per: float | None = None
-    own_labels: dict[str, str] = field(default_factory=dict)
+    date: Public[bool] = False
+    missing: Public[tuple[str, ...]] = ()
+    real: RowLevel[tuple[str, ...]] = ()
+    """Values that are data, however much they look like codes."""
+    labels: Screened[dict[str, str]] = field(default_factory=dict)
+    own_labels: Screened[dict[str, str]] = field(default_factory=dict)
     """Those of the labels that the config gives."""
-    decimal_comma: bool = False
+    aliases: RowLevel[dict[str, str]] = field(default_factory=dict)
+    """Other spellings of levels. One that spells a missing-value code gives an empty level."""
+    exact: Public[bool] = False
+    """Whether every spelling is a level of its own."""
+    known: Public[tuple[str, ...]] = ()
+    """The levels that new rows are matched with."""
+    order: Screened[tuple[str, ...]] = ()
+    """Levels in the order that the config or the file declares, the reference first."""
+    reference: Public[str | None] = None
+    per: Public[float | None] = None
+    written: Public[str | None] = None
+    """The sign or unit that its numbers are written with. None where that is not known."""
+    decimal_comma: Public[bool] = False
+    day_first: Public[bool | None] = None
+    calendar: Calendar = field(default_factory=Calendar)
+
+    def level(self, code: str) -> str:
+        return self.labels.get(code, self.aliases.get(code, code))
 
     def as_labelled_in(self, source: Source) -> "Column":
         """Another file may give the same labels other codes."""
-        known = source.value_labels.get(source.columns[source.position(self.name, "data")])
+        known = file_labels(source, self.name)
         if not known or self.labels == self.own_labels:
             return self
-        return replace(self, labels={code: read_level(text) for code, text in known.items()} | self.own_labels)
+        return replace(self, labels=known | self.own_labels)
 
 
-def missing_codes(config: Config, usage: Usage) -> dict[str, tuple[str, ...]]:
-    shared = config.data.missing if isinstance(config.data.missing, list) else []
-    own = {name: usage.variables.get(name, Variable()).missing for name in usage.names}
-    # A shared code such as -99 or 999 may well be someone's id.
-    return {name: tuple(map(read_level, [*shared * (name != usage.id), *own[name]])) for name in own}
-
-
-def plan_columns(
-    config: Config, usage: Usage, source: Source, kinds: Mapping[str, str | None], labelled: set[str]
-) -> dict[str, Column]:
-    """`labelled` names the columns in which the file has a label for every value."""
-    nodes = list(usage.nodes())
-    coded = {node.args[0].value for node in nodes if node.op == "C"} | {*usage.by, usage.side}
-    computed = {arg.value for node in nodes if node.op != "C" for arg in node.args if arg.op == "name"}
-    bare = {factor.value for formula in usage.formulas for factor in formula.factors if factor.op == "name"}
-    measures = {*usage.formula.response.names, usage.weights, usage.order, usage.time}
-    keys = {usage.id, usage.cluster, usage.group} - bare - measures
-    coded |= {name for name in keys if name and kinds[name] != "date" and _only_equated(name, nodes)}
-    coded |= {name for node in nodes for name in node.names[:1] if kinds[name] == "number" and _quotes(node)}
-    codes, columns = missing_codes(config, usage), {}
-    for name in usage.names:
-        variable, kind = usage.variables.get(name, Variable()), kinds[name]
-        stored = source.columns[source.position(name, "data")]
-        labels = own_labels = {read_level(code): read_level(label) for code, label in variable.levels.items()}
-        declared = variable.type == "categorical" or bool(labels or variable.reference)
-        if name in labelled and variable.type != "numeric":
-            labels = {code: read_level(text) for code, text in source.value_labels[stored].items()} | labels
-        categorical = variable.type != "numeric" and (
-            declared or name in labelled or stored in source.categories or kind == "text"
-        )
-        if name in usage.formula.response.names and variable.type == "categorical":
-            raise DataError(f"variables.{name}", "The response is declared categorical.", "Remove `type`.")
-        numeric = kind != "text" or variable.type == "numeric"
-        reference = variable.reference and labels.get(read_level(variable.reference), read_level(variable.reference))
-        ordered = [labels[code] for code in sorted(labels, key=level_order)] or source.categories.get(stored, [])
-        tested = name in computed and name not in usage.formula.response.names
-        columns[name] = Column(
-            name=name,
-            label=variable.label or source.labels.get(stored, name),
-            unit=variable.unit,
-            number=(name in measures and (numeric or not _only_equated(name, usage.formula.response.walk())))
-            or (
-                numeric
-                and ((name in computed and not (name in keys and name in coded)) or (name in bare and not categorical))
-            ),
-            factor=name in coded
-            or (categorical and (name in bare or tested or _only_equated(name, usage.formula.response.walk()))),
-            key=name in (usage.id, usage.cluster, usage.group),
-            categorical=categorical and name not in usage.formula.response.names,
-            date=kind == "date",
-            missing=codes[name],
-            labels=labels,
-            order=tuple(dict.fromkeys([reference, *ordered] if reference else ordered)),
-            reference=reference,
-            per=variable.per,
-            own_labels=own_labels,
-        )
-    return columns
-
-
-def _only_equated(name: str, nodes: Iterable[Node]) -> bool:
-    """As in `status == "dead"` or `id != 9007199254740993`, which are settled by text."""
-    uses = {node.op for node in nodes if Node("name", value=name) in node.args}
-    return bool(uses) and uses <= {"==", "!=", "in"}
-
-
-def _quotes(node: Node) -> bool:
-    values = node.args[1].args if node.op == "in" else node.args
-    return node.op in ("==", "!=", "in") and any(value.op == "text" for value in values)
+def file_labels(source: Source, name: str) -> dict[str, str]:
+    """Codes that share a label are still different values, so each gets its code beside it."""
+    given: Mapping[str, str] = source.value_labels.get(source.columns[source.position(name, "data")], {})
+    labels = {code: read_level(text) or code for code, text in given.items()}
+    uses = Counter(labels.values())
+    return {code: label if uses[label] == 1 else f"{label} ({code})" for code, label in labels.items()}

@@ -11,6 +11,7 @@ from regreport.config.expressions import COMPARISONS, Node
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.data.cells import read_date, read_level, read_number
+from regreport.data.measures import read_measure
 from regreport.errors import ConfigError
 
 Learned = Mapping[str, Sequence[float]]
@@ -96,7 +97,7 @@ class _Evaluation:
 
 
 def _literal(text: str, root: Node) -> Any:
-    date, number = read_date(text), read_number(text)
+    date, number = read_date(text), read_number(text) or read_measure(text)
     if date and date.day_first == date.month_first:
         return np.float64(date.day_first)
     if number and number.with_dot is not None:

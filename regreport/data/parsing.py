@@ -1,38 +1,45 @@
 """One file, parsed piece by piece into clean, screened batches."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from regreport.config.schema import Data
+from regreport.data import arrow
 from regreport.data.batch import Batch
-from regreport.data.cells import Unsettled
-from regreport.data.cleaning import BadCell, Cleaner
-from regreport.data.columns import Column
+from regreport.data.cells import BadCell, Unsettled, is_currency
+from regreport.data.cleaning import Cleaner
+from regreport.data.columns import Column, file_labels
+from regreport.data.levels import Spellings
+from regreport.data.measures import SECONDS, SIXTIETHS
 from regreport.data.readers import reading
 from regreport.data.readers.source import Piece, Source
 from regreport.data.screening import Tally
+from regreport.data.summaries import Summaries, has_label
 from regreport.data.survey import Spelling, survey
+from regreport.data.totals import Largest, has_blank, label_positions, look_for_summaries
 from regreport.errors import DataError
 from regreport.parallel import Pool
+from regreport.text import count, listing
 
 Screen = Callable[[Batch], tuple[Batch, Tally]]
+_UNIT_NOTES = {SECONDS: "in seconds", SIXTIETHS: "in its last part, so that 2:18 is 138"}
+
+
+class _MaySumUp(Exception):
+    """A row may sum up others, which only the whole file can show."""
 
 
 @dataclass
-class _Largest:
-    """A column's sum and its largest value, which is half of the sum where it is the total of the rest."""
-
-    total: float = 0
-    nonzero: int = 0
-    value: float = 0
-    row: int = 0
-    """0 where that row is excluded anyway."""
-
-    def __iadd__(self, other: "_Largest") -> "_Largest":
-        top = max(self, other, key=lambda side: abs(side.value))
-        return _Largest(self.total + other.total, self.nonzero + other.nonzero, top.value, top.row)
+class _Cleaned:
+    batch: Batch
+    tally: Tally
+    spellings: Spellings
+    largest: Largest
 
 
 @dataclass
@@ -44,88 +51,136 @@ class Parse:
     screen: Screen
     id: str | None
     modelled: frozenset[str] = frozenset()
-    summed: str | None = None
-    """The column in which to look for a row of totals."""
-    levels: frozenset[str] = frozenset()
-    """Texts known to be levels, however much they look like missing markers."""
+    response: str | None = None
+    """Set where rows that sum up others are to be left out."""
+    numeric: frozenset[str] = frozenset()
+    """Columns that the config declares to be numbers."""
     spelling: Spelling | None = None
+    summaries: Summaries | None = None
     tally: Tally = field(default_factory=Tally)
+    spellings: Spellings = field(default_factory=Spellings)
+    value_labels: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def batches(self, source: Source, pool: Pool, offset: int) -> Iterator[Batch | None]:
-        """None means: forget what came before. A late cell showed the first rows too few to settle the spelling."""
+        """None means: forget what came before. A late cell has changed how the file is to be read."""
         codes = {name: column.missing for name, column in self.columns.items()}
+        self.value_labels = {name: file_labels(source, name) for name in self.columns}
         with reading(source.name):
             self.spelling = self.spelling or survey(source, self.settings, codes)
-            try:
-                yield from self._pieces(source, self.spelling, pool, offset)
-            except Unsettled:
+            while True:
+                try:
+                    yield from self._pieces(source, self.spelling, pool, offset)
+                    return
+                except Unsettled:
+                    self.spelling = survey(source, self.settings, codes, thorough=True)
+                except _MaySumUp:
+                    self.summaries = look_for_summaries(source, self.spelling, self.columns, pool)
                 yield None
-                self.spelling = survey(source, self.settings, codes, thorough=True)
-                yield from self._pieces(source, self.spelling, pool, offset)
 
     def _pieces(self, source: Source, spelling: Spelling, pool: Pool, offset: int) -> Iterator[Batch]:
+        self._refuse_lists(source, spelling)
         columns = {name: column.as_labelled_in(source) for name, column in self.columns.items()}
-        spelling = replace(spelling, markers=spelling.markers - self.levels)
-        cleaner = Cleaner(columns, spelling, self.settings.date_format, self.id, self.modelled)
-        places = {name: source.position(name, "data") for name in columns}
-        plain = {
-            places[name]: spelling.decimals[name]
-            for name, column in columns.items()
-            if name in spelling.decimals
-            and not (column.factor or column.key or column.date or name in spelling.percent)
-        }
+        cleaner = Cleaner(columns, spelling, self.settings.percent, self.id, self.modelled)
+        places = {source.position(name, "data"): column for name, column in columns.items()}
+        watching = bool(self.response) and self.summaries is None
+        watched = [place for place in label_positions(spelling) if place not in places] if watching else []
+        pieces = source.pieces([*places, *watched], _plain_numbers(spelling, places, watched))
 
-        def clean(piece: Piece) -> tuple[Batch, Tally, _Largest]:
-            whole = cleaner.batch(piece())
-            batch, tally = self.screen(whole)
-            if not (self.summed in whole.numbers and len(whole)):
-                return batch, tally, _Largest()
-            values = np.nan_to_num(whole.numbers[str(self.summed)])
-            top = int(np.abs(values).argmax())
-            return (
-                batch,
-                tally,
-                _Largest(values.sum(), int(np.count_nonzero(values)), values[top], (top + 1) * (top + 1 in batch.row)),
-            )
+        def clean(piece: Piece) -> _Cleaned:
+            raw = piece()
+            raw[: len(places)] = map(_encoded, raw, places.values())
+            if watching and (any(map(has_label, raw)) or (spelling.complete and any(map(has_blank, raw)))):
+                raise _MaySumUp
+            whole, spellings = cleaner.batch(raw[: len(places)])
+            return _Cleaned(*self.screen(whole), spellings, Largest.of(whole, self.response))
 
-        self.tally, largest = Tally(), _Largest()
+        summaries = self.summaries or Summaries()
+        left_out = np.array(sorted(summaries.confirmed), int)
+        self.tally, self.spellings, largest = Tally(), Spellings(), Largest()
+        # With summary rows left out, the rest are numbered as in a file without them.
+        doubtful = {row + 1 - int(np.searchsorted(left_out, row)): text for row, text in summaries.doubtful.items()}
         try:
-            for batch, tally, own in pool.map(clean, source.pieces(list(places.values()), plain)):
-                read = self.tally.read
-                self.tally += tally
-                largest += replace(own, row=own.row and own.row + read)
-                yield replace(batch, row=batch.row + read + offset)
+            for done in pool.map(clean, _without(pieces, left_out) if len(left_out) else pieces):
+                batch = replace(done.batch, row=done.batch.row + self.tally.read)
+                _refuse_doubtful(source, batch, doubtful)
+                self.tally += done.tally
+                self.spellings += done.spellings
+                largest += done.largest
+                yield replace(batch, row=batch.row + offset) if offset else batch
         except BadCell as bad:
             index, name, cause, remedy = bad.args
-            raise DataError(
-                f"{source.name}, data row {self.tally.read + index + 1}, column {name}", cause, remedy
-            ) from None
-        if largest.row and largest.nonzero > 5 and np.isclose(largest.total, 2 * largest.value, 1e-6, 0):
-            remedy = f"Remove or filter out a row of totals. If it is a real case, give {self.summed} `type: numeric`."
-            raise DataError(
-                f"{source.name}, data row {largest.row}", f"Its {self.summed} is the sum of all other rows.", remedy
-            )
+            place = f"{source.name}, data row {self.tally.read + index + 1}, column {name}"
+            raise DataError(place, cause, remedy) from None
+        if watching and largest.is_total():
+            raise _MaySumUp
 
-    def habits(self) -> Iterator[str]:
-        if not (spelling := self.spelling):
-            return
-        if any(column.number and spelling.decimals.get(name) == "," for name, column in self.columns.items()):
-            yield "decimal commas"
+    def _refuse_lists(self, source: Source, spelling: Spelling) -> None:
         for name, column in self.columns.items():
-            if column.date and name in spelling.day_first:
-                yield f"{name} read {'day' if spelling.day_first[name] else 'month'} first"
+            if column.number and spelling.styles[name].choices and name not in self.numeric:
+                cause = "Cells such as `1,2` may be decimals, or lists of answers."
+                remedy = f"Set `variables.{name}.type: numeric` or `variables.{name}.type: categorical`."
+                raise DataError(f"{source.name}, column {name}", cause, remedy)
+
+    def notes(self) -> Iterator[str]:
+        """How the cells were read, beyond what the reader says."""
+        if not self.spelling:
+            return
+        numbers = {name: self.spelling.styles[name] for name, column in self.columns.items() if column.number}
+        if any(style.decimal == "," for style in numbers.values()):
+            yield "decimal commas"
+        for name, style in numbers.items():
+            if self.columns[name].date and style.day_first is not None:
+                yield f"{name} read {'day' if style.day_first else 'month'} first"
+            if style.unit and style.unit != "%" and not is_currency(style.unit):
+                yield f"{name} read {_UNIT_NOTES.get(style.unit, f'in {style.unit}')}"
+        if self.summaries and (kinds := Counter(self.summaries.confirmed.values())):
+            yield f"{count(kinds.total(), 'summary row')} ({listing(kinds, 9)}) left out"
+
+
+def _encoded(cells: pa.Array, column: Column) -> pa.Array:
+    """Once, for the search for labels and for the levels."""
+    return pc.dictionary_encode(cells) if column.factor and arrow.is_text(cells) else cells
+
+
+def _plain_numbers(spelling: Spelling, used: Mapping[int, Column], watched: Sequence[int]) -> dict[int, str]:
+    """The columns that a reader may parse as numbers itself, with their decimal marks."""
+    places = [place for place, column in used.items() if not (column.factor or column.key or column.date)]
+    places += [place for place in watched if spelling.by_position[place].kind == "number"]
+    styles = {place: spelling.by_position[place] for place in places}
+    return {place: style.decimal for place, style in styles.items() if style.decimal and not style.unit}
+
+
+def _without(pieces: Iterator[Piece], rows: arrow.Array) -> Iterator[Piece]:
+    start = 0
+    for piece in pieces:
+        raw = piece()
+        kept = arrow.from_numpy(~np.isin(np.arange(start, start := start + len(raw[0])), rows))
+        yield [cells.filter(kept) for cells in raw].copy
+
+
+def _refuse_doubtful(source: Source, batch: Batch, doubtful: Mapping[int, str]) -> None:
+    """One that the filter or a gap excludes does no harm."""
+    for row in batch.row[np.isin(batch.row, list(doubtful))][:1].tolist() if doubtful else ():
+        label = doubtful[row]
+        cause = (
+            f"It is labelled “{label}”, but the other rows do not add up to it."
+            if label
+            else "It is the sum of all other rows."
+        )
+        remedy = "Remove it, or leave it out with `data.filter`. If it is a real case, set `data.summary_rows: keep`."
+        raise DataError(f"{source.name}, data row {row}", cause, remedy)
 
 
 def check_agreement(spellings: Sequence[tuple[str, Spelling]], columns: Mapping[str, Column]) -> None:
     """A file that leaves its own numbers open must not be read unlike the others, or unlike the model's."""
     for name in (name for name, column in columns.items() if column.number):
-        commas = columns[name].decimal_comma or any(own.decimals.get(name) == "," for _, own in spellings)
-        percents = any(name in own.percent for _, own in spellings)
-        for file, own in spellings:
-            if commas and name in own.assumed:
+        styles = [(file, own.styles[name]) for file, own in spellings]
+        commas = columns[name].decimal_comma or any(style.decimal == "," for _, style in styles)
+        currency = next((style.unit for _, style in styles if is_currency(style.unit)), "")
+        for file, style in styles:
+            if commas and style.assumed:
                 cause = "A value such as 1.234 can be read in two ways, since other data here have decimal commas."
                 raise DataError(f"{file}, column {name}", cause, "Set `data.decimal`, or save the files alike.")
-            if percents and name not in own.percent and own.kinds[name]:
-                raise DataError(
-                    f"{file}, column {name}", "It has no percent signs, but another file does.", "Save them alike."
-                )
+            if is_currency(style.unit) and style.unit != currency:
+                cause = f"It is in {style.unit}, but elsewhere {name} is in {currency}."
+                raise DataError(f"{file}, column {name}", cause, "Write them all in one currency.")

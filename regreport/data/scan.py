@@ -1,22 +1,27 @@
-"""The one parse of the source, into usable rows and an account of the rest."""
+"""The parse of the source into usable rows, and an account of the rest."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
+from regreport import limits
 from regreport.config.schema import Config
-from regreport.data import arrow
 from regreport.data.batch import Batch
-from regreport.data.cells import read_level
-from regreport.data.columns import Column, missing_codes, plan_columns
+from regreport.data.codes import find_codes
+from regreport.data.columns import Column
+from regreport.data.conditions import Unmatched, check_comparisons, in_levels, match_named, named_levels
+from regreport.data.levels import Spellings, find_aliases
 from regreport.data.parsing import Parse, check_agreement
+from regreport.data.planning import missing_codes, plan_columns
 from regreport.data.readers import reading
 from regreport.data.readers.source import Source
 from regreport.data.rows import Part, Rows, stored
 from regreport.data.screening import Group, Tally, check_groups, screen
 from regreport.data.store import Store
+from regreport.data.summaries import Summaries
 from regreport.data.survey import Spelling, survey
 from regreport.data.usage import Usage, find_usage
+from regreport.disclosure import FEWEST_ROWS, Public, Screened
 from regreport.errors import DataError
 from regreport.parallel import Pool
 
@@ -28,11 +33,12 @@ Opener = Callable[[], Source]
 class Reading:
     """How one file was read."""
 
-    name: str
-    rows: int
-    notes: list[str]
-    totals: list[str]
-    """Columns in which some rows are labelled as totals."""
+    name: Public[str]
+    rows: Public[int]
+    notes: Screened[list[str]]
+    totals: Public[list[str]]
+    """Columns that label the summary rows which were left out."""
+    summary_rows: Public[int]
 
 
 @dataclass(frozen=True)
@@ -42,83 +48,160 @@ class Table:
     columns: dict[str, Column]
     tally: Tally
     readings: list[Reading]
+    merged: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By column, the spellings in the data that were taken for another level."""
+    unmatched: list[Unmatched] = field(default_factory=list)
     group: Group = ()
+
+
+@dataclass(frozen=True)
+class _Files:
+    config: Config
+    openers: Sequence[Opener]
+    sides: Sequence[float | None]
+    """1 for a file of test rows and 0 for the others, where the files make the split."""
+    first_spelling: Spelling
+    pool: Pool
+    store: Store
+
+    def read(self, usage: Usage, columns: dict[str, Column]) -> tuple[Table, list[Parse]]:
+        usage, settings = in_levels(usage, columns), self.config.data
+        numeric = frozenset(name for name, variable in usage.variables.items() if variable.type == "numeric")
+        parses = [
+            Parse(
+                columns,
+                settings,
+                partial(screen, usage=usage, side=side),
+                id=usage.id,
+                modelled=frozenset(name for formula in usage.formulas for name in formula.predictors),
+                response=usage.formula.response.names[0] if settings.summary_rows == "skip" else None,
+                numeric=numeric,
+                spelling=None if index else self.first_spelling,
+            )
+            for index, side in enumerate(self.sides)
+        ]
+        tally, readings, parts = Tally(), [], list[Part]()
+        counted = self.pool.map(_count, zip(self.openers, parses, strict=True)) if self.pool.remote else None
+        for index, opener in enumerate(self.openers):
+            if counted:
+                parses[index], how = next(counted)
+                parts.append(partial(_reread, opener, replace(parses[index], spellings=Spellings()), tally.read))
+            else:
+                source = opener()
+                parts += self._stored(parses[index].batches(source, self.pool, tally.read))
+                how = _how(source, parses[index])
+            tally += parses[index].tally
+            readings.append(how)
+        return Table(Rows(parts, self.pool, self.store), usage, columns, tally, readings), parses
+
+    def _stored(self, batches: Iterator[Batch | None]) -> list[Part]:
+        parts: list[Part] = []
+        for batch in batches:
+            if batch is None:
+                parts.clear()
+            elif len(batch):
+                size = -(-len(batch) // -(-len(batch) // _PART_ROWS))
+                parts += [partial(stored, self.store.keep(block)) for block in batch.blocks(size)]
+        return parts
 
 
 def scan(config: Config, files: Sequence[Opener], test_files: Sequence[Opener], pool: Pool, store: Store) -> Table:
     first = files[0]()
     usage = find_usage(config, first)
     spelling, columns = _plan(config, usage, first, files[1:])
-    modelled = frozenset(name for formula in usage.formulas for name in formula.predictors)
-    response = usage.formula.response.names[0]
-    summed = None if response in usage.variables and usage.variables[response].type else response
-    jobs = []
-    for index, opener in enumerate([*files, *test_files]):
-        screener = partial(
-            screen, usage=usage, columns=columns, side=float(index >= len(files)) if test_files else None
-        )
-        jobs.append((opener, Parse(columns, config.data, screener, usage.id, modelled, summed)))
+    check_comparisons(usage, columns)
+    openers = [files[0] if pool.remote else lambda: first, *files[1:], *test_files]
+    sides = [float(index >= len(files)) if test_files else None for index in range(len(openers))]
+    reader = _Files(config, openers, sides, spelling, pool, store)
+    table, parses = reader.read(usage, columns)
 
-    tally, done, parts = Tally(), [], list[Part]()
-    counted = pool.map(_count, jobs) if pool.remote else None
-    for index, (opener, parse) in enumerate(jobs):
-        if counted:
-            parse, how = next(counted)
-            parts.append(partial(_reread, opener, parse, tally.read))
-        else:
-            source, start = opener() if index else first, len(parts)
-            parse.spelling = None if index else spelling
-            for batch in parse.batches(source, pool, tally.read):
-                if batch is None:
-                    del parts[start:]
-                elif len(batch):
-                    size = -(-len(batch) // -(-len(batch) // _PART_ROWS))
-                    parts += [partial(stored, store.keep(block)) for block in batch.blocks(size)]
-            how = _how(source, parse)
-        tally += parse.tally
-        done.append((how, parse.spelling or spelling))
-    check_agreement([(how.name, own) for how, own in done], columns)
-    check_groups(len({group for group, _ in tally.counts}))
-    commas = {name for _, own in done for name, mark in own.decimals.items() if mark == ","}
-    columns = {name: replace(column, decimal_comma=name in commas) for name, column in columns.items()}
-    return Table(Rows(parts, pool, store), usage, columns, tally, [how for how, _ in done])
+    columns, merged, unmatched = _with_aliases(usage, columns, parses, 1 if config.report.row_level else FEWEST_ROWS)
+    if any(column.aliases for column in columns.values()):  # rare, so the files are simply read again
+        table, parses = reader.read(usage, columns)
+    spellings = [(how.name, parse.spelling or spelling) for how, parse in zip(table.readings, parses, strict=True)]
+    check_agreement(spellings, columns)
+    check_groups(len({group for group, _ in table.tally.counts}))
+    if config.data.codes == "ask" and table.tally.usable:
+        _refuse_codes(table, parses)
+    for name, column in columns.items():
+        columns[name] = replace(column, decimal_comma=any(own.styles[name].decimal == "," for _, own in spellings))
+    return replace(table, columns=columns, merged=merged, unmatched=unmatched)
 
 
 def _plan(config: Config, usage: Usage, first: Source, later: Sequence[Opener]) -> tuple[Spelling, dict[str, Column]]:
+    """A column that is empty at first takes its kind from later rows, or later files."""
     codes = missing_codes(config, usage)
     with reading(first.name):
         spelling = survey(first, config.data, codes)
-        if None in spelling.kinds.values():
+        if any(style.kind is None for style in spelling.styles.values()):
             spelling = survey(first, config.data, codes, thorough=True)
-        labelled = _fully_labelled(first, codes)
-    kinds = dict(spelling.kinds)
-    for opener in later:
-        if empty := {name: codes[name] for name in kinds if kinds[name] is None}:
-            kinds |= survey(opener(), config.data, empty, thorough=True).kinds
-    columns = plan_columns(config, usage, first, kinds, labelled)
-    for name in usage.formula.response.names:
-        declared = name in usage.variables and usage.variables[name].type
-        if kinds[name] == "text" and columns[name].number and not declared:
-            remedy = "Linear regression explains a number. Choose another response, or code this one as 0 and 1."
-            raise DataError("model", f"The response {name} holds text, not numbers.", remedy)
-    return spelling, columns
+        styles = dict(spelling.styles)
+        for opener in later:
+            if empty := {name: codes[name] for name, style in styles.items() if style.kind is None}:
+                styles |= survey(opener(), config.data, empty, thorough=True).styles
+        return spelling, plan_columns(config, usage, first, styles)
 
 
-def _fully_labelled(source: Source, codes: Mapping[str, Sequence[str]]) -> set[str]:
-    positions = {name: source.position(name, "data") for name in codes}
-    labels = {name: source.value_labels.get(source.columns[place]) for name, place in positions.items()}
-    allowed = {name: {"", *known, *codes[name]} for name, known in labels.items() if known}
-    labelled = set(allowed)
-    for piece in source.pieces([positions[name] for name in allowed], {}) if allowed else ():
-        for name, cells in zip(allowed, piece(), strict=True):
-            if name in labelled and not set(map(read_level, arrow.encode(cells)[1])) <= allowed[name]:
-                labelled.remove(name)
-    return labelled
+def _with_aliases(
+    usage: Usage, columns: Mapping[str, Column], parses: Sequence[Parse], fewest: int
+) -> tuple[dict[str, Column], dict[str, dict[str, str]], list[Unmatched]]:
+    """The columns with every other spelling of their levels, in the data or in the config.
+
+    A model that tests a level remembers the others too, as far as they have the `fewest` rows.
+    """
+    spellings = Spellings()
+    for parse in parses:
+        spellings += parse.spellings
+    settled, merged, unmatched = dict(columns), {}, []
+    for name in spellings.parts:
+        texts, counts = spellings.of(name)
+        column = replace(columns[name], aliases=find_aliases(columns[name], texts, counts))
+        if column.aliases:
+            merged[name] = column.aliases
+        tested = named_levels(usage, columns, name)
+        if tested or column.reference:
+            levels = [text for text in texts.to_pylist() if text not in column.aliases]
+            levels = list(dict.fromkeys([*levels, *filter(None, column.aliases.values())]))
+            column, absent = _as_named(column, tested, levels)
+            unmatched += absent
+        if "model.formula" in tested.values() and len(texts) <= limits.LEVELS:
+            common = [text for text, rows in zip(texts.to_pylist(), counts, strict=True) if rows >= fewest]
+            named = [column.level(text) for text, key in tested.items() if key == "model.formula"]
+            known = {column.aliases.get(text, text) for text in (*common, *named)}
+            column = replace(column, known=tuple(sorted(known - {""})))
+        settled[name] = column
+    return settled, merged, unmatched
+
+
+def _as_named(column: Column, tested: Mapping[str, str], levels: list[str]) -> tuple[Column, list[Unmatched]]:
+    aliases, unmatched = match_named(column, tested, levels)
+    if column.reference:
+        spelled, _ = match_named(column, {column.reference: f"variables.{column.name}.reference"}, levels)
+        reference = (column.aliases | spelled).get(column.reference, column.reference)
+        column = replace(column, reference=reference, order=tuple(dict.fromkeys([reference, *column.order])))
+    return replace(column, aliases=column.aliases | aliases), unmatched
+
+
+def _refuse_codes(table: Table, parses: Sequence[Parse]) -> None:
+    measured = [column for column in table.columns.values() if column.number and not column.categorical]
+    labels = {c.name: {k: v for parse in parses for k, v in parse.value_labels[c.name].items()} for c in measured}
+    if not (suspects := find_codes(table.rows, measured, labels)):
+        return
+    name, row = suspects[0].column, suspects[0].row
+    for how in table.readings:
+        if row <= how.rows:
+            break
+        row -= how.rows
+    codes = ", ".join(dict.fromkeys(suspect.text for suspect in suspects))
+    remedy = f"Set `variables.{name}.missing: [{codes}]`, or if that is data, `variables.{name}.real: [{codes}]`."
+    raise DataError(f"{how.name}, data row {row}, column {name}", suspects[0].cause, remedy)
 
 
 def _how(source: Source, parse: Parse) -> Reading:
-    totals = parse.spelling.totals if parse.spelling else []
-    return Reading(source.name, parse.tally.read, [*source.notes, *parse.habits()], totals)
+    summaries = parse.summaries or Summaries()
+    return Reading(
+        source.name, parse.tally.read, [*source.notes, *parse.notes()], summaries.columns, len(summaries.confirmed)
+    )
 
 
 def _count(job: tuple[Opener, Parse]) -> tuple[Parse, Reading]:

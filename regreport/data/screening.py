@@ -1,24 +1,19 @@
 """Which rows are usable, and why each of the others is not."""
 
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from regreport import limits
-from regreport.config.expressions import Node
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
-from regreport.data.cells import read_level
-from regreport.data.cleaning import BadCell
-from regreport.data.columns import Column
+from regreport.data.cells import BadCell
 from regreport.data.evaluate import evaluate
 from regreport.data.rows import Sums
 from regreport.data.split import HELD_OUT
 from regreport.data.usage import Usage
 from regreport.errors import ConfigError
-from regreport.text import fold
 
 Group = tuple[str, ...]
 USED = ("", "")
@@ -33,6 +28,10 @@ class Tally(Sums):
     @property
     def read(self) -> int:
         return self.counts.total()
+
+    @property
+    def usable(self) -> int:
+        return sum(rows for (_, reason), rows in self.counts.items() if reason == USED)
 
     def of(self, group: Group) -> Counter[tuple[str, str]]:
         return Counter({reason: rows for (other, reason), rows in self.counts.items() if other == group})
@@ -60,7 +59,7 @@ def check_groups(groups: int) -> None:
         raise ConfigError("by", f"It gives more than the limit of {limits.GROUPS:,} groups.", "Use fewer.")
 
 
-def screen(batch: Batch, usage: Usage, columns: Mapping[str, Column], side: float | None) -> tuple[Batch, Tally]:
+def screen(batch: Batch, usage: Usage, side: float | None) -> tuple[Batch, Tally]:
     """A row counts under the first reason that applies. `side` is set where a whole file trains or tests."""
     reasons, verdict = [USED], np.zeros(len(batch), np.int16)
 
@@ -70,7 +69,7 @@ def screen(batch: Batch, usage: Usage, columns: Mapping[str, Column], side: floa
             reasons.append((reason, name))
 
     if usage.filter:
-        exclude(evaluate(_in_labels(usage.filter, batch, columns), batch) != 1, "filter", "")
+        exclude(evaluate(usage.filter, batch) != 1, "filter", "")
     for name in usage.required:
         exclude(is_missing(batch, name), "missing", name)
     if usage.weights:
@@ -99,16 +98,3 @@ def screen(batch: Batch, usage: Usage, columns: Mapping[str, Column], side: floa
 def _refuse(rows: Array, name: str, cause: str, remedy: str) -> None:
     if rows.any():
         raise BadCell(int(rows.argmax()), name, cause, remedy)
-
-
-def _in_labels(node: Node, batch: Batch, columns: Mapping[str, Column], name: str = "") -> Node:
-    """A filter may name a level by its code or by its label."""
-    if node.op == "text" and name:
-        level = columns[name].labels.get(read_level(node.value), read_level(node.value))
-        levels = batch.factors[name].levels
-        if level not in levels and (near := [other for other in levels if fold(other) == fold(level)]):
-            raise ConfigError("data.filter", f"{name} holds {near[0]!r}, not {level!r}.", "Match its spelling.")
-        return replace(node, value=level)
-    factors = [arg.value for arg in node.args if arg.op == "name" and arg.value in batch.factors]
-    name = factors[0] if factors else name if node.op == "list" else ""
-    return replace(node, args=tuple(_in_labels(arg, batch, columns, name) for arg in node.args))

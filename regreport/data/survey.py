@@ -1,170 +1,196 @@
-"""What a file's cells show about its columns: their kind, decimal mark, date order and missing markers."""
+"""How a file writes its columns: their kind, decimal mark, unit, date order and missing markers."""
 
-import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
-
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
 
 from regreport.config.schema import Data
-from regreport.data import arrow
-from regreport.data.cells import MARKERS, read_date, read_number
+from regreport.data.cells import Calendar
+from regreport.data.evidence import FEW_WORDS, MANY_NUMBERS, Evidence, evidence_of
+from regreport.data.measures import is_known_unit, same_unit
 from regreport.data.readers.source import Source
-from regreport.data.rows import Sums
+from regreport.data.summaries import is_label
 
-_CENSORED = re.compile(r"[<>≤≥~]=? ?[-+]?[0-9.,]+")
-_TOTAL = re.compile(r"(?i)(sub-?|grand |overall )?(totals?|sum|summe|gesamt)\b")
-_FEW_WORDS, _MANY_NUMBERS = 4, 12
-_DISTINCT_READ = 2_000  # of each piece; the scan itself still checks every cell
-
-
-@dataclass
-class Evidence(Sums):
-    seen: Counter[str] = field(default_factory=Counter)
-    markers: Counter[str] = field(default_factory=Counter)
-    blanks: int = 0
-    words: Counter[str] = field(default_factory=Counter)
-    """The first few texts that are neither numbers nor dates."""
-
-    @property
-    def kind(self) -> str | None:
-        """`number`, `date` or `text`; None while the column is empty."""
-        seen = self.seen
-        coded = seen["varied"] and len(self.words) < _FEW_WORDS  # measurements, however often `ND` stands among them
-        if seen["number"] and (coded or seen["number"] + seen["censored"] >= seen["text"] + seen["date"]):
-            return "number"
-        if seen["date"] > seen["text"]:
-            return "date"
-        return "text" if seen["text"] or seen["censored"] else None
+Kind = Literal["number", "date", "text"]
+_LEADING_COLUMNS = 4  # of a typed file; a row of totals may have its label there
+_FEW_UNITS = 3
 
 
-def evidence_of(column: pa.Array, settings: Data, codes: Sequence[str] = ()) -> Evidence:
-    found = Evidence(blanks=column.null_count)
-    seen = found.seen
-    if not arrow.is_text(column):
-        kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
-        dated = pa.types.is_date(kind) or pa.types.is_timestamp(kind)
-        numeric = pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
-        seen["date" if dated else "number" if numeric else "text"] = len(column) - column.null_count
-        return found
-    column = column.cast(pa.string())
-    plain = arrow.mask(pc.match_substring_regex(column, r"^-?[0-9]+(\.[0-9]+)?$"))
-    if plain.any() and not (codes or settings.date_format):
-        seen["number"] = int(plain.sum())
-        seen["varied"] = len(arrow.take(column, np.flatnonzero(plain)[:500]).unique()) >= _MANY_NUMBERS
-        for sign, pattern in (
-            ("dot", r"^-?(\d+\.(\d\d?|\d{4,})|(0|\d{4,})\.\d+)$"),
-            ("1.234", r"^-?\d+\.\d{3}$"),
-        ):
-            seen[sign] = int(arrow.mask(pc.match_substring_regex(column, pattern)).sum())
-        column = arrow.take(column, np.flatnonzero(~plain))
-    indices, texts = arrow.encode(column)
-    counts = np.bincount(indices + 1, minlength=len(texts) + 1)[1:]
-    for position, (raw, times) in enumerate(zip(texts, counts.tolist(), strict=True)):
-        text = raw.strip()
-        if not text:
-            found.blanks += times
-        elif text in MARKERS:
-            found.markers[text] += times
-        elif text not in codes and position < _DISTINCT_READ:
-            for sign in (signs := _signs(text, settings.date_format)):
-                seen[sign] += times
-            if "text" in signs and len(found.words) < _FEW_WORDS:
-                found.words[text] += times
-    return found
+def _star_ratings(own: Evidence) -> bool:
+    stars = [marker for marker in own.markers if set(marker) == {"*"}]
+    return len(stars) > 1 and not (own.numbers or own.measures or own.dates)
 
 
-def _signs(text: str, date_format: str | None) -> list[str]:
-    date = read_date(text, date_format) if date_format else None
-    if not date and (number := read_number(text)):
-        signs = ["number", *["%"] * (number.unit == "%")]
-        if number.with_dot is None or number.with_comma is None:
-            return [*signs, "comma" if number.with_dot is None else "dot"]
-        return signs if number.with_dot == number.with_comma else [*signs, "1,234" if "," in text else "1.234"]
-    if date := date or read_date(text):
-        only = ["day first"] * (date.month_first is None) + ["month first"] * (date.day_first is None)
-        return ["date", *only]
-    return ["censored"] if _CENSORED.fullmatch(text) else ["text", *["total"] * bool(_TOTAL.match(text))]
+def _dilutions(own: Evidence) -> bool:
+    """`1:10` and `1:20` are no clock times."""
+    return 0 < len(own.examples) < MANY_NUMBERS and all(text.startswith("1:") for text in own.examples)
+
+
+def _in_one_unit(own: Evidence) -> bool:
+    """An unknown word must follow every number, since `4 plus` among 1, 2 and 3 is no unit."""
+    words = own.texts - sum(times for word, times in own.words.items() if is_label(word))
+    if len(set(map(same_unit, own.units))) != 1 or words or own.dates or own.censored:
+        return False
+    return not own.numbers or all(map(is_known_unit, own.units))
+
+
+def _measurements(own: Evidence) -> bool:
+    """Many different numbers, however often `ND` or a second unit stands among them. The scan stops at those."""
+    few_others = len(own.words) < FEW_WORDS and len(own.units) <= _FEW_UNITS and not own.dates > own.numbers
+    return len(own.examples) >= MANY_NUMBERS and few_others
+
+
+def _mostly_numbers(own: Evidence) -> bool:
+    return own.numbers > 0 and own.numbers + own.censored >= own.texts + own.measures + own.dates
+
+
+def _mostly_dates(own: Evidence) -> bool:
+    return own.dates > own.texts + own.measures
+
+
+def _has_text(own: Evidence) -> bool:
+    return bool(own.texts or own.measures or own.censored)
+
+
+_KINDS: tuple[tuple[Callable[[Evidence], bool], Kind], ...] = (
+    (_star_ratings, "text"),
+    (_dilutions, "text"),
+    (_in_one_unit, "number"),
+    (_measurements, "number"),
+    (_mostly_numbers, "number"),
+    (_mostly_dates, "date"),
+    (_has_text, "text"),
+)
+
+
+def kind_of(own: Evidence) -> Kind | None:
+    """By the first rule that applies. None while the column is empty."""
+    return next((kind for applies, kind in _KINDS if applies(own)), None)
+
+
+def _unit(own: Evidence) -> str:
+    usual = own.units if own.measures >= own.numbers or _in_one_unit(own) else own.signs
+    return max(usual, key=lambda unit: (usual[unit], unit), default="")
+
+
+@dataclass(frozen=True)
+class _File:
+    """What a column's neighbours show."""
+
+    delimiter: str
+    numeric: Evidence
+    """Of all columns of numbers and dates."""
+    in_use: Evidence
+
+
+def _habit(own: Counter[str], file: Counter[str]) -> str | None:
+    """The column's own, else the file's. None where nothing shows it, or both ways occur."""
+    shown = list(+own or +file)
+    return shown[0] if len(shown) == 1 else None
+
+
+def _dots_may_be_thousands(own: Evidence) -> bool:
+    """As with 1.026 beside 974."""
+    return bool(0 < own.largest_open.value < own.largest_whole.value / 2)
+
+
+def _decimal_mark(own: Evidence, file: _File) -> str | None:
+    if not +file.numeric.decimal_marks and not +own.decimal_marks:
+        doubtful = own.open_marks[","] or file.delimiter == ";" or _dots_may_be_thousands(own)
+        return None if doubtful else "."
+    mark = _habit(own.decimal_marks, file.numeric.decimal_marks)
+    # `1,3` in an unused column may be a list, and is too little to turn 4.217 into 4217.
+    if mark == "," and not (own.decimal_marks[","] or file.in_use.decimal_marks[","] or file.delimiter == ";"):
+        return None
+    return mark
+
+
+def _may_list_choices(own: Evidence, file: _File) -> bool:
+    """Every comma in the file is in a cell such as `1,3`, and they are not all halves."""
+    commas = file.numeric.decimal_marks[","] - file.numeric.choices.total()
+    return not commas and any(not text.endswith(",5") for text in own.choices)
+
+
+@dataclass(frozen=True)
+class Style:
+    """How one column is written. None where its cells leave that open."""
+
+    kind: Kind | None
+    decimal: str | None
+    day_first: bool | None
+    unit: str
+    assumed: bool
+    """It may hold 1.234, which is taken for a decimal only because that is usual."""
+    whole: bool
+    """No cell of the file has shown a decimal mark yet, and none of this column's has a dot."""
+    choices: bool
+    """Its commas may join answers."""
+
+
+def _style(own: Evidence, file: _File, given: str | None, more_may_follow: bool) -> Style:
+    mark, order = given or _decimal_mark(own, file), _habit(own.date_orders, file.numeric.date_orders)
+    usual = mark == "." and not given and not file.numeric.decimal_marks["."]
+    return Style(
+        kind=kind_of(own),
+        decimal=mark,
+        day_first=None if order is None else order == "day",
+        unit=_unit(own),
+        assumed=usual and (own.open_marks["."] > 0 or more_may_follow),
+        whole=usual and more_may_follow and not own.open_marks["."],
+        choices=not given and _may_list_choices(own, file),
+    )
 
 
 @dataclass(frozen=True)
 class Spelling:
-    """How one file writes its cells. A column with no entry has not shown its habit."""
+    """How one file writes its cells."""
 
-    kinds: dict[str, str | None]
-    decimals: dict[str, str]
-    day_first: dict[str, bool]
+    by_position: dict[int, Style]
+    styles: dict[str, Style]
+    """Of the columns in use."""
     markers: frozenset[str]
+    """Those that the file shows to mean missing, even among text."""
     complete: bool
     """Whether every row was looked at."""
-    assumed: set[str]
-    """Columns that may hold `1.234`, which is taken for a decimal only because that is usual."""
-    percent: set[str]
-    totals: list[str]
 
 
 def survey(source: Source, settings: Data, codes: Mapping[str, Sequence[str]], thorough: bool = False) -> Spelling:
     """`codes` has an entry for each column in use: its declared missing-value codes."""
     used = {source.position(name, "data"): name for name in codes}
-    positions = list(used) if source.typed else list(range(len(source.columns)))
-
-    def look(columns: list[pa.Array]) -> None:
-        for position, column in zip(positions, columns, strict=True):
-            found[position] += evidence_of(column, settings, codes.get(used.get(position, ""), ()))
-
-    found = {position: Evidence() for position in positions}
-    first, complete = source.head(positions)
-    if thorough and not complete:
-        for piece in source.pieces(positions, {}):
-            look(piece())
-    else:
-        look(first)
-    numeric = [evidence for evidence in found.values() if evidence.kind in ("number", "date")]
-    whole = sum((evidence.seen for evidence in numeric), Counter[str]())
-    in_use = sum((found[position].seen for position in used), Counter[str]())
-    decimals, day_first, assumed, complete = {}, {}, set(), complete or thorough
-    for position, name in used.items():
-        seen = found[position].seen
-        usual = "dot" if not seen["1,234"] and source.delimiter != ";" else None
-        with suppress(LookupError):
-            mark = settings.decimal or {"dot": ".", "comma": ","}[_habit(seen, whole, "dot", "comma", usual)]
-            # `1,3` in an unused column may be a list, and is too little to turn 4.217 into 4217.
-            if settings.decimal or mark == "." or in_use["comma"] or source.delimiter == ";":
-                decimals[name] = mark
-            if (
-                mark == "."
-                and not (settings.decimal or whole["dot"])
-                and (seen["1.234"] or not (complete or source.typed))
-            ):
-                assumed.add(name)
-        with suppress(LookupError):
-            day_first[name] = _habit(seen, whole, "day first", "month first", None) == "day first"
-    present = {marker for evidence in found.values() for marker in evidence.markers}
-    markers = {marker for evidence in numeric for marker in evidence.markers}
-    markers |= source.bare_markers(present - markers) if complete else set()
+    found, complete = _look(source, Calendar(settings.date_format), {p: codes[used[p]] for p in used}, thorough)
+    telling = [found[position] for position in (used if source.typed else found)]
+    numeric = [own for own in telling if kind_of(own) in ("number", "date")]
+    file = _File(source.delimiter, _together(numeric), _together([found[position] for position in used]))
+    more_may_follow = not (complete or source.typed)
+    styles = {position: _style(own, file, settings.decimal, more_may_follow) for position, own in found.items()}
+    markers = set(file.numeric.markers)
+    if complete:
+        markers |= source.bare_markers(set(_together(telling).markers) - markers)
     for marker in sorted(markers):
         source.note(f"“{marker}” read as missing")
-    kinds = {name: found[position].kind for position, name in used.items()}
-    percent = {name for position, name in used.items() if found[position].seen["%"]}
-    totals = [
-        source.columns[p]
-        for p, own in found.items()
-        if 0 < 3 * own.seen["total"] <= own.seen["text"] + own.seen["number"]
-    ]
-    return Spelling(kinds, decimals, day_first, frozenset(markers), complete, assumed, percent, totals)
+    return Spelling(styles, {name: styles[position] for position, name in used.items()}, frozenset(markers), complete)
 
 
-def _habit(column: Counter[str], file: Counter[str], one: str, other: str, usual: str | None) -> str:
-    """The column's own habit, else the file's, else the usual one."""
-    for seen in (column, file):
-        if seen[one] and seen[other]:
-            raise LookupError
-        if seen[one] or seen[other]:
-            return one if seen[one] else other
-    if usual is None:
-        raise LookupError
-    return usual
+def _look(
+    source: Source, calendar: Calendar, codes: Mapping[int, Sequence[str]], thorough: bool
+) -> tuple[dict[int, Evidence], bool]:
+    every = range(len(source.columns))
+    positions = sorted({*codes, *(every[:_LEADING_COLUMNS] if source.typed else every)})
+    found = {position: Evidence() for position in positions}
+    first, complete = source.head(positions)
+    pieces = (piece() for piece in source.pieces(positions, {})) if thorough and not complete else [first]
+    for columns in pieces:
+        for position, column in zip(positions, columns, strict=True):
+            found[position] += evidence_of(column, calendar, codes.get(position, ()))
+    return found, complete or thorough
+
+
+def _together(columns: Sequence[Evidence]) -> Evidence:
+    total = Evidence()
+    for own in columns:
+        total.markers += own.markers
+        total.decimal_marks += own.decimal_marks
+        total.date_orders += own.date_orders
+        total.choices += own.choices
+    return total

@@ -178,7 +178,7 @@ def analyse(
         deciles=deciles,
         comparison=compare(found, usage.compared, study, drop) if usage.compared else None,
         selection=found.selected,
-        oddities=oddities(model, study, triangle, description, overlap.related),
+        oddities=oddities(model, study, table, triangle, description, overlap.related),
         fitted=model,
         columns=table.columns,
         ranked=ranked,

@@ -8,7 +8,7 @@ from scipy.special import fdtrc
 from regreport.model.names import in_sentence
 from regreport.results.types import Finding, Results, Severity
 from regreport.results.verdicts import harm, observation
-from regreport.text import brief, count, fold, listing, number, percent
+from regreport.text import brief, count, listing, number, percent
 
 CODES = {
     "linearity": "nonlinearity",
@@ -167,26 +167,20 @@ def _data(r: Results) -> Iterator[Finding]:
             "The rest may not be typical."
         )
         yield Finding("many_excluded", "serious" if share > 0.5 else "caution", message)
-    for name, code in odd.suspect_codes.items():
-        message = (
-            f"{label(name)} holds {code:.10g}, far from its other values. It was used, but may be a missing-value code."
-        )
-        yield Finding("suspect_code", "serious", message, f"missing: {{{name}: [{code:.10g}]}}")
-    if totals := [
-        name for source in r.sources for name in source.totals if fold(name) not in fold(r.model.filter or "")
-    ]:
-        message = (
-            f"Some rows are labelled as totals in {totals[0]}, and may have been fitted as cases. "
-            "Remove or filter them."
-        )
-        yield Finding("total_rows", "serious", message)
+    if summaries := sum(source.summary_rows for source in r.sources):
+        message = f"Left out: {count(summaries, 'row')} of totals, means or the like, which the other rows add up to."
+        yield Finding("total_rows", "note", message)
+    for item in odd.unmatched_levels:
+        named = f"“{item.level}”" if item.level else "a value that the config names"
+        nearest = f" The nearest level is “{item.nearest}”." if item.nearest else ""
+        yield Finding("unmatched_level", "caution", f"No row has {named} in {label(item.column)}.{nearest}")
     if odd.marker_levels:
         levels = listing((f"“{level}” in {label(name)}" for name, level in odd.marker_levels.items()), 3)
         remedy = f"missing: [{', '.join(map(repr, dict.fromkeys(odd.marker_levels.values())))}]"
         yield Finding("marker_level", "note", f"Fitted as a level, though it may mean missing: {levels}.", remedy)
-    for name, (first, second, *_) in odd.similar_levels.items():
-        message = f"{label(name)} has both “{first}” and “{second}”, which were fitted as different levels."
-        yield Finding("similar_levels", "caution", message, f"{name}: {{levels: {{{second!r}: {first!r}}}}}")
+    for name, spellings in odd.similar_levels.items():
+        spelled = listing((f"“{text}”" for text in spellings), 6)
+        yield Finding("similar_levels", "note", f"Spellings of one level of {label(name)} were joined: {spelled}.")
     if odd.repeated_ids and r.model.id and not r.model.cluster:
         message = (
             f"{count(odd.repeated_ids, 'row')} repeat an earlier {label(r.model.id)}, but were treated as independent."

@@ -37,13 +37,6 @@ Rule = Callable[[Any, Results], dict[str, Any]]
 
 FROM_THE_CONFIG = (Node, Formula)
 _GROUPS_DRAWN = 25
-# The classes of the `data` package, whose fields are marked here.
-_MARKS: dict[type, dict[str, Mark]] = {
-    Reading: {"notes": Mark.SCREENED} | dict.fromkeys(("name", "rows", "totals"), Mark.PUBLIC),
-    Column: dict.fromkeys(("labels", "own_labels", "order"), Mark.SCREENED)
-    | dict.fromkeys(("name", "label", "unit", "number", "factor", "key", "categorical", "date"), Mark.PUBLIC)
-    | dict.fromkeys(("missing", "reference", "per", "decimal_comma"), Mark.PUBLIC),
-}
 
 
 def _specification(model: Specification, _: Results) -> dict[str, Any]:
@@ -128,15 +121,15 @@ def leaves(hint: Any) -> Iterator[Any]:
 @cache
 def marks(kind: type) -> dict[str, Mark]:
     """A field that holds only other records needs no mark, since theirs decide."""
-    found, hints = dict(_MARKS.get(kind, {})), get_type_hints(kind, include_extras=True)
+    found, hints = {}, get_type_hints(kind, include_extras=True)
     for name in (field.name for field in fields(kind)):
         if get_origin(hints[name]) is Annotated:
             found[name] = get_args(hints[name])[1]
         elif all(map(is_dataclass, leaves(hints[name]))):
             found[name] = Mark.PUBLIC
-        elif name not in found:
+        else:
             raise TypeError(f"{kind.__name__}.{name} might give a row away: mark it as disclosure.py describes.")
-    return {field.name: found[field.name] for field in fields(kind)}
+    return found
 
 
 def _blank(value: Any) -> Any:

@@ -1,19 +1,25 @@
 """Scoring new rows with a saved model: one output row for each input row."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from regreport.config.schema import Data
+from regreport.config.formula import Formula
+from regreport.config.schema import Config, Data, Variable
 from regreport.data.batch import Batch, Factor
+from regreport.data.cells import Calendar, read_level
 from regreport.data.columns import Column
 from regreport.data.parsing import Parse, check_agreement
+from regreport.data.readers import open_file
 from regreport.data.readers.source import Source
 from regreport.data.screening import USED, Tally, is_missing
-from regreport.errors import DataError
+from regreport.errors import DataError, OutputError, RegreportError
 from regreport.model.fit import block_rows
 from regreport.model.prediction import Model
 from regreport.parallel import Pool
@@ -29,11 +35,14 @@ def _scored(model: Model, columns: Mapping[str, Column], batch: Batch) -> pa.Rec
     design, values = model.design, model.predict(batch)
     del values["distance"]
     reasons = {f"{name} is missing": is_missing(batch, name) for name in design.formula.predictors}
+    for name in design.formula.predictors:
+        if (known := columns[name].known) and name in batch.factors:
+            reasons[f"{name} has a new level"] = unknown = batch.factors[name].recode(known) < 0
+            if unknown.any():
+                values = {key: np.where(unknown, np.nan, column) for key, column in values.items()}
     if (lost := np.isnan(values["fitted"])).any():
         for node in design.formula.factors:
-            if levels := design.levels_of(node):
-                reasons[f"{node.names[0]} has a new level"] = batch.factors[node.names[0]].recode(levels) < 0
-            elif not node.options:
+            if not (design.levels_of(node) or node.options):
                 reasons[f"{node} is undefined"] = ~np.isfinite(design.values(node, batch))
     reasons["the training rows do not determine a prediction"] = lost
     reasons["no weight, so no prediction interval"] = np.isnan(values["pi_low"])
@@ -43,20 +52,34 @@ def _scored(model: Model, columns: Mapping[str, Column], batch: Batch) -> pa.Rec
     )
 
 
+def _for_new_rows(column: Column, model: Model, config: Config) -> Column:
+    """Read as in training, except where the settings for the new data say otherwise."""
+    design, trained, settings = model.design, column.calendar, config.data
+    dummies = (design.levels_of(node) for node in design.formula.factors if node.names == (column.name,))
+    calendar = Calendar(
+        pattern=settings.date_format or trained.pattern,
+        latest_year=settings.latest_year or trained.latest_year,
+        utc=trained.utc,
+    )
+    codes = settings.missing if isinstance(settings.missing, list) else settings.missing.get(column.name, [])
+    missing = (*column.missing, *map(read_level, [*codes, *config.variables.get(column.name, Variable()).missing]))
+    return replace(column, known=next(filter(None, dummies), column.known), calendar=calendar, missing=missing)
+
+
 def score_source(
     model: Model,
     columns: Mapping[str, Column],
     id: str | None,
     source: Source,
-    settings: Data,
+    config: Config,
     pool: Pool,
     offset: int,
 ) -> Iterator[pa.RecordBatch]:
     needed = model.design.formula.predictors
     present = {name: column for name, column in columns.items() if name in needed or source.matches(name)}
     present = present or {source.columns[0]: Column(source.columns[0])}  # a mean alone still needs rows
-    levels = frozenset(level for known in model.design.levels.values() for level in known)
-    parse = Parse(present, settings, _all_rows, id, levels=levels)
+    present = {name: _for_new_rows(column, model, config) for name, column in present.items()}
+    parse = Parse(present, config.data, _all_rows, id, numeric=frozenset(present))
 
     def blocks() -> Iterator[Batch]:
         done = offset
@@ -69,3 +92,25 @@ def score_source(
     check_agreement([(source.name, parse.spelling)] if parse.spelling else [], present)
     if not parse.tally.read:
         raise DataError(source.name, "It has no rows to score.", "Check the file.")
+
+
+def check_target(target: Path, inputs: Sequence[Path], formula: Formula) -> None:
+    """Predictions never take the place of the model, the rows to score, or data that the model may be fitted to."""
+    places = [place for place in (target, *target.absolute().parents) if place.exists()]
+    if any(given.exists() and given.samefile(place) for given in inputs for place in places):
+        raise OutputError(str(target), "It would replace, or join, the input.", "Choose another name or folder.")
+    if target.is_file() and _holds_training_data(target, formula):
+        cause = f"It may be the data that the model of {formula.response.names[0]} was fitted to."
+        raise OutputError(str(target), cause, "Choose another name, or move that file away.")
+
+
+def _holds_training_data(path: Path, formula: Formula) -> bool:
+    """Known by its columns, since the file may have grown or moved since the fit."""
+    try:
+        source = open_file(path, path.name, Data(path=[path.name]), formula.names)
+    except RegreportError:
+        return path.stat().st_size > 0  # what cannot be read here may have been read with other settings
+    scored = source.columns[:1] == ["row"] and source.matches("fitted") and source.matches("reason")
+    unnamed = all(re.fullmatch(r"V[0-9]+", name) for name in formula.names)
+    holds_response = all(map(source.matches, formula.response.names))
+    return holds_response or (unnamed and not scored)

@@ -55,8 +55,6 @@ WIDE = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 21))).add_prefix("
         ("overfitting", WIDE, "v0 ~ .", {}),
         ("selection", SMALL, "y ~ x + w", {"selection": "forward"}),
         ("influential_rows", SMALL.assign(y=SMALL.y.where(SMALL.t > 0, 700)), "y ~ x + z", {}),
-        ("suspect_code", SMALL.assign(x=SMALL.x.where(SMALL.t > 0, 999)), "y ~ x", {}),
-        ("similar_levels", SMALL.replace({"g": {"c": "A"}}), "y ~ g", {}),
         ("marker_level", SMALL.replace({"g": {"c": "None"}}), "y ~ g", {}),
         ("repeated_ids", SMALL, "y ~ x", {"id": "c"}),
         ("few_clusters", SMALL, "y ~ x", {"cluster": "c"}),

@@ -9,7 +9,7 @@ from pytest import approx
 import regreport
 from regreport import RegreportError, analyze
 from regreport.data.readers import delimited
-from tests.support import codes, run, sample
+from tests.support import run, sample
 
 DATA = sample(60)[["id", "y", "x", "g"]]
 
@@ -32,7 +32,7 @@ def test_an_unused_list_does_not_set_the_decimal_mark(tmp_path):
 
 @pytest.mark.parametrize(
     ("one", "other", "message"),
-    [("1.234,5", "1.234", "two ways"), ("58%", "0.58", "no percent signs")],
+    [("1.234,5", "1.234", "two ways"), ("58%", "0.58", "data.percent")],
 )
 def test_parts_must_not_be_read_unlike_each_other(one, other, message, tmp_path):
     for name, cell in {"a": one, "b": other}.items():
@@ -51,7 +51,7 @@ def test_a_model_remembers_its_decimal_comma(tmp_path):
 
 def test_a_percent_sign_among_a_workbooks_fractions(tmp_path):
     DATA.assign(x=["58%", *DATA.x[1:] / 20]).to_excel(tmp_path / "data.xlsx")
-    with pytest.raises(RegreportError, match="no percent sign"):
+    with pytest.raises(RegreportError, match="data.percent"):
         run(tmp_path, tmp_path / "data.xlsx", "y ~ x")
 
 
@@ -60,16 +60,6 @@ def test_sparse_last_rows_are_rows(text, tmp_path):
     run(tmp_path, DATA, "y ~ x")
     (tmp_path / "new.csv").write_text(text)
     assert len(regreport.predict(tmp_path / "outputs/model.json", tmp_path / "new.csv")) == 3
-
-
-def test_a_row_of_totals_anywhere_in_any_format(tmp_path):
-    data = pd.concat([pd.DataFrame({"id": ["All"], "y": DATA.y.sum(), "x": DATA.x.mean()}), DATA])
-    with pytest.raises(RegreportError, match="data row 1: Its y is the sum"):
-        analyze(data, "y ~ x")
-    assert analyze(data, "y ~ x", filter="id != 'All'").rows.train == 60
-    assert analyze(data, "y ~ x", variables={"y": {"type": "numeric"}}).rows.train == 61
-    subtotals = DATA.assign(id=DATA.id.where(DATA.index % 20 != 9, "Subtotal"))
-    assert "total_rows" in codes(run(tmp_path, subtotals, "y ~ x"))
 
 
 @pytest.mark.parametrize("condition", ['id != "007"', "id != 9007199254740993"])
@@ -82,7 +72,8 @@ def test_single_precision_meets_codes_and_filters():
     data = DATA.assign(x=np.resize(np.float32([0.1, 0.3, 0.5, 999.9]), 60))
     assert analyze(data, "y ~ x", missing=[999.9]).rows.train == 45
     assert analyze(data, "y ~ x", filter="x <= 0.3").rows.train == 30
-    assert "suspect_code" in codes(analyze(data, "y ~ x"))
+    with pytest.raises(RegreportError, match=r"missing: \[999\.9\]"):
+        analyze(data, "y ~ x")
 
 
 def test_measurements_that_are_mostly_not_detected_do_not_become_dummies(tmp_path):
