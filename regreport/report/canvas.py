@@ -19,7 +19,8 @@ from PIL import Image
 
 from regreport.data.arrow import Array
 from regreport.report.panels import Axis, Mark, Panel
-from regreport.report.typeface import FILES, missing_glyph, width, wrap
+from regreport.report.typeface import BOX, width, wrap
+from regreport.results.fonts import TEXT_FACE, covering
 from regreport.text import day, decimals_for, fixed, scientific
 
 DPI = 240
@@ -29,27 +30,11 @@ _GRID, _TICK, _TITLE = (0.91, 0.92, 0.93), 7.0, 7.8
 _DASHES = {"main": None, "second": None, "third": (5, 1.5), "fourth": (1.2, 1.2)}
 
 
-def _families(texts: Iterable[str]) -> list[str]:
-    """The report's face, then as many others as it takes to have every character."""
-
-    def candidates() -> Iterable[str]:
-        yield from (str(FILES[400]), str(FilePath(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf")))
-        yield from sorted(font_manager.findSystemFonts())
-
-    lacking, families = (
-        {character for text in texts for character in text if character.isprintable()} | {"0"},
-        [],
-    )
-    for path in candidates():
-        try:
-            font = font_manager.get_font(path)
-        except (RuntimeError, OSError):  # bitmap fonts
-            continue
-        if found := {character for character in lacking if font.get_char_index(ord(character))}:
-            families.append(_register(path))
-            if not (lacking := lacking - found):
-                return families
-    raise missing_glyph(min(lacking))
+def _families(texts: Iterable[str]) -> tuple[list[str], dict[int, str]]:
+    """The report's face, then as many others as the characters need; and a box for each that none has."""
+    bundled = [TEXT_FACE, FilePath(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf")]
+    paths, lacking = covering("".join([BOX, *texts]), bundled)
+    return list(map(_register, paths)), dict.fromkeys(map(ord, lacking), BOX)
 
 
 @cache
@@ -94,11 +79,12 @@ def _ticks(axis: Axis, low: float, high: float, count: int) -> list[tuple[float,
 class Canvas:
     """Lengths are in points, from the lower left corner."""
 
-    def __init__(self, size: tuple[int, int], accent: str, families: list[str]) -> None:
+    def __init__(self, size: tuple[int, int], accent: str, families: list[str], boxes: dict[int, str]) -> None:
         self.width, self.height = size
         self.renderer = cast(Any, RendererAgg)(round(self.width * _SCALE), round(self.height * _SCALE), DPI)
         self.inks = {name: to_rgb(colour) for name, colour in (_INKS | {"main": accent}).items()}
         self.families, self.clip, self.taken = families, None, list[Bbox]()
+        self.boxes = boxes
         self.place = Affine2D().scale(_SCALE)
         self.path([(0, 0), (0, 999), (999, 999), (999, 0)], (1, 1, 1), fill=True)
 
@@ -134,7 +120,7 @@ class Canvas:
         font, back = _font(tuple(self.families), size), anchor * width(text, size)
         x, y = (x, y - back) if turn else (x - back, y)
         top = self.renderer.height - y * _SCALE
-        self.renderer.draw_text(self._pen(self.inks[ink], 0), x * _SCALE, top, text, font, turn)
+        self.renderer.draw_text(self._pen(self.inks[ink], 0), x * _SCALE, top, text.translate(self.boxes), font, turn)
 
     def dots(self, points: Array, colour: tuple[float, ...], radius: float, alpha: float, filled: bool) -> None:
         pen, size = self._pen(colour, 0 if filled else 0.5, alpha), Affine2D().scale(radius * _SCALE)
@@ -269,9 +255,10 @@ class Canvas:
 
 
 def draw(panels: Sequence[Panel], accent: str) -> list[bytes]:
-    families, images = _families(text for panel in panels for text in panel.texts()), []
+    families, boxes = _families(text for panel in panels for text in panel.texts())
+    images = []
     for panel in panels:
-        canvas = Canvas(panel.size, accent, families)
+        canvas = Canvas(panel.size, accent, families, boxes)
         (canvas.matrix if panel.cells else canvas.plot)(panel)
         images.append(canvas.png())
     return images

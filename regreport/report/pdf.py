@@ -13,14 +13,14 @@ from datetime import datetime
 from typing import Any
 
 from regreport.errors import OutputError
-from regreport.report.typeface import FILES, missing_glyph
+from regreport.report.typeface import BOX, FILES
 
 _VARIANTS = {"plain": None, "archival": "pdf/a-3b", "tagged": "pdf/ua-1"}
 PANGO_REMEDY = (
     "Run `apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0` or `brew install pango`, "
     "or on Windows install it with MSYS2, or leave `pdf` out of `output.formats`."
 )
-_pending: dict[str, Any] = {}
+_pending: dict[str, Any] = {"boxes": {}}
 
 
 def ready() -> None:
@@ -78,8 +78,8 @@ class _Watch(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         message = record.getMessage()
         if found := re.search(r"\.notdef.*U\+([0-9A-Fa-f]+)", message):
-            raise missing_glyph(chr(int(found[1], 16)))
-        if record.levelno >= logging.ERROR:
+            _pending["boxes"][int(found[1], 16)] = BOX
+        elif record.levelno >= logging.ERROR:
             remedy = "Rendering reads no file or address: embed what a template or stylesheet needs as a data: URL."
             raise OutputError("report", f"{message[:200]}.", remedy)
 
@@ -106,10 +106,20 @@ def lay_out(page: str, sizes: list[tuple[int, int]], variant: str, time: str) ->
 
 
 def start(page: str, sizes: list[tuple[int, int]], variant: str, time: str) -> None:
+    _pending.update(page=page, layout=(sizes, variant, time), boxes={})
     lay_out(page, sizes, variant, time)
 
 
-def finish(images: list[bytes]) -> bytes:
+def _written(images: list[bytes]) -> bytes:
     for picture, png in zip(_pending["pictures"].values(), images, strict=True):
         picture.png = png
     return bytes(_pending.pop("document").write_pdf(**_pending["options"]))
+
+
+def finish(images: list[bytes]) -> bytes:
+    content = _written(images)
+    if not _pending["boxes"]:
+        return content
+    # A missing glyph shows only now. Left in, it breaks PDF/A, and some readers can no longer search the text.
+    lay_out(_pending["page"].translate(_pending["boxes"]), *_pending["layout"])
+    return _written(images)

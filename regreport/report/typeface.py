@@ -2,22 +2,14 @@
 
 import unicodedata
 from functools import cache, partial
-from pathlib import Path
 
-from font_source_sans_pro import font_directory
 from PIL import ImageFont
 
-from regreport.errors import OutputError
+from regreport.results.fonts import TEXT_FACE
 
-FILES = {
-    400: Path(font_directory, "SourceSansPro-Regular.ttf"),
-    600: Path(font_directory, "SourceSansPro-Semibold.ttf"),
-}
-
-
-def missing_glyph(character: str) -> OutputError:
-    cause = f"No installed font has the character {character!r} (U+{ord(character):04X})."
-    return OutputError("report", cause, "Install one that does, such as Noto, or give a label without it.")
+FILES = {400: TEXT_FACE, 600: TEXT_FACE.with_name("SourceSansPro-Semibold.ttf")}
+BOX = "☐"
+"""Stands for a character that no font has. Both weights have it."""
 
 
 @cache

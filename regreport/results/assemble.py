@@ -33,6 +33,7 @@ from regreport.model.names import Names
 from regreport.model.prediction import Model
 from regreport.results.changes import changes
 from regreport.results.findings import findings
+from regreport.results.fonts import missing_fonts
 from regreport.results.gates import judge_gates
 from regreport.results.giveaways import refuse_giveaways
 from regreport.results.privacy import withhold, without_rows
@@ -189,6 +190,6 @@ def analyse(
         refuse_giveaways(results, study)
     results = withhold(results, results)
     moved = withhold(changes(previous, plain(results), model, study), results) if previous else None
-    results = replace(results, changes=moved, findings=findings(results))
+    results = replace(results, changes=moved, findings=findings(results) + missing_fonts(results, config))
     gates = judge_gates(config.gates, plain(results)) if config.gates else []
     return Outcome(replace(results, gates=gates), study if row_level else without_rows(study), farthest)

@@ -91,12 +91,6 @@ def test_pdf_metadata_bookmarks_and_links(variant, mark):
     assert reader.pages[0].images[0].image.getpixel((0, 0)) == (255, 255, 255)
 
 
-@pytest.mark.parametrize("settings", [{"variables": {"x": {"label": "a\U00013400"}}}, {"title": "a\U0010fffd"}])
-def test_a_character_that_no_font_has_is_named(settings):
-    with pytest.raises(RegreportError, match=r"U\+(13400|10FFFD)"):
-        analyze(sample(), "y ~ x", **settings).to_pdf()
-
-
 def test_the_effect_of_a_chosen_step_is_in_words():
     variables = {"x": {"label": "Wait", "unit": "s", "per": 60}, "y": {"unit": "kg"}}
     found = analyze(sample(), "y ~ x + z", variables=variables)

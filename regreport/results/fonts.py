@@ -1,0 +1,87 @@
+"""Characters that no installed font has. They are drawn as boxes, and a finding names the font to install."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import is_dataclass
+from pathlib import Path
+from typing import Any
+
+from font_source_sans_pro import font_directory
+
+from regreport.config.schema import Config
+from regreport.results.stored import saved_fields
+from regreport.results.types import Finding, Results
+from regreport.text import count, listing
+
+TEXT_FACE = Path(font_directory, "SourceSansPro-Regular.ttf")
+COMMON = re.compile("[ -~\xa0-\xffΑ-ΡΣ-Ωα-ωА-я–—‘’“”…€−≤≥]")
+"""The text face has all these, which spares most runs a search of the fonts."""
+_EAST_ASIAN = ("Hani", "Hira", "Kana", "Hang", "Bopo")
+
+
+def _is_drawn(character: str) -> bool:
+    invisible = unicodedata.category(character) in ("Cc", "Cf", "Zs", "Zl", "Zp")
+    return not invisible and "VARIATION SELECTOR" not in unicodedata.name(character, "")
+
+
+def covering(characters: Iterable[str], preferred: Iterable[Path]) -> tuple[list[str], set[str]]:
+    """Font files that between them have the characters, and the characters that none has."""
+    from matplotlib import font_manager
+
+    def candidates() -> Iterator[str]:
+        yield from map(str, preferred)
+        yield from sorted(font_manager.findSystemFonts())
+
+    lacking, paths = set(filter(_is_drawn, set(characters))), []
+    for path in candidates():
+        try:
+            font = font_manager.get_font(path)
+        except (RuntimeError, OSError):  # bitmap fonts
+            continue
+        if found := {character for character in lacking if font.get_char_index(ord(character))}:
+            paths.append(path)
+            lacking -= found
+        if not lacking:
+            break
+    return paths, lacking
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | tuple | Mapping):
+        for item in value.items() if isinstance(value, Mapping) else value:
+            yield from _texts(item)
+    elif is_dataclass(value):
+        yield from _texts([getattr(value, name) for name in saved_fields(value)])
+
+
+def _font_for(character: str) -> str:
+    from fontTools.unicodedata import script, script_name
+
+    code = script(character)
+    if code == "Zzzz":
+        return "the font that defines this private character"
+    if "\U0001f000" <= character <= "\U0001faff":
+        return "Noto Emoji"
+    if code in _EAST_ASIAN or unicodedata.east_asian_width(character) in ("W", "F", "H"):
+        return "Noto Sans CJK (fonts-noto-cjk on Debian)"
+    family = {"Zyyy": " Symbols", "Zinh": "", "Latn": "", "Grek": "", "Cyrl": ""}.get(code, f" {script_name(code)}")
+    return f"Noto Sans{family} (fonts-noto-core on Debian)"
+
+
+def missing_fonts(results: Results, config: Config) -> list[Finding]:
+    if not {"html", "pdf"} & set(config.output.formats):
+        return []
+    labels = [(column.label, column.unit) for column in results.columns.values()]
+    shown = [results, labels, config.report.notes, config.report.author, config.gates]
+    unusual = COMMON.sub("", "".join(_texts(shown)))
+    if not (lacking := sorted(covering(unusual, [TEXT_FACE])[1] if any(map(_is_drawn, unusual)) else ())):
+        return []
+    example = f" (such as U+{ord(lacking[0]):04X})" if results.row_level else ""  # it may come from one row
+    message = (
+        f"No installed font has {count(len(lacking), 'character')} of the text{example}, so the PDF and the figures "
+        f"may show boxes. Install {listing(dict.fromkeys(map(_font_for, lacking)), 4)}."
+    )
+    return [Finding("missing_font", "note", message)]
