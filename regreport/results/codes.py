@@ -22,9 +22,9 @@ FINDING_CODES = (
     "selection",
     "sign_reversal",
     "similar_levels",
-    "suspect_code",
     "total_rows",
     "undercoverage",
     "unequal_variance",
+    "unmatched_level",
     "unscored_rows",
 )

@@ -16,7 +16,7 @@ def no_system_fonts(monkeypatch):
 
 def test_an_id_that_no_font_has_is_published_with_a_finding(no_system_fonts, tmp_path, recwarn):
     frame = sample(40)
-    frame.loc[0, ["id", "y"]] = "東京", 99
+    frame.loc[0, ["id", "y"]] = "東京", 63.4
     run(tmp_path, frame, reading={"id": "id"}, output={"formats": ["html", "pdf"]})
     out = tmp_path / "outputs"
     (finding,) = (item for item in load(out / "results.json")["findings"] if item["code"] == "missing_font")
