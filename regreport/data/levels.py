@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -18,6 +18,7 @@ from regreport.errors import DataError
 from regreport.text import listing
 
 _SHORT_WORDS = {"no", "ok", "on", "up", "ja", "si", "sí", "да"}
+_IDENTIFIER = re.compile(r"(?=.*[0-9][a-zA-Z])(?=.*[a-z][0-9]*[A-Z])[\w+/=-]+")
 _SET_ASIDE = (
     (r"(\d)\s+(\d)", "\\1\x00\\2"),  # `1 12` is not `11 2`
     (r"\s+", ""),
@@ -38,13 +39,13 @@ def _folded(texts: pa.Array) -> pa.Array:
     return pc.replace_substring(pc.utf8_upper(pc.utf8_lower(_tidied(texts))), "ẞ", "SS")
 
 
-def _case_can_matter(spellings: Iterable[str]) -> bool:
+def _case_can_matter(spellings: Collection[str]) -> bool:
     """As in `A` and `a`, the genotypes `AaBb` and `aabb`, and the identifiers `x7Kq` and `x7kQ`."""
     codes = set(_tidied(arrow.strings(list(spellings))).to_pylist())
     lower = min(codes).lower()
     short = len(lower) <= 3 and sum(map(str.isalpha, lower)) <= 2 and lower not in _SHORT_WORDS
     doubled = re.fullmatch(r"(?:([a-z])\1+/?)+", lower)
-    irregular = any(re.search("[0-9][a-zA-Z]", code) and re.search("[a-z][A-Z0-9]*[A-Z]", code) for code in codes)
+    irregular = any(_IDENTIFIER.fullmatch(code) for code in spellings)
     return len(codes) > 1 and bool(short or doubled or irregular)
 
 

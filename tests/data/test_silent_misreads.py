@@ -51,7 +51,7 @@ def test_a_model_remembers_its_decimal_comma(tmp_path):
 
 def test_a_percent_sign_among_a_workbooks_fractions(tmp_path):
     DATA.assign(x=["58%", *DATA.x[1:] / 20]).to_excel(tmp_path / "data.xlsx")
-    with pytest.raises(RegreportError, match="data.percent"):
+    with pytest.raises(RegreportError, match=r"data\.percent"):
         run(tmp_path, tmp_path / "data.xlsx", "y ~ x")
 
 

@@ -154,7 +154,7 @@ def test_dates_keep_their_own_time_zone(as_text):
 
 
 @pytest.mark.parametrize(
-    "condition", ["day >= 2024-07-01", "2024-06-30 < day", "day >= 2024-07", "day - 1 >= 2024-06-30"]
+    "condition", ["day >= 2024-07-01", "2024-06-30 < day", "day >= 2024-07", "day > 2024-06-30T12:00"]
 )
 def test_a_date_needs_no_quotes(condition):
     assert analyze(DATA.assign(day=DAYS), "y ~ x", filter=condition).rows.train == 30
