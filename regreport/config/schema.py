@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -296,6 +297,14 @@ class Output(Settings):
     """How many earlier runs stay under `runs/`. By default all."""
 
 
+@dataclass(frozen=True)
+class Habits:
+    """What an earlier version did that no setting restores. They serve only to verify the runs that it published."""
+
+    unguarded: bool = False
+    """Without rows, knots and effects were at the rows' own values, bins at plain tenths, and rare levels fitted."""
+
+
 class Config(Settings):
     title: str = ""
     """The report's title. By default it names the response."""
@@ -324,6 +333,17 @@ class Config(Settings):
 
     _folder: Path = PrivateAttr(default_factory=Path.cwd)
     _places: dict[str, str] = PrivateAttr(default_factory=dict)
+    _habits: Habits = PrivateAttr(default_factory=Habits)
+
+    def with_habits(self, habits: Habits) -> Self:
+        copy = self.model_copy()
+        copy._habits = habits
+        return copy
+
+    @property
+    def guards_rows(self) -> bool:
+        """Whether a fit is blurred, or refused, where it would give a row away."""
+        return not (self.report.row_level or self._habits.unguarded)
 
     def locate(self, path: str) -> Path:
         """`~` and `~user` are home folders, but `~data.csv` is a file."""

@@ -102,19 +102,12 @@ def _specification(model: Model, table: Table) -> Specification:
 
 
 @np.errstate(all="ignore")  # an undefined statistic is NaN, and is reported as such
-def analyse(
-    table: Table, config: Config, run: Run, previous: Json | None, progress: Progress, *, blur_and_refuse: bool = True
-) -> Outcome:
-    """`blur_and_refuse=False` is only for verifying a run without rows that was published before it did either.
-
-    That gives its fitted numbers: knots and effects at the rows' own values, bins at plain tenths, and rare levels.
-    """
+def analyse(table: Table, config: Config, run: Run, previous: Json | None, progress: Progress) -> Outcome:
     usage, settings, row_level = table.usage, config.model, config.report.row_level
     names, kind, drop = Names(table.columns), settings.errors, settings.aliased == "drop"
     progress("Fitting")
     study, rows = prepare(table, config)
-    guarded = blur_and_refuse and not row_level
-    if guarded:
+    if config.guards_rows:
         study = replace(study, fewest_rows=FEWEST_ROWS)
     found = estimate(usage.formula, study, settings.confidence, drop, settings.selection)
     model, triangle = found.model, found.triangle
@@ -186,7 +179,7 @@ def analyse(
         views=build_views(model, study, cases, axes, student, unusual.extremes, ranked, usage.order, added, suspects),
         row_level=row_level,
     )
-    if guarded:
+    if config.guards_rows:
         refuse_giveaways(results, study)
     results = withhold(results, results)
     moved = withhold(changes(previous, plain(results), model, study), results) if previous else None

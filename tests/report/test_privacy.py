@@ -13,6 +13,7 @@ from pytest import approx
 import regreport
 from regreport import RegreportError, analyze
 from regreport.config.loading import load_config
+from regreport.config.schema import Habits
 from regreport.config.schema import Report
 from regreport.disclosure import Mark, Public
 from regreport.report.document import SECTIONS, compose
@@ -148,7 +149,7 @@ def test_an_earlier_fit_can_be_made_again_and_writers_get_no_rows(tmp_path):
     data = sample().assign(g=["lone", *"ab" * 99, "a"])
     config = load_config(write_config(tmp_path, data, "y ~ ns(x, 3) + g", report=PRIVATE))
     with open_job(config) as job:
-        outcome = analyse(job.scan(), config, Run("", "", ""), None, str, blur_and_refuse=False)
+        outcome = analyse(job.scan(), config.with_habits(Habits(unguarded=True)), Run("", "", ""), None, str)
     expected = column(analyze(data, "y ~ ns(x, 3) + g").coefficients, "estimate")
     assert column(outcome.results.coefficients, "estimate") == approx(expected)
     assert (list(outcome.study.rows.map(len)), len(outcome.study.sample)) == ([], 0)
