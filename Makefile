@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PANGO := libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0
 
-.PHONY: report test lint pango benchmark docs pins
+.PHONY: report test golden lint pango benchmark docs pins
 
 report: .venv/run.done pango
 	@if $(BIN)/python -c 'import weasyprint' >/dev/null 2>&1; then $(BIN)/regreport run; \
@@ -10,6 +10,10 @@ report: .venv/run.done pango
 
 test: .venv/dev.done pango
 	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+# The text that tests/printed expects of each report.
+golden: .venv/dev.done pango
+	$(BIN)/python -m tests.printed.golden
 
 lint: .venv/dev.done
 	$(BIN)/ruff check .
