@@ -2,7 +2,6 @@
 
 import argparse
 import compileall
-import os
 import shutil
 import sys
 from functools import partial
@@ -58,11 +57,9 @@ def sides(case, options):
         return {"regreport": ours(work / "groups.csv", "FEV", 0.5, by="site"), "statsmodels × 50": fifty}
     if case == "100m":
         tenth = generated(work, "m10.parquet", 10**7)
-        (work / "m100").mkdir(exist_ok=True)
-        for part in (work / f"m100/{n}.parquet" for n in range(10)):
-            if not part.exists():
-                os.link(tenth, part)
-        return {"regreport": ours(work / "m100"), "regreport on 10M": ours(tenth)}
+        for seed in range(10):
+            generated(work, f"parts100m/{seed}.parquet", 10**7, seed)
+        return {"regreport": ours(work / "parts100m"), "regreport on 10M": ours(tenth)}
     path = generated(
         work, *{"1m": ("m1.csv", 10**6), "10m-csv": ("m10.csv", 10**7), "10m-parquet": ("m10.parquet", 10**7)}[case]
     )

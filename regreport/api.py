@@ -15,8 +15,7 @@ from regreport import __version__, pipeline
 from regreport.config.loading import load_config, located
 from regreport.config.schema import Config, Data, Model
 from regreport.data.columns import Column
-from regreport.data.readers import find_files, open_file
-from regreport.data.readers.columnar import Frame
+from regreport.data.readers import find_files, open_file, open_table
 from regreport.data.scan import scan
 from regreport.data.store import Store
 from regreport.errors import ConfigError, OutputError
@@ -126,7 +125,7 @@ def analyze(frame: Any, formula: str, **settings: Any) -> Analysis:
     check_gates(config.gates)
     theme = load_theme(config)
     with closing(Store()) as store, single_threaded_blas(), batch_pool() as pool:
-        table = scan(config, [lambda: Frame(frame)], [], pool, store)
+        table = scan(config, [lambda: open_table(frame, config.data)], [], pool, store)
         return Analysis(analyse(table, config, Run(now(), "", __version__), None, str).results, theme)
 
 
@@ -137,7 +136,11 @@ def _scored(saved: Saved, data: Any, reading: Mapping[str, Any]) -> Iterator[pa.
     config: Config = load_config(tree | {"model": {"formula": "y ~ 1"}})
     wanted = saved[0].design.formula.predictors
     files = find_files(config, config.data.path, "data").items() if on_disk else ()
-    sources = (open_file(path, name, config.data, wanted) for name, path in files) if on_disk else [Frame(data)]
+    sources = (
+        (open_file(path, name, config.data, wanted) for name, path in files)
+        if on_disk
+        else [open_table(data, config.data)]
+    )
     done = 0
     with single_threaded_blas(), batch_pool() as pool:
         for source in sources:
@@ -148,7 +151,7 @@ def _scored(saved: Saved, data: Any, reading: Mapping[str, Any]) -> Iterator[pa.
 
 def _frame(saved: Saved, data: Any, reading: Mapping[str, Any]) -> Any:
     frame = pa.Table.from_batches(list(_scored(saved, data, reading))).to_pandas()
-    return frame if isinstance(data, str | Path) else frame.set_axis(data.index)
+    return frame.set_axis(data.index) if hasattr(data, "iloc") and len(data) == len(frame) else frame
 
 
 def predict(model: str | Path, data: Any, output: str | Path | None = None, **reading: Any) -> Any:

@@ -42,11 +42,11 @@ def count(number: int, noun: str, plural: str = "") -> str:
 
 
 def encoding_of(content: bytes) -> str | None:
-    # Left to choose among all code pages, charset-normalizer misreads most short cp1252 files.
-    from charset_normalizer import from_bytes
+    # Left to choose among all code pages, a detector misreads many short cp1252 files.
+    from chardet import detect
 
-    best = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    return best.encoding if best is not None else None
+    known = ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+    return detect(content, max_bytes=len(content) + 1, include_encodings=known, compat_names=False)["encoding"]
 
 
 def fixed(value: float, decimals: int) -> str:

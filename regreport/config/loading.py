@@ -77,10 +77,10 @@ def _read(path: Path) -> str:
         raise ConfigError(str(path), f"Cannot read the config ({error.strerror}).", remedy) from None
     if len(content) > limits.CONFIG_BYTES:
         raise ConfigError(str(path), "It is larger than the limit of 1 MB.", "Name the YAML config, not the data.")
-    encoding = encoding_of(content)
-    if encoding is None:
-        raise ConfigError(str(path), "It is not a text file.", "Name the YAML config, saved as UTF-8.")
-    return content.decode(encoding).replace("\xa0", " ")  # pasted from a web page
+    try:
+        return content.decode(encoding_of(content) or "utf_8").replace("\xa0", " ")  # pasted from a web page
+    except UnicodeDecodeError:
+        raise ConfigError(str(path), "It is not a text file.", "Name the YAML config, saved as UTF-8.") from None
 
 
 def _parse(text: str, origin: str, prefix: str, places: dict[str, str]) -> Any:

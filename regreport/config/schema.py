@@ -1,6 +1,8 @@
 """Every setting. The descriptions are the config reference and the editor's help."""
 
 import codecs
+import re
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -45,6 +47,25 @@ def _known_encoding(name: str) -> None:
         b"a".decode(codecs.lookup(name).name, "ignore")
     except LookupError:
         raise ValueError(f"{name!r} is not a known text encoding.") from None
+
+
+def _header_rows(value: Any) -> Any:
+    if isinstance(value, str) and value.strip().lower() == "none":
+        return "none"
+    rows = _as_list(value)
+    numbers = isinstance(rows, list | tuple) and all(re.fullmatch(r"[0-9]{1,9}", str(row)) for row in rows)
+    if not numbers or not rows or min(map(int, rows)) < 1:
+        raise ValueError("Give a row number from 1, a list of them such as [1, 2], or none.")
+    return sorted(set(map(int, rows)))
+
+
+def _row_range(text: str) -> range:
+    """The rows counted from 0."""
+    match = re.fullmatch(r" *([0-9]{1,15}) *[-–] *([0-9]{0,15}) *", text)
+    rows = range(int(match[1]) - 1, int(match[2] or sys.maxsize)) if match else range(0)
+    if not rows or rows.start < 0:
+        raise ValueError("Give the first and the last row, counted from 1, as in 1-40. `5-` reads to the end.")
+    return rows
 
 
 Listed = BeforeValidator(_as_list)
@@ -112,6 +133,10 @@ class Data(Settings):
     """Further missing-value codes: a list for all columns, or a list per column."""
     sheet: Name | None = None
     """A workbook's sheet. By default the first visible one that holds the columns."""
+    header: Annotated[list[int] | Literal["none"], BeforeValidator(_header_rows)] | None = None
+    """The header's row number, a list of rows to join, or `none` for columns V1, V2, ... Found by default."""
+    rows: Annotated[str, _parsed_by(_row_range)] | None = None
+    """The data rows to read from each file, such as `1-40`, or `5-` to the end. Row 1 is the first under the header."""
     encoding: Annotated[str, _parsed_by(_known_encoding)] | None = None
     """Needed for text that is not UTF-8, UTF-16 or cp1252."""
     delimiter: Annotated[str, Field(pattern=r"^(tab|space|\\t|[\t !#-~])$")] | None = None
@@ -133,8 +158,14 @@ class Data(Settings):
     summary_rows: Annotated[Literal["skip", "keep"], AnyCase] = "skip"
     """`keep` takes rows of totals, means, minima and maxima for cases."""
 
+    @property
+    def row_range(self) -> range | None:
+        return _row_range(self.rows) if self.rows else None
+
     @model_validator(mode="after")
     def _one_source(self) -> Self:
+        if self.sql and self.rows:
+            raise ValueError("`rows` is for files. Choose a query's rows in the query.")
         if bool(self.path) == bool(self.sql):
             raise ValueError("Give either `path` or `sql`.")
         return self

@@ -7,10 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
+import regreport
 from regreport import RegreportError, analyze
 from regreport.data.cells import read_date, read_number
 from regreport.data.readers import delimited
-from tests.support import codes, column, run, sample
+from tests.support import codes, column, run, sample, write_config
 
 FRAME = sample(400)[["y", "x", "z", "g"]].assign(y=lambda d: (d.y * 100).round(2)).replace({"g": {"a": "é"}})
 CLEAN = FRAME.to_csv(index=False)
@@ -162,3 +163,17 @@ def test_any_cell_gives_a_result_or_a_clear_error(tmp_path_factory, cell):
     with suppress(RegreportError):
         found = run(tmp_path_factory.mktemp("cell"), f"y,x\n1,1\n2,3\n3,{cell}\n5,4\n4,7\n", "y ~ x")
         assert found.rows.train >= 4
+
+
+@pytest.mark.parametrize("level", ["≥65", "−", "Łódź", "東京", "Ã©", "°"])
+def test_valid_utf_8_is_utf_8(level, pieces, tmp_path):
+    text = "y,g\n" + "".join(f"{i % 7},{level if i == 290 else 'ab'[i % 2]}\n" for i in range(300))
+    assert level in levels(run(tmp_path, text, "y ~ g"))
+    assert run(tmp_path, text, "y ~ g", reading={"filter": f'g != "{level}"'}).rows.train == 299
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_config_in_any_usual_encoding(encoding, tmp_path):
+    path = write_config(tmp_path, CLEAN, "y ~ x", reading={"filter": 'g == "é"'})
+    path.write_bytes(path.read_text(encoding="utf-8").encode(encoding))
+    assert regreport.run(path).rows.train == (FRAME.g == "é").sum()

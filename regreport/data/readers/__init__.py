@@ -4,10 +4,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from regreport.config.schema import Config, Data
-from regreport.data.cells import Unsettled, level_order
+from regreport.data.cells import Unsettled
+from regreport.data.readers.columnar import in_memory
+from regreport.data.readers.folders import check_copies, partitions, parts_of
 from regreport.data.readers.source import Source
+from regreport.data.readers.views import Partition, chosen_rows
 from regreport.errors import DataError, RegreportError
 from regreport.text import nearest
 
@@ -16,7 +20,7 @@ _READERS = {
     "workbook:Workbook": (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
     "columnar:Parquet": (".parquet", ".pq"),
     "columnar:Feather": (".feather", ".arrow"),
-    "statistical:Sas": (".sas7bdat",),
+    "statistical:open_sas": (".sas7bdat",),
     "statistical:Labelled": (".xpt", ".dta", ".sav", ".zsav"),
 }
 _BY_SUFFIX = {suffix: reader for reader, suffixes in _READERS.items() for suffix in suffixes}
@@ -32,28 +36,17 @@ def find_files(config: Config, paths: Sequence[str], key: str) -> dict[str, Path
             match = path.parent.is_dir() and nearest(path.name, (other.name for other in path.parent.iterdir()))
             remedy = f"Did you mean {match!r}?" if match else "Paths are relative to the config file."
             raise DataError(key, f"{given} does not exist.", remedy)
-        parts = [path] if not path.is_dir() else [part for part in path.rglob("*") if _is_part(part, path, output)]
+        parts = parts_of(path, output, _BY_SUFFIX, key) if path.is_dir() else [path]
         if not parts:
             raise DataError(key, f"The folder {given} holds no data files.", "Name a file, or a folder of parts.")
-        for part in sorted(parts, key=lambda part: level_order(part.as_posix())):
+        for part in parts:
             if part in files.values():
                 raise DataError(key, f"{part.name} is listed twice.", "List each file once.")
             name = part.relative_to(path.parent).as_posix()
             files[name if name not in files else f"{name} ({len(files) + 1})"] = part
+    if len(files) > 1:
+        check_copies(files, key, lambda name: open_file(files[name], name, config.data, []))
     return files
-
-
-def _is_part(path: Path, folder: Path, output: Path) -> bool:
-    hidden = any(step.startswith((".", "_", "~$")) for step in path.relative_to(folder).parts)
-    written = output in path.resolve().parents and output not in (folder.resolve(), *folder.resolve().parents)
-    readme = path.stem.lower() in ("readme", "license", "licence")
-    if not path.is_file() or hidden or written or readme:
-        return False
-    if path.suffix.lower() in ("", ".zip", ".xz", ".7z"):
-        raise DataError(
-            path.name, "This file in the folder may be a part, but of no known format.", "Unpack, rename or move it."
-        )
-    return path.suffix.lower() in _BY_SUFFIX
 
 
 @contextmanager
@@ -73,4 +66,10 @@ def open_file(path: Path, name: str, settings: Data, wanted: Sequence[str]) -> S
     module, reader = _BY_SUFFIX.get(path.suffix.lower(), _BY_SUFFIX[".csv"]).split(":")
     with reading(name):
         source: Source = getattr(import_module(f"{__name__}.{module}"), reader)(path, name, settings, wanted)
-    return source
+    source = chosen_rows(source, settings)
+    return Partition(source, values) if (values := partitions(name)) else source
+
+
+def open_table(table: Any, settings: Data) -> Source:
+    """A pandas DataFrame, or anything that gives an Arrow stream."""
+    return chosen_rows(in_memory(table), settings)

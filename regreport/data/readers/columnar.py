@@ -1,4 +1,4 @@
-"""Parquet, Feather and DataFrames: columns that already have types."""
+"""Parquet, Feather and tables in memory: columns that already have types."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -8,24 +8,52 @@ from typing import Any
 import pyarrow as pa
 
 from regreport.config.schema import Data
-from regreport.data.cells import read_level
-from regreport.data.readers.grid import column_of
 from regreport.data.readers.source import Piece, Source, piece_rows
+from regreport.data.readers.typed import frame_columns, from_pandas, levels_of, plain
 from regreport.data.store import held
+from regreport.errors import DataError
 
 
-def _ordered_categories(source: Source, first: pa.RecordBatch) -> None:
-    for name, column in zip(first.schema.names, first.columns, strict=True):
-        if pa.types.is_dictionary(column.type) and column.type.ordered:
-            source.categories[name] = list(map(read_level, column.dictionary.to_pylist()))
+class _Arrow(Source):
+    def __init__(self, name: str, schema: pa.Schema) -> None:
+        super().__init__(name, schema.names)
+        self.schema = schema
+        pandas = schema.pandas_metadata or {}
+        self.index = {column for column in pandas.get("index_columns", ()) if isinstance(column, str)}
+        # Parquet gives back categories of numbers as plain numbers, so only pandas' own note tells of them.
+        noted = {own.get("field_name") for own in pandas.get("columns", ()) if own["pandas_type"] == "categorical"}
+        from_r = b"r" in (schema.metadata or {})
+        self._in_order = set()
+        """Other dictionaries list their values as they first appear, which is no choice of a reference level."""
+        for position, field in enumerate(schema):
+            coded = pa.types.is_dictionary(field.type)
+            if coded or field.name in noted:
+                self.categories[self.columns[position]] = []
+            if coded and (field.type.ordered or field.name in noted or from_r):
+                self._in_order.add(position)
+
+    def _plain(self, columns: Sequence[pa.Array], positions: Sequence[int]) -> list[pa.Array]:
+        converted = []
+        for position, column in zip(positions, columns, strict=True):
+            converted.append(column := plain(column, self.schema.field(position).metadata))
+            if position in self._in_order:
+                name = self.columns[position]
+                self.categories[name] = list(dict.fromkeys([*self.categories[name], *levels_of(column.dictionary)]))
+        return converted
+
+    def _cut(self, table: pa.Table | pa.RecordBatch, positions: Sequence[int]) -> Iterator[Piece]:
+        size = piece_rows(len(positions))
+        for start in range(0, len(table), size):
+            columns = [table.column(position).slice(start, size) for position in positions]
+            yield partial(held, self._plain(columns, positions))
 
 
-class Parquet(Source):
+class Parquet(_Arrow):
     def __init__(self, path: Path, name: str, settings: Data, wanted: Sequence[str]) -> None:
         import pyarrow.parquet
 
-        self.path, self.schema = path, pyarrow.parquet.read_schema(path)
-        super().__init__(name, self.schema.names)
+        super().__init__(name, pyarrow.parquet.read_schema(path))
+        self.path = path
         self.note("Parquet")
 
     def _batches(self, positions: Sequence[int], size: int) -> Iterator[list[pa.Array]]:
@@ -38,8 +66,7 @@ class Parquet(Source):
             self.path, read_dictionary=texts, pre_buffer=False, buffer_size=1 << 16
         ) as file:
             for batch in file.iter_batches(size, columns=names):
-                _ordered_categories(self, batch)
-                yield [batch.column(name) for name in names]
+                yield self._plain([batch.column(name) for name in names], positions)
 
     def head(self, positions: Sequence[int]) -> tuple[list[pa.Array], bool]:
         columns = next(self._batches(positions, 4096), [pa.nulls(0)] * len(positions))
@@ -49,30 +76,27 @@ class Parquet(Source):
         return (partial(held, columns) for columns in self._batches(positions, piece_rows(len(positions))))
 
 
-class Feather(Source):
+class Feather(_Arrow):
     def __init__(self, path: Path, name: str, settings: Data, wanted: Sequence[str]) -> None:
+        super().__init__(name, pa.ipc.open_file(pa.memory_map(str(path))).schema)
         self.path = path
-        super().__init__(name, pa.ipc.open_file(pa.memory_map(str(path))).schema.names)
         self.note("Feather")
 
     def pieces(self, positions: Sequence[int], decimals: Mapping[int, str]) -> Iterator[Piece]:
-        file, size = pa.ipc.open_file(pa.memory_map(str(self.path))), piece_rows(len(positions))
+        file = pa.ipc.open_file(pa.memory_map(str(self.path)))
         for index in range(file.num_record_batches):
-            batch = file.get_batch(index).select(positions)
-            _ordered_categories(self, batch)
-            for start in range(0, len(batch), size):
-                yield partial(held, batch.slice(start, size).columns)
+            yield from self._cut(file.get_batch(index), positions)
 
 
-def frame_columns(frame: Any, positions: Sequence[int]) -> list[pa.Array]:
-    columns = []
-    for series in (frame.iloc[:, position] for position in positions):
-        try:
-            column = pa.array(series, from_pandas=True)
-        except (pa.ArrowException, OverflowError):
-            column = column_of(series.astype(object).where(series.notna(), None).tolist())
-        columns.append(column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column)
-    return columns
+class Stream(_Arrow):
+    """A polars DataFrame, an Arrow table, or whatever else has Arrow's C stream interface."""
+
+    def __init__(self, stream: Any) -> None:
+        self.table = pa.table(stream)
+        super().__init__("the table", self.table.schema)
+
+    def pieces(self, positions: Sequence[int], decimals: Mapping[int, str]) -> Iterator[Piece]:
+        return self._cut(self.table, positions)
 
 
 class Frame(Source):
@@ -80,11 +104,21 @@ class Frame(Source):
         named = [name for name in frame.index.names if name is not None and name not in frame.columns]
         self.frame = frame.reset_index(named) if named else frame
         super().__init__("the DataFrame", list(self.frame.columns))
+        self.index = set(self.columns[: len(named)])
         for name, kind in zip(self.columns, self.frame.dtypes, strict=True):
             if kind == "category":
-                self.categories[name] = list(map(read_level, kind.categories.tolist()))
+                self.categories[name] = levels_of(from_pandas(kind.categories.to_series()))
 
     def pieces(self, positions: Sequence[int], decimals: Mapping[int, str]) -> Iterator[Piece]:
         size = piece_rows(len(positions))
         for start in range(0, len(self.frame), size):
             yield partial(frame_columns, self.frame.iloc[start : start + size], positions)
+
+
+def in_memory(table: Any) -> Source:
+    if hasattr(table, "iloc") and hasattr(table, "columns"):
+        return Frame(table)
+    if hasattr(table, "__arrow_c_stream__") and not hasattr(table, "iloc"):
+        return Stream(table)
+    remedy = "Give a pandas or polars DataFrame, or an Arrow table. For a file, use `regreport.run`."
+    raise DataError("data", f"A {type(table).__name__} is not a table.", remedy)

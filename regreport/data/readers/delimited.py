@@ -1,24 +1,26 @@
 """Delimited text. pyarrow parses regular pieces; the csv module takes those that it cannot."""
 
 import codecs
-import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from regreport.config.schema import Data
 from regreport.data import arrow
 from regreport.data.cells import MARKERS
 from regreport.data.readers import grid
+from regreport.data.readers.body import Body
+from regreport.data.readers.header import SEARCH_ROWS, find_header, name_columns
+from regreport.data.readers.records import Record, Shape, has_row_names, occurrences, record_end, records_of
 from regreport.data.readers.source import Piece, Source
 from regreport.errors import DataError
 from regreport.text import count, encoding_of
@@ -29,72 +31,62 @@ TAIL_BYTES = 1 << 15
 _NAMES = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", " ": "space"}
 _SPELLED = {"tab": "\t", "\\t": "\t", "space": " "}
 _NULLS = ["", *sorted(MARKERS)]
-Record = tuple[int, list[str]]
-
-csv.field_size_limit(max(csv.field_size_limit(), 1 << 26))
-
-
-def _occurrences(content: bytes | memoryview, character: str) -> int:
-    return int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord(character)))
-
-
-def _record_end(content: bytes, before: int) -> int:
-    """Just past the last line end that is outside quotes. A stray quote leaves any line end as good."""
-    last = end = content.rfind(b"\n", 0, before) + 1
-    quotes = _occurrences(memoryview(content)[:end], '"') if b'"' in content else 0
-    for _ in range(1000):
-        if quotes % 2 == 0 or not end:
-            return end or last
-        previous = content.rfind(b"\n", 0, end - 1) + 1
-        quotes -= content.count(b'"', previous, end)
-        end = previous
-    return last
-
-
-def _records(text: str, delimiter: str) -> Iterator[Record]:
-    """Each record with the number of its last line."""
-    lines = io.StringIO(text, newline="\n")
-    spaced = (line.replace("\t", " ").strip() + "\n" for line in lines)
-    cleaned = spaced if delimiter == " " else (line.replace("\r", "") for line in lines)
-    reader = csv.reader(cleaned, delimiter=delimiter, skipinitialspace=True)
-    return ((reader.line_num, row) for row in reader)
+_EMPTY_ROW = re.compile(rb"\n[,;|\t\r ]*+\n")
 
 
 class Delimited(Source):
     typed = False
+    chooses_rows = True
 
     def __init__(self, path: Path, name: str, settings: Data, wanted: Sequence[str]) -> None:
         super().__init__(name, [])
-        self.path, self.encoding = path, settings.encoding
+        self.path, self.encoding, self.chosen = path, settings.encoding, settings.row_range
         blocks = self._blocks(HEAD_BYTES)
         start = next(blocks, b"")
         self.whole = next(blocks, None) is None
-        text = (start if self.whole else start[: _record_end(start, len(start))]).decode()
+        """Whether the first records are all of the table."""
+        text = (start.rstrip(b"\x1a") if self.whole else start[: record_end(start, len(start))]).decode()
         if "\0" in text or not text.strip():
             cause = "It is not text in a known encoding." if text.strip() else "It is empty."
             raise DataError(name, cause, "Check the file and its extension, or set `data.encoding`.")
+        self.ends_line = text.endswith("\n")
 
         declared = re.match(r'"?sep=(.)"?[\r,;]*\n', text)
         given = settings.delimiter or (declared and declared[1])
         options = [_SPELLED.get(given, given)] if given else list(_NAMES)
-        self.delimiter = max(options, key=lambda option: _fitness(text, option, wanted))
-        records = list(_records(text, self.delimiter))
-        header, _ = grid.find_header([row for _, row in records], wanted)
-        self.header_line, names = records[header]
-        self.columns = [" ".join(column.split()) for column in names]
-        self.first_records = records[header + 1 :]
-        if grid.has_units_row([row for _, row in self.first_records[:3]], self):
-            self.header_line = self.first_records.pop(0)[0]
-        self.width = Counter(len(row) for _, row in self.first_records[:100] or [records[header]]).most_common(1)[0][0]
+        self.delimiter = max(options, key=lambda option: _fitness(text, option, wanted, settings))
         self.regular = self.delimiter != " " and f'{self.delimiter} "' not in text
         self.note(f"{_NAMES.get(self.delimiter, repr(self.delimiter))}-separated text")
-        if titles := sum(not grid.is_blank(row) for _, row in records[bool(declared) : header]):
-            self.note(f"{count(titles, 'line')} above the header skipped")
+        self._find_table(text, settings, wanted, bool(declared))
 
         # R quotes all text but leaves a missing value bare.
         edge = re.escape(self.delimiter)
-        quoted_names = all(f'"{column}"' in text for column in names if column)
+        quoted_names = settings.header == "none" or all(f'"{column}"' in text for column in self.columns if column)
         self.quotes_text = quoted_names and bool(re.search(rf'\n.*"[^"{edge}]+"', text))
+
+    def _find_table(self, text: str, settings: Data, wanted: Sequence[str], declared: bool) -> None:
+        records = list(records_of(text, self.delimiter))
+        rows = [record.cells for record in records]
+        rows[:declared] = [[]] * declared  # Excel's `sep=;` line
+        header = find_header(rows, wanted, settings)
+        start = max(name_columns(self, header, rows, settings), declared)
+        top = min(header.places, default=0)
+        if titles := sum(not grid.is_blank(row) for row in rows[:top]):
+            self.note(f"{count(titles, 'line')} above the header skipped")
+        sample = [row for row in rows[start : start + 100] if not grid.is_blank(row)]
+        if len(header.places) == 1 and sample and has_row_names(self.columns, sample, text, self.delimiter):
+            self.columns.insert(0, "")
+            self.note("the first cell of each row taken for its name")
+        self.width = Counter(map(len, sample or [self.columns])).most_common(1)[0][0]
+        self.body = Body(self, rows[:start], rows[start:], bool(self.chosen))
+        self.shape = Shape(self.name, self.delimiter, self.columns, self.body.values)
+        self.shape.check_quotes(records[top if header.found else 0 : start], last=True)
+        self.lines_above = sum(len(record.spread) or 1 for record in records[:start])
+        self.first_records = records[start:]
+        if not self.whole and self.body.find_break(rows[start:]):
+            self.whole = True
+        elif not self.whole and records[-1].spread:
+            del self.first_records[-1:]  # it may go on in the next block
 
     def bare_markers(self, markers: set[str]) -> set[str]:
         bare = markers & {"NA", "NULL", "\\N"} if self.quotes_text else set()
@@ -121,34 +113,73 @@ class Delimited(Source):
                 yield block.replace(b"\r", b"\n") if old_mac else block
 
     def head(self, positions: Sequence[int]) -> tuple[list[pa.Array], bool]:
-        return self._columns(self.first_records, 0, positions, self.whole), self.whole
+        if self.chosen:
+            return super().head(positions)
+        return self._columns(self.first_records, positions, self.whole), self.whole
 
     def pieces(self, positions: Sequence[int], decimals: Mapping[int, str]) -> Iterator[Piece]:
-        rest, line = b"", 0
-        for block in self._blocks(PIECE_BYTES):
-            content = rest + block
-            if not line:
-                line = self.header_line
-                content = b"".join(content.split(b"\n", line)[line:])
-            end = _record_end(content, max(0, len(content) - TAIL_BYTES))
-            body, rest = memoryview(content)[:end], content[end:]
-            if body:
-                lines = _occurrences(body, "\n")
-                yield partial(self._parse, body, line, lines, positions, decimals)
+        if self.chosen:
+            yield from self._chosen_pieces(self.chosen, positions)
+        elif self.whole:
+            yield partial(self._columns, self.first_records, positions, True)
+        else:
+            for text, line, lines, last in self._stretches():
+                yield partial(self._parse, text, line, lines, last, positions, decimals)
+
+    def _stretches(self) -> Iterator[tuple[memoryview, int, int, bool]]:
+        """The text under the header in whole records, with the lines above it and in it, and whether it is the last."""
+        rest, line, to_skip = b"", self.lines_above, self.lines_above
+        for block, following in pairwise(chain(self._blocks(PIECE_BYTES), [None])):
+            content = rest + (block or b"")
+            if to_skip:
+                *above, content = content.split(b"\n", to_skip)
+                to_skip -= len(above)
+            limit = len(content) - TAIL_BYTES
+            if following is None and (gap := _EMPTY_ROW.search(content)):
+                limit = min(limit, gap.start())  # a second table may start there
+            end = record_end(content, max(0, limit))
+            text, rest = memoryview(content)[:end], content[end:]
+            if text:
+                lines = occurrences(text, "\n")
+                yield text, line, lines, False
                 line += lines
-        tail = list(_records(rest.decode().rstrip("\x1a"), self.delimiter))
-        yield partial(self._columns, tail, line, positions, True)
+        rest = b"" if to_skip else rest.rstrip(b"\x1a")
+        self.ends_line = rest.endswith(b"\n")
+        yield memoryview(rest), line, 0, True
+
+    def _chosen_pieces(self, chosen: range, positions: Sequence[int]) -> Iterator[Piece]:
+        """Rows are counted in order, and whatever lies below the chosen ones need not be a table at all."""
+        seen = 0
+        for text, line, _, last in self._stretches():
+            records = self._records(text, line)
+            places = self._places(records, last)
+            kept = places[max(chosen.start - seen, 0) : chosen.stop - seen]
+            seen += len(places)
+            done = seen >= chosen.stop
+            self.shape.check_quotes(records[: kept[-1] + 1] if done else records, last or done)
+            if kept:
+                yield partial(grid.columns_of, [self.shape.padded(records[place]) for place in kept], positions)
+            if done:
+                return
+
+    def _records(self, text: memoryview, line: int) -> list[Record]:
+        return list(records_of(str(text, "utf-8"), self.delimiter, line))
 
     def _parse(
-        self, body: memoryview, line: int, lines: int, positions: Sequence[int], decimals: Mapping[int, str]
+        self, text: memoryview, line: int, lines: int, last: bool, positions: Sequence[int], decimals: Mapping[int, str]
     ) -> list[pa.Array]:
-        if self.regular and self.width >= len(self.columns):
+        if self.regular and self.width >= len(self.columns) and not last and not self._ends_in_quote(text):
             for plain in (decimals, {}):
                 with suppress(pa.ArrowInvalid):
-                    if columns := self._parse_regular(body, lines, positions, plain):
+                    if columns := self._parse_regular(text, lines, positions, plain):
                         return columns
                     break
-        return self._columns(list(_records(str(body, "utf-8"), self.delimiter)), line, positions, False)
+        return self._columns(self._records(text, line), positions, last)
+
+    def _ends_in_quote(self, text: memoryview) -> bool:
+        """pyarrow would close it without a word."""
+        last_line = bytes(text[-TAIL_BYTES:-1]).rpartition(b"\n")[2].decode(errors="ignore")
+        return any(record.spread for record in records_of(last_line + "\n", self.delimiter))
 
     def _parse_regular(
         self, body: memoryview, lines: int, positions: Sequence[int], decimals: Mapping[int, str]
@@ -167,31 +198,29 @@ class Delimited(Source):
             ),
         )
         columns = [_whole(table[str(place)]) for place in positions]
-        # Empty rows and cells with line breaks need the careful reading.
-        return columns if table.num_rows == lines and not _has_empty_row(columns) else None
+        # Empty rows, cells with line breaks and further headers need the careful reading.
+        plain = table.num_rows == lines and not _has_empty_row(columns) and not self._has_header(columns, positions)
+        return columns if plain else None
 
-    def _columns(self, records: list[Record], line: int, positions: Sequence[int], last: bool) -> list[pa.Array]:
-        width, rows, previous = len(self.columns), [], records[0][0] - 1 if records else 0
-        for number, row in records:
-            lines, previous = number - previous, number
-            if lines > 1 and any(cell.count(self.delimiter) >= max(lines - 2, 1) * (width - 1) > 0 for cell in row):
-                place = f"{self.name}, line {line + number - lines + 1}"
-                raise DataError(place, "A quote opens here and swallows later rows.", "Close or remove it.")
-        if width == 1:  # here an empty line is a row whose one cell is missing
-            end = max((i + 1 for i, (_, row) in enumerate(records) if "".join(row).strip()), default=0)
-            records = [(n, row or [""]) for n, row in (records[:end] if last else records)]
-        elif last:
-            records = records[: grid.footer_start([row for _, row in records], self)]
-        needed = max(index for index, name in enumerate(["", *self.columns]) if name or not index)
-        for number, row in records:
-            if width > 1 and not "".join(row).strip():
-                continue
-            if len(row) != width and (len(row) < needed or "".join(row[width:]).strip()):
-                cause = f"This row has {count(len(row), 'cell')}, but the header has {width}."
-                remedy = "Mend the row; text that holds the separator needs quotes. Or set `data.delimiter`."
-                raise DataError(f"{self.name}, line {line + number}", cause, remedy)
-            rows.append(row if len(row) >= width else row + [""] * width)
-        return grid.columns_of(rows, positions)
+    def _has_header(self, columns: Sequence[pa.Array], positions: Sequence[int]) -> bool:
+        """A name in a column of plain numbers would have failed to parse, so only text needs the search."""
+        named = [(cells, place) for cells, place in zip(columns, positions, strict=True) if self.columns[place]]
+        if not named or not all(arrow.is_text(cells) for cells, _ in named):
+            return False
+        cells, place = named[0]
+        names = arrow.strings([name.lower() for name in self.aliases.get(place, [self.columns[place]])])
+        return bool(arrow.mask(pc.is_in(pc.utf8_lower(pc.utf8_trim_whitespace(cells)), names)).any())
+
+    def _places(self, records: Sequence[Record], last: bool) -> list[int]:
+        rows = [record.cells for record in records]
+        return self.body.cases(rows, last, lambda place: f"{self.name}, line {records[place].line}")
+
+    def _columns(self, records: Sequence[Record], positions: Sequence[int], last: bool) -> list[pa.Array]:
+        self.shape.check_quotes(records, last)
+        cases = [records[place] for place in self._places(records, last)]
+        if last and not self.ends_line and cases and cases[-1] is records[-1]:
+            self.shape.check_whole(cases)
+        return grid.columns_of(list(map(self.shape.padded, cases)), positions)
 
 
 def _encoding(block: bytes, complete: bool) -> str:
@@ -208,16 +237,21 @@ def _has_empty_row(columns: list[pa.Array]) -> bool:
         return False
     empty = np.ones(len(columns[0]), bool)
     for column in columns:
-        blank = pa.compute.match_substring_regex(column, r"^\s*$") if arrow.is_text(column) else column.is_null()
+        blank = pc.match_substring_regex(column, r"^\s*$") if arrow.is_text(column) else column.is_null()
         empty &= arrow.mask(blank)
     return bool(empty.any())
 
 
-def _fitness(text: str, delimiter: str, wanted: Sequence[str]) -> tuple[int, bool, float]:
+def _fitness(text: str, delimiter: str, wanted: Sequence[str], settings: Data) -> tuple[int, bool, float]:
     """The right delimiter finds the wanted names, and gives rows as wide as the header."""
     if delimiter not in text:
-        return grid.find_header([[line] for line in text[:9999].splitlines()], wanted)[1], False, 0
-    rows = [row for _, row in islice(_records(text, delimiter), grid.HEADER_SEARCH_ROWS)]
-    header, found = grid.find_header(rows, wanted)
-    below = [len(row) == len(rows[header]) for row in rows[header:] if row]
-    return found, len(rows[header]) > 1, round(sum(below) / max(len(below), 1), 1) - 0.3 * (delimiter == " ")
+        return find_header([[line] for line in text[:9999].splitlines()], wanted, settings).found, False, 0
+    rows = [record.cells for record in islice(records_of(text, delimiter), SEARCH_ROWS)]
+    header = find_header(rows, wanted, settings)
+    widths = [len(row) for row in rows[max(header.end - 1, 0) :] if row] or [0]
+    width = widths[0] if header.places else Counter(widths).most_common(1)[0][0]
+    score = round(widths.count(width) / len(widths), 1) - 0.3 * (delimiter == " ")
+    if not header.places:  # with no names to go by, only the cells tell `1,5;2,5` from three columns
+        cells = [cell for row in rows[:20] for cell in grid.filled(row)]
+        score += sum(map(grid.is_value, cells)) / max(len(cells), 1) + 0.01 * (delimiter != ",")
+    return header.found, width > 1, score

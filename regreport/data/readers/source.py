@@ -1,5 +1,6 @@
 """What a reader gives: named columns, in pieces that can be parsed side by side."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -11,12 +12,15 @@ from regreport.text import fold, suggest
 
 Piece = Callable[[], list[pa.Array]]
 PIECE_CELLS = 1_500_000
+_INDEX_NAME = re.compile(r"Unnamed: 0(\.\d+)*|__index_level_\d+__")
 
 
 class Source(ABC):
     typed = True
     """False where people typed the cells, so that every column is evidence of how the file is spelled."""
     delimiter = ""
+    chooses_rows = False
+    """Whether it applies `data.rows` itself, because what lies outside them may not be readable."""
 
     def __init__(self, name: str, columns: Sequence[str]) -> None:
         self.name = name
@@ -29,6 +33,15 @@ class Source(ABC):
         """Columns that the file itself declares categorical, with their order."""
         self.scales: set[str] = set()
         """Columns that the file itself declares to be measurements, whatever labels their values have."""
+        self.index: set[str] = set()
+        """Columns that the file itself declares to be a pandas index."""
+        self.aliases: dict[int, list[str]] = {}
+        """Further names of the columns under a header of several rows."""
+        self.header_advice = ""
+
+    def is_saved_index(self, column: str) -> bool:
+        """Such a column names rows, and is a predictor only if the config names it."""
+        return column in self.index or bool(_INDEX_NAME.fullmatch(column))
 
     @abstractmethod
     def pieces(self, positions: Sequence[int], decimals: Mapping[int, str]) -> Iterator[Piece]:
@@ -53,16 +66,23 @@ class Source(ABC):
         places: dict[str, list[int]] = {}
         for index, column in enumerate(self.columns):
             places.setdefault(fold(column), []).append(index)
-        return places
+        further: dict[str, list[int]] = {}
+        for index, aliases in self.aliases.items():
+            for alias in set(map(fold, aliases)):
+                further.setdefault(alias, []).append(index)
+        return further | places
 
     def position(self, name: str, key: str) -> int:
         found = self.matches(name)
         if not found:
-            remedy = suggest(name, filter(None, self.columns))
+            remedy = f"{suggest(name, filter(None, self.columns))} {self.header_advice}".strip()
             raise DataError(key, f"{self.name} has no column {name!r}.", remedy)
         if len(found) > 1:
             places = " and ".join(str(index + 1) for index in found)
-            raise DataError(self.name, f"Columns {places} are both named {name!r}.", "Rename one of them.")
+            remedy = "Rename one of them." if self.typed else "Rename one, or join two rows with `data.header: [1, 2]`."
+            if self.aliases:
+                remedy = f"Use a full name, such as {self.columns[found[0]]!r}."
+            raise DataError(self.name, f"Columns {places} are both named {name!r}.", remedy)
         return found[0]
 
     def note(self, phrase: str) -> None:
