@@ -57,7 +57,7 @@ def test_a_workbook_as_people_lay_it_out(tmp_path):
         *rows[:9],
         [],
         *rows[9:],
-        [None, "Total", 1, 2, 3],
+        [None, "Total", *FRAME[["y", "x", "z"]].sum()],
         ["Note: made up"],
     ):
         sheet.append(row)
@@ -65,7 +65,7 @@ def test_a_workbook_as_people_lay_it_out(tmp_path):
     book.save(tmp_path / "data.xlsx")
     found = run(tmp_path, tmp_path / "data.xlsx")
     assert column(found.coefficients, "estimate") == approx(EXPECTED)
-    assert "the closing “Total” row left out" in found.sources[0].notes
+    assert "1 line of notes below the table skipped" in found.sources[0].notes
 
 
 def test_labels_and_missing_codes_of_a_statistical_file(tmp_path):

@@ -76,14 +76,29 @@ class Parquet(_Arrow):
         return (partial(held, columns) for columns in self._batches(positions, piece_rows(len(positions))))
 
 
+def _open_feather(path: Path) -> pa.ipc.RecordBatchFileReader:
+    try:
+        return pa.ipc.open_file(pa.memory_map(str(path)))
+    except TypeError:
+        # Once pandas has registered its interval type, that type fails on a column from `pd.cut`.
+        import pandas as pd
+
+        interval = pa.array(pd.interval_range(0, 1).array).type
+        pa.unregister_extension_type(interval.extension_name)
+        try:
+            return pa.ipc.open_file(pa.memory_map(str(path)))
+        finally:
+            pa.register_extension_type(interval)
+
+
 class Feather(_Arrow):
     def __init__(self, path: Path, name: str, settings: Data, wanted: Sequence[str]) -> None:
-        super().__init__(name, pa.ipc.open_file(pa.memory_map(str(path))).schema)
+        super().__init__(name, _open_feather(path).schema)
         self.path = path
         self.note("Feather")
 
     def pieces(self, positions: Sequence[int], decimals: Mapping[int, str]) -> Iterator[Piece]:
-        file = pa.ipc.open_file(pa.memory_map(str(self.path)))
+        file = _open_feather(self.path)
         for index in range(file.num_record_batches):
             yield from self._cut(file.get_batch(index), positions)
 

@@ -250,6 +250,8 @@ def _fitness(text: str, delimiter: str, wanted: Sequence[str], settings: Data) -
     header = find_header(rows, wanted, settings)
     widths = [len(row) for row in rows[max(header.end - 1, 0) :] if row] or [0]
     width = widths[0] if header.places else Counter(widths).most_common(1)[0][0]
+    if delimiter == " " and width == 1 and '\n"' not in text:  # one column, of cells such as `10 kg`
+        return header.found, False, -1
     score = round(widths.count(width) / len(widths), 1) - 0.3 * (delimiter == " ")
     if not header.places:  # with no names to go by, only the cells tell `1,5;2,5` from three columns
         cells = [cell for row in rows[:20] for cell in grid.filled(row)]

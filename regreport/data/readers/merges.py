@@ -18,6 +18,8 @@ def fill_down(rows: list[list[Any]], merges: Iterable[Merge], left: int) -> None
     for (top, column), (bottom, _) in merges:
         if top < len(rows) and 0 <= column - left < len(rows[top]):
             for row in rows[top + 1 : bottom + 1]:
+                if row[column - left] != "":
+                    break  # pandas writes spans that are too long
                 if not grid.is_blank(row):
                     row[column - left] = rows[top][column - left]
 

@@ -60,7 +60,10 @@ def has_row_names(names: Sequence[str], rows: Sequence[Sequence[str]], text: str
     firsts = [row[0] for row in longer]
     if 2 * len(longer) <= len(rows) or len(set(firsts)) < len(firsts):
         return False
-    if all(f'\n"{first}"' in text for first in firsts) or all(map(grid.is_words, firsts)):
+    quoted = all(f'\n"{first}"' in text for first in firsts)
+    if len(names) == 1 and not quoted:  # as likely one column, whose cells hold the separator
+        return False
+    if quoted or all(map(grid.is_words, firsts)):
         return not any(grid.is_value(first) and not first.isdecimal() for first in firsts)
     counting = all(map(str.isdecimal, firsts)) and all(int(one) < int(two) for one, two in pairwise(firsts))
     split_decimals = delimiter == "," and any(
