@@ -1,0 +1,32 @@
+"""Printed numbers, and whether they are true roundings of a value."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+NUMBER = re.compile(r"−?\d+(?:,\d{3})*(?:\.\d+)?")
+
+
+def decimal_of(text: str) -> Decimal:
+    return Decimal(text.replace(",", "").replace("−", "-"))
+
+
+def rounds_to(value: float, text: str) -> bool:
+    """Whether `text`, such as "−1,204.5", "96%" or "<0.0001", is right to its last digit."""
+    if text.endswith("%"):
+        return rounds_to(100 * value, text[:-1])
+    if text.startswith("<"):
+        return value < decimal_of(text[1:])
+    if not NUMBER.fullmatch(text):
+        return False
+    printed = decimal_of(text)
+    return abs(value - float(printed)) <= 0.500001 * 10.0 ** printed.as_tuple().exponent
+
+
+def floats_in(tree: Any) -> Iterator[float]:
+    if isinstance(tree, float):
+        yield tree
+    elif isinstance(tree, dict | list):
+        for branch in tree.values() if isinstance(tree, dict) else tree:
+            yield from floats_in(branch)
