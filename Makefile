@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PANGO := libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0
 
-.PHONY: report test golden lint pango benchmark docs pins
+.PHONY: report test test-external golden lint pango benchmark docs pins
 
 report: .venv/run.done pango
 	@if $(BIN)/python -c 'import weasyprint' >/dev/null 2>&1; then $(BIN)/regreport run; \
@@ -10,6 +10,10 @@ report: .venv/run.done pango
 
 test: .venv/dev.done pango
 	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+# Needs reference data, PostgreSQL and Chromium, and fails without them: see docs/testing.md.
+test-external: .venv/dev.done pango
+	$(BIN)/pytest -q -n auto --maxprocesses 4 -m external
 
 # The text that tests/printed expects of each report.
 golden: .venv/dev.done pango

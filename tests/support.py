@@ -14,15 +14,16 @@ import yaml
 import regreport
 
 ROOT = Path(__file__).parent.parent
-REFERENCE_DATA = Path(os.environ.get("REGREPORT_REFERENCE_DATA", ROOT.parent / "shared" / "data"))
 PENGUINS = ROOT / "data" / "penguins.csv"
 COMMAND = [sys.executable, "-m", "regreport"]
 
 
 def reference(name):
-    if not (REFERENCE_DATA / name).exists():
-        pytest.skip(f"{name} is not in REGREPORT_REFERENCE_DATA; its licence keeps it out of the repository")
-    return REFERENCE_DATA / name
+    """A file whose licence keeps it out of the repository. A test that calls this is marked `external`."""
+    folder = os.environ.get("REGREPORT_REFERENCE_DATA")
+    if not folder or not Path(folder, name).exists():
+        pytest.fail(f"REGREPORT_REFERENCE_DATA must name a folder with {name}; see docs/testing.md", pytrace=False)
+    return Path(folder, name).resolve()
 
 
 def penguins():

@@ -5,7 +5,9 @@ import statsmodels.formula.api as smf
 from pytest import approx
 
 from regreport import analyze
-from tests.support import REFERENCE_DATA, codes, column, load, reference, run
+from tests.support import codes, column, load, reference, run
+
+pytestmark = pytest.mark.external
 
 DIGITS = {"Norris": 12, "Pontius": 12, "NoInt1": 14, "NoInt2": 14, "Longley": 13, "Wampler1": 9, "Wampler2": 12.5}
 DIGITS |= {"Wampler3": 9, "Wampler4": 7.5, "Wampler5": 5.5, "Filip": 6.5}
@@ -25,7 +27,7 @@ def nist_digits(name, folder):
     terms, degree = case["predictors"], case["polynomial_degree"] or 1
     terms = terms if degree == 1 else [f"poly({terms[0]}, {degree}, raw=TRUE)"]
     formula = f"{case['response']} ~ {int(case['intercept'])} + {' + '.join(terms)}"
-    found = column(run(folder, REFERENCE_DATA / "nist" / case["file"], formula).coefficients, "estimate")
+    found = column(run(folder, reference(f"nist/{case['file']}"), formula).coefficients, "estimate")
     return -np.log10(np.abs(found / column(case["parameters"], "estimate") - 1).max() + 1e-15)
 
 

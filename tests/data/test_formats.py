@@ -37,6 +37,7 @@ def test_a_damaged_file_is_a_clear_error(suffix, tmp_path):
 
 
 @pytest.mark.parametrize("name", MESSY)
+@pytest.mark.external
 def test_real_files_need_no_options(name, tmp_path):
     case = load(reference("messy/expected.json"))[name]
     fit = run(tmp_path, reference(f"messy/{name}"), None, model=case["model"]).fit

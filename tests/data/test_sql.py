@@ -11,13 +11,13 @@ from tests.support import sample
 VARIABLE = "REGREPORT_DATABASE_URL"
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.external)])
 def database(request, tmp_path, monkeypatch):
     url = (
         f"sqlite:///{tmp_path / 'data.db'}" if request.param == "sqlite" else os.environ.get("REGREPORT_TEST_POSTGRES")
     )
     if not url:
-        pytest.skip("REGREPORT_TEST_POSTGRES is not set; .ci/run starts a server")
+        pytest.fail("REGREPORT_TEST_POSTGRES is not set; see docs/testing.md", pytrace=False)
     monkeypatch.setenv(VARIABLE, url)
     engine, table = sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool), f"rows_{os.getpid()}"
     sample().to_sql(table, engine, if_exists="replace")

@@ -154,6 +154,7 @@ def test_spss_scales(tmp_path):
     assert read(tmp_path / "data.sav")[0].scales == {"x"}
 
 
+@pytest.mark.external
 def test_deleted_sas_rows_are_never_read_by_a_library_that_keeps_them(tmp_path):
     content = reference("messy/fitness.sas7bdat").read_bytes()
     (tmp_path / "a.sas7bdat").write_bytes(content.replace(struct.pack("<3i", 64, 31, 0), struct.pack("<3i", 64, 31, 2)))

@@ -6,11 +6,13 @@ from playwright.sync_api import sync_playwright
 from regreport import analyze
 from tests.report.awkward import wide
 
+pytestmark = pytest.mark.external
+
 
 @pytest.fixture(scope="module")
 def report(tmp_path_factory):
     if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
+        pytest.fail("Chromium is not installed; see docs/testing.md", pytrace=False)
     path = tmp_path_factory.mktemp("html") / "report.html"
     analyze(wide(), "Y" * 60 + " ~ .", report={"notes": "![x](http://127.0.0.1:9/x.png) <img src=x>"}).to_html(path)
     with sync_playwright() as playwright:
