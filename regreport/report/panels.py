@@ -1,4 +1,4 @@
-"""A plot described by its marks. `canvas` draws it."""
+"""A plot described by its marks. `figures` draws it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -29,9 +29,9 @@ class Rendering:
     def files(self) -> dict[str, bytes]:
         if not self.page:
             return {}
-        from regreport.report.canvas import draw
+        from regreport.report.figures import figure_of, png_of
 
-        images = draw(self.panels, self.theme.settings.accent)
+        images = [png_of(figure_of(panel, self.theme.settings.accent)) for panel in self.panels]
         files = {"report.html": self_contained(self.page, images).encode()} if "html" in self.formats else {}
         if self.layout and self.helper:
             self.layout.result()
