@@ -7,15 +7,16 @@ from dataclasses import dataclass
 from regreport.config.expressions import BASES, Node
 from regreport.config.formula import Term
 from regreport.data.columns import Column
-from regreport.model.design import INTERCEPT, Design
+from regreport.model.design import Design
 from regreport.text import brief, day
+from regreport.wording import say
 
-_SUFFIXES = {
-    "center": "centred",
-    "scale": "standardised",
-    "ns": "spline",
-    "bs": "spline",
-    "poly": "polynomial",
+_MESSAGES = {
+    "center": "name_centred",
+    "scale": "name_standardised",
+    "ns": "name_spline",
+    "bs": "name_spline",
+    "poly": "name_polynomial",
 }
 _PLURAL = r"[a-z ]{2,}[^siu]s"
 _POWERS = {"2": "²", "3": "³"}
@@ -31,41 +32,49 @@ class Names:
     def factor(self, node: Node) -> str:
         if node.op in ("C", "I"):
             return self.factor(node.args[0])
-        if node.op in _SUFFIXES:
-            return f"{self.factor(node.args[0])} ({_SUFFIXES[node.op]})"
-        if node.op == "^" and node.args[1].value in _POWERS and node.args[0].op in ("name", *_SUFFIXES):
-            return self.factor(node.args[0]) + _POWERS[node.args[1].value]
+        if node.op in _MESSAGES:
+            return say(_MESSAGES[node.op], name=self.factor(node.args[0]))
+        if node.op == "^" and node.args[1].value in _POWERS and node.args[0].op in ("name", *_MESSAGES):
+            return say("name_power", name=self.factor(node.args[0]), exponent=_POWERS[node.args[1].value])
         return node.spell(self.label)
 
     def unit(self, node: Node) -> str:
         return self.columns[node.value].unit if node.op == "name" else ""
 
     def heading(self, node: Node) -> str:
-        return self.factor(node) + (f" ({unit})" if (unit := self.unit(node)) else "")
+        return headed(self.factor(node), self.unit(node))
 
     def term(self, term: Term) -> str:
-        return " × ".join(map(self.factor, term))
+        return _product(list(map(self.factor, term)))
 
     def value(self, name: str, value: float) -> str:
         """A value of a column, with its unit."""
         column = self.columns[name]
-        return (
-            day(round(value))
-            if column.date
-            else with_unit(brief(value).replace(",", ("," if abs(value) >= 1e4 else "")), column.unit)
-        )
+        if column.date:
+            return day(round(value))
+        amount = brief(value) if abs(value) >= 1e4 else brief(value).replace(",", "")  # a year has no comma
+        return with_unit(amount, column.unit)
 
     def coefficients(self, design: Design) -> list[str]:
-        return [INTERCEPT] + [
-            " × ".join(self._cell(node, part) for node, part in zip(span.factors, cell, strict=True))
+        return [say("name_intercept")] + [
+            _product([self._cell(node, part) for node, part in zip(span.factors, cell, strict=True)])
             for span in design.spans
             for cell in span.cells()
         ]
 
     def _cell(self, node: Node, part: str) -> str:
         if node.op in BASES:
-            return f"{self.factor(node)[:-1]} {part})"
-        return f"{self.factor(node)}: {part}" if part else self.factor(node)
+            return say(f"{_MESSAGES[node.op]}_part", name=self.factor(node.args[0]), part=part)
+        return say("name_level", name=self.factor(node), level=part) if part else self.factor(node)
+
+
+def _product(factors: list[str]) -> str:
+    return factors[0] if len(factors) == 1 else say("name_product", factors=factors)
+
+
+def headed(name: str, unit: str) -> str:
+    """A name as the head of a column or the title of an axis."""
+    return say("name_with_unit", name=name, unit=unit) if unit else name
 
 
 def in_sentence(label: str) -> str:

@@ -12,7 +12,7 @@ from font_source_sans_pro import font_directory
 from regreport.config.schema import Config
 from regreport.results.stored import saved_fields
 from regreport.results.types import Finding, Results
-from regreport.text import count, listing
+from regreport.wording import say
 
 TEXT_FACE = Path(font_directory, "SourceSansPro-Regular.ttf")
 COMMON = re.compile("[ -~\xa0-\xffΑ-ΡΣ-Ωα-ωА-я–—‘’“”…€−≤≥]")
@@ -62,13 +62,13 @@ def _font_for(character: str) -> str:
 
     code = script(character)
     if code == "Zzzz":
-        return "the font that defines this private character"
+        return say("font_private")
     if "\U0001f000" <= character <= "\U0001faff":
         return "Noto Emoji"
     if code in _EAST_ASIAN or unicodedata.east_asian_width(character) in ("W", "F", "H"):
-        return "Noto Sans CJK (fonts-noto-cjk on Debian)"
+        return say("font_in_package", family="Noto Sans CJK", package="fonts-noto-cjk")
     family = {"Zyyy": " Symbols", "Zinh": "", "Latn": "", "Grek": "", "Cyrl": ""}.get(code, f" {script_name(code)}")
-    return f"Noto Sans{family} (fonts-noto-core on Debian)"
+    return say("font_in_package", family=f"Noto Sans{family}", package="fonts-noto-core")
 
 
 def missing_fonts(results: Results, config: Config) -> list[Finding]:
@@ -79,9 +79,7 @@ def missing_fonts(results: Results, config: Config) -> list[Finding]:
     unusual = COMMON.sub("", "".join(_texts(shown)))
     if not (lacking := sorted(covering(unusual, [TEXT_FACE])[1] if any(map(_is_drawn, unusual)) else ())):
         return []
-    example = f" (such as U+{ord(lacking[0]):04X})" if results.row_level else ""  # it may come from one row
-    message = (
-        f"No installed font has {count(len(lacking), 'character')} of the text{example}, so the PDF and the figures "
-        f"may show boxes. Install {listing(dict.fromkeys(map(_font_for, lacking)), 4)}."
-    )
+    example = f"U+{ord(lacking[0]):04X}" if results.row_level else ""  # it may come from one row
+    fonts = list(dict.fromkeys(map(_font_for, lacking)))
+    message = say("finding_missing_font", characters=len(lacking), example=example, fonts=fonts)
     return [Finding("missing_font", "note", message)]

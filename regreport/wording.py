@@ -1,0 +1,178 @@
+"""The way from a code and its numbers to words. The words themselves are in `templates/`, each in a named block."""
+
+import os
+import pickle
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from jinja2 import FileSystemBytecodeCache, PackageLoader, StrictUndefined, Template
+from jinja2.bccache import Bucket
+from jinja2.ext import Extension
+from jinja2.lexer import Token, TokenStream
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from regreport import __version__, text
+
+BUILTIN = PackageLoader("regreport.templates", "")
+_LINE_BREAK = re.compile(r"[ \t]*\n[ \t\n]*")
+_OPEN_PACKAGES = ("builtins", "jinja2", "markupsafe", "regreport")
+
+
+class Message(str):
+    """Words that remember their block and its arguments, so that a report can say them again in its own wording."""
+
+    code: str
+    arguments: Mapping[str, Any]
+
+    def __new__(cls, words: str = "", code: str = "", arguments: Mapping[str, Any] | None = None) -> Self:
+        message = super().__new__(cls, words)
+        message.code, message.arguments = code, arguments or {}
+        return message
+
+
+class Count(int):
+    """Prints with thousands marks, and is still a number for choosing a plural."""
+
+    def __str__(self) -> str:
+        return f"{int(self):,}"
+
+
+class Sandbox(ImmutableSandboxedEnvironment):
+    """Also shuts other libraries' objects, whose public methods may reach the disk, as numpy's `tofile` does."""
+
+    def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
+        package = type(obj).__module__.partition(".")[0]
+        return package in _OPEN_PACKAGES and super().is_safe_attribute(obj, attr, value)
+
+
+class _ScopedBlocks(Extension):
+    """Makes every block `scoped`, so that a sentence, or one that replaces it, sees the variables around it."""
+
+    def filter_stream(self, stream: TokenStream) -> Iterator[Token]:
+        previous = Token(0, "initial", "")
+        for token in stream:
+            yield token
+            if previous.type == "block_begin" and token.test("name:block"):
+                yield next(stream)
+                if not stream.current.test("name:scoped"):
+                    yield Token(token.lineno, "name", "scoped")
+            previous = token
+
+
+class _ForgivingCache(FileSystemBytecodeCache):
+    """A full disk or a damaged entry costs time, and never the run."""
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError, EOFError, pickle.UnpicklingError):
+            super().load_bytecode(bucket)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            super().dump_bytecode(bucket)
+
+
+def bytecode_cache() -> FileSystemBytecodeCache | None:
+    """For the built-in templates. What it holds is run, so a folder that another user could write to is not used."""
+    try:
+        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "regreport")
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        status = folder.lstat()
+    except (OSError, RuntimeError):  # the home folder is read-only, or there is none
+        return None
+    if os.name == "posix" and (status.st_uid != os.getuid() or status.st_mode & 0o022):
+        return None
+    return _ForgivingCache(str(folder), f"{__version__}-%s.cache")
+
+
+def one_line(rendered: str) -> str:
+    """A template's line breaks and indents are there for its reader, and stand for one space."""
+    return _LINE_BREAK.sub(" ", rendered).strip(" ")
+
+
+def names_a_level(label: str) -> bool:
+    """Whether a coefficient's label is that of a level, or of a product with one."""
+    if not isinstance(label, Message):
+        return False
+    return label.code == "name_level" or any(map(names_a_level, label.arguments.get("factors", ())))
+
+
+class Wording:
+    """The built-in words, under the blocks of a user's `words.j2` if there is one."""
+
+    def __init__(self, overrides: str = "") -> None:
+        self.environment = Sandbox(
+            loader=BUILTIN,
+            extensions=["jinja2.ext.i18n", _ScopedBlocks],
+            undefined=StrictUndefined,
+            bytecode_cache=bytecode_cache(),
+            auto_reload=False,
+        )
+        self.environment.policies["ext.i18n.trimmed"] = True
+        self.environment.install_null_translations(newstyle=True)  # type: ignore[attr-defined]
+        self.environment.globals["say"] = self.say
+        self.environment.tests["level"] = names_a_level
+        self.environment.filters |= {
+            "brief": text.brief,
+            "counted": Count,
+            "fixed": text.fixed,
+            "in_sentence": self._in_sentence,
+            "listing": self._listing,
+            "number": text.number,
+            "p_phrase": text.p_phrase,
+            "p_value": text.p_value,
+            "percent": text.percent,
+            "quoted": self._quoted,
+        }
+        self.overrides = self.environment.from_string("{% extends _parent %}" + overrides) if overrides else None
+
+    @cached_property
+    def _homes(self) -> dict[str, Template]:
+        """The file of each message."""
+        names = (name for name in BUILTIN.list_templates() if name.startswith("messages/") and name.endswith(".j2"))
+        return {code: template for template in map(self.environment.get_template, names) for code in template.blocks}
+
+    def render(self, template: Template, variables: Mapping[str, Any]) -> str:
+        return one_line((self.overrides or template).render(variables, _parent=template))
+
+    def say(self, code: str, /, **arguments: Any) -> Message:
+        return Message(self.render(self._homes[code], arguments | {"_code": code}), code, arguments)
+
+    def again(self, value: Any) -> Any:
+        """Plain data, with every message in it in this wording."""
+        if not self.overrides:
+            return value
+        if isinstance(value, Message) and value.code:
+            return self.say(value.code, **self.again(value.arguments))
+        if isinstance(value, list | tuple):
+            return list(map(self.again, value))
+        if isinstance(value, dict):
+            return {key: self.again(item) for key, item in value.items()}
+        return value
+
+    def _listing(self, items: Iterable[object], most: int = 5, last: str = "and") -> str:
+        """`a, b and c`, cut short past `most` items. `last` is `and` or `or`."""
+        words = [str(item) for item in items]
+        if len(words) > most:
+            return self.say(f"list_{last}_more", items=words[:most], more=len(words) - most)
+        return self.say(f"list_{last}", items=words[:-1], last=words[-1]) if len(words) > 1 else "".join(words)
+
+    def _quoted(self, words: str) -> str:
+        return self.say("quoted", words=words)
+
+    def _in_sentence(self, label: str) -> str:
+        """A level's label is set off, so that its colon does not read as the sentence's."""
+        return self._quoted(label) if names_a_level(label) else label
+
+
+@cache
+def builtin_wording() -> Wording:
+    return Wording()
+
+
+def say(code: str, /, **arguments: Any) -> Message:
+    """The block `code` of `templates/messages/`, in English. Arguments are numbers, texts, messages, lists or dicts."""
+    return builtin_wording().say(code, **arguments)
