@@ -59,7 +59,7 @@ class Body:
         names = _key(row)
         if len(names) < 2 or len(set(names)) < len(names) or not grid.only_words(row):
             return False
-        return len(grid.words_over(row, self.values)) > (0 if titled else 1) or len(row) > self.width
+        return len(grid.words_over(row, self.values)) > (0 if titled else 1) or len(names) > self.width
 
     def _gap_above(self, rows: Sequence[Row], place: int) -> int:
         """Where the empty rows and captions just above a row begin."""
@@ -149,5 +149,5 @@ class Body:
         """A name with its other cells empty is a case with missing values, which `predict` must give back."""
         row = rows[place]
         set_apart = place > 0 and grid.is_blank(rows[place - 1])
-        misfit = bool(grid.words_over(row, self.values)) or len(row) > self.width
+        misfit = bool(grid.words_over(row, self.values)) or len(grid.filled(row)) > self.width
         return set_apart or misfit or bool(_PLAIN_REMARK.search(row[0].strip()))
