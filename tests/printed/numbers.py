@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
-NUMBER = re.compile(r"−?\d+(?:,\d{3})*(?:\.\d+)?")
+NUMBER = re.compile(r"−?\d+(?:,\d{3})*(?:\.\d+)?(?:e−?\d+)?")
 
 
 def decimal_of(text: str) -> Decimal:

@@ -13,6 +13,7 @@ import regreport
 from tests.support import PENGUINS, ROOT, run, sample
 
 HTML = {"formats": ["html"]}
+WITH_ROWS = HTML | {"observations": "csv"}
 EVERY_SECTION = [
     "summary", "notes", "changes", "data", "model", "effects", "comparison", "assumptions", "influence",
     "validation", "deciles", "collinearity", "added_variables", "appendix",
@@ -21,7 +22,7 @@ EVERY_SECTION = [
 
 def example(folder: Path) -> None:
     config = yaml.safe_load((ROOT / "pipeline.yaml").read_text("utf-8"))
-    config["output"]["formats"] = ["html", "pdf"]
+    config["output"] |= {"formats": ["html", "pdf"], "observations": "csv"}
     (folder / "data").mkdir()
     (folder / config["data"]["path"]).write_bytes(PENGUINS.read_bytes())
     (folder / "pipeline.yaml").write_text(yaml.safe_dump(config), "utf-8")
@@ -40,14 +41,14 @@ def log_with_problems(folder: Path) -> None:
     variables = {"y": {"label": "Price", "unit": "EUR"}, "x": {"label": "Area", "unit": "m²"}, "g": {"label": "Town"}}
     report = {"sections": EVERY_SECTION, "notes": "Prices are *asking* prices.", "author": "A. Valuer"}
     settings = {"reading": {"id": "id"}, "variables": variables, "report": report, "split": {"train": 0.75}}
-    run(folder, data, "log(y) ~ x * g + z + twin", output=HTML, **settings)
+    run(folder, data, "log(y) ~ x * g + z + twin", output=WITH_ROWS | {"formats": ["html", "pdf"]}, **settings)
 
 
 def weights_and_clusters(folder: Path) -> None:
     rng, data = np.random.default_rng(2), sample(120, 2)
     data["y"] = (data.y + rng.normal(0, 1.5, 30)[data.c]).round(3)
     model = {"weights": "w", "cluster": "c", "confidence": 0.9, "hypotheses": ["x = 2", "z = 0"]}
-    run(folder, data, model=model, split={}, output=HTML)
+    run(folder, data, model=model, split={}, output=WITH_ROWS)
 
 
 def time_series(folder: Path) -> None:
@@ -56,7 +57,7 @@ def time_series(folder: Path) -> None:
     data = data.assign(day=pd.date_range("2023-01-01", periods=120), y=(data.y + 2 * drift).round(3))
     model = {"order": "day", "selection": "backward"}
     compare = {"Only x": "y ~ x", "Curved": "y ~ x + I(x^2) + z + g"}
-    run(folder, data, "y ~ x + z + g + w", model=model, compare=compare, split={}, output=HTML)
+    run(folder, data, "y ~ x + z + g + w", model=model, compare=compare, split={}, output=WITH_ROWS)
 
 
 def private(folder: Path) -> None:
@@ -89,12 +90,30 @@ def failed_gates(folder: Path) -> None:
     )
 
 
+def one_predictor(folder: Path) -> None:
+    """The fitted line with its bands, and a response that needs a transform."""
+    rng, data = np.random.default_rng(90), sample(150, 9)
+    data["y"] = np.exp(4 + 0.35 * data.x + rng.normal(0, 0.25, 150)).round()
+    run(folder, data, "y ~ x", report={"sections": ["summary", "model", "assumptions"]}, output=WITH_ROWS)
+
+
+def many_levels(folder: Path) -> None:
+    """Too many effects for sentences, and enough rows for each assumption to be judged sound."""
+    data = sample(2400, 10)
+    data["site"] = [f"s{row % 16:02}" for row in data.t]
+    data["y"] = (data.y + 0.1 * (data.t % 16)).round(3)
+    run(folder, data, "y ~ x + z + g + site", report={"sections": ["summary", "effects", "assumptions"]}, output=HTML)
+
+
 CASES: dict[str, Callable[[Path], None]] = {
     case.__name__: case
     for case in (
         example, log_with_problems, weights_and_clusters, time_series, private, groups, second_run, failed_gates,
+        one_predictor, many_levels,
     )
 }  # fmt: skip
+
+WITH_ONE_MODEL = [name for name in CASES if name != "groups"]
 
 
 def publish(name: str, folder: Path) -> Path:

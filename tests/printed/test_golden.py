@@ -5,7 +5,6 @@ import pytest
 from tests.printed.golden import FOLDER, stable_text
 from tests.printed.numbers import NUMBER, decimal_of, floats_in, rounds_to
 from tests.printed.reports import CASES
-from tests.support import load
 
 
 def same_but_for_ties(expected, printed, values):
@@ -21,9 +20,10 @@ def same_but_for_ties(expected, printed, values):
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_the_report_reads_as_it_did(name, outputs_of):
-    expected, printed = (FOLDER / f"{name}.txt").read_text("utf-8"), stable_text(outputs_of(name))
-    if not same_but_for_ties(expected, printed, list(floats_in(load(outputs_of(name) / "results.json")))):
+def test_the_report_reads_as_it_did(name, report_of):
+    report = report_of(name)
+    expected, printed = (FOLDER / f"{name}.txt").read_text("utf-8"), stable_text(report.folder)
+    if not same_but_for_ties(expected, printed, list(floats_in(report.results))):
         changes = difflib.unified_diff(expected.splitlines(), printed.splitlines(), n=0, lineterm="")
         pytest.fail("\n".join(["If this change is meant, run `make golden`.", *changes]), pytrace=False)
 

@@ -1,0 +1,343 @@
+"""What each table must hold, worked out from results.json.
+
+A function is registered under its table's caption. It gives a dict for each row, from a column's printed head to
+its value: a number, a text, or None for an empty cell. It may name more columns than a report prints.
+"""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from tests.printed.published import Published
+from tests.support import load
+
+Row = dict[str, Any]
+SHADED = "(shaded)"
+"""The key of whether a row is highlighted. By default it is not."""
+TABLES: dict[str, Callable[..., Iterable[Row]]] = {}
+ASSUMPTIONS = {
+    "linearity": "Linearity",
+    "equal_variance": "Equal variance",
+    "normality": "Normality",
+    "independence": "Independence",
+}
+VERDICTS = {"ok": "OK", "problem": "Problem", "inconclusive": "Inconclusive", "not_assessed": "Not assessed"}
+SUBSETS = {"Training": "train", "Test": "test"}
+TAILS = {"lowest": "low", "highest": "high"}
+
+
+def table(caption: str):
+    """`caption` is a regular expression, whose groups are passed to the function."""
+    return lambda rows: TABLES.setdefault(caption, rows)
+
+
+def expected_rows(report: Published, caption: str) -> list[Row]:
+    for pattern, rows in TABLES.items():
+        if found := re.fullmatch(rf"Table \d+(?:, continued)?\. {pattern}\.", caption):
+            return list(rows(report, *found.groups()))
+    raise LookupError(f"tests/printed/tables.py does not say what this table holds: {caption}")
+
+
+def cells(record: Row, keys: dict[str, str]) -> Row:
+    return {head: record.get(key) for head, key in keys.items()}
+
+
+def limits(over: str, record: Row, low: str = "ci_low", high: str = "ci_high") -> Row:
+    return {f"{over} / Lower": record[low], f"{over} / Upper": record[high]}
+
+
+def listed(words: Iterable[str], last: str = "and") -> str:
+    *others, final = words
+    return f"{', '.join(others)} {last} {final}" if others else final
+
+
+def coefficient_labels(report: Published) -> dict[str, str]:
+    return {item["term"]: item["label"] for item in report.results["coefficients"]}
+
+
+@table("Every row accounted for")
+def accounting(report):
+    rows = report.results["rows"]
+    counts = {"Read": rows["read"]}
+    for item in rows["reasons"]:
+        counts[f"Excluded: {report.label(item['column'])} is {item['reason']}"] = item["rows"]
+    for name, count in (counts | cells(rows, SUBSETS)).items():
+        yield {"Rows": name, "Count": count, "Share": count / rows["read"]}
+
+
+@table("The numeric variables")
+def numeric_variables(report):
+    for item in report.results["description"]["numeric"]:
+        row = {"Variable": report.heading(item["name"])}
+        for name, key in SUBSETS.items():
+            if own := item[key]:
+                row |= {
+                    f"{name}, n = {own['n']:,} / {head}": own[head.lower()] for head in ("Mean", "SD", "Min", "Max")
+                }
+        yield row
+
+
+@table("The categorical variables")
+def categorical_variables(report):
+    results, previous = report.results, None
+    for item in results["description"]["levels"]:
+        is_reference = results["model"]["references"][item["name"]] == item["level"]
+        row = {
+            "Variable": report.label(item["name"]) if item["name"] != previous else None,
+            "Level": f"{item['level']} (reference)" if is_reference else item["level"],
+        }
+        for name, key in SUBSETS.items():
+            if total := results["rows"][key]:
+                row |= {f"{name} / Rows": item[key], f"{name} / Share": item[key] / total}
+        previous = item["name"]
+        yield row
+
+
+@table("Pearson correlations, on training rows")
+def correlations(report):
+    found = report.results["description"]
+    labels = [report.label(item["name"]) for item in found["numeric"]]
+    for label, values in zip(labels, found["correlations"], strict=True):
+        yield {"Variable": label} | dict(zip(labels, values, strict=True))
+
+
+@table("Parameter estimates")
+def coefficients(report):
+    keys = {"Term": "label", "Estimate": "estimate", "Std. error": "std_error", "t": "t", "p": "p_value"}
+    for item in report.results["coefficients"]:
+        yield cells(item, keys | {"Std. estimate": "standardized"}) | limits(f"{report.level} confidence", item)
+
+
+@table("Analysis of variance")
+def anova(report):
+    fit = report.results["fit"]
+    model = {"df": "df_model", "Sum of squares": "ss_model", "Mean square": "ms_model", "F": "f", "p": "f_p_value"}
+    error = {"df": "df_residual", "Sum of squares": "ss_residual", "Mean square": "ms_residual"}
+    empty = dict.fromkeys(model)
+    yield {"Source": "Model"} | cells(fit, model)
+    yield {"Source": "Error"} | empty | cells(fit, error)
+    yield {"Source": "Corrected total"} | empty | {"df": fit["n"] - 1, "Sum of squares": fit["ss_total"]}
+
+
+@table("Measures of fit")
+def measures_of_fit(report):
+    keys = {"Root MSE": "root_mse", "Dependent mean": "response_mean", "Coeff. var. (%)": "coeff_var"}
+    keys |= {"R²": "r_squared", "Adjusted R²": "adj_r_squared", "Prediction R²": "prediction_r_squared"}
+    keys |= {"PRESS": "press", "Log-likelihood": "log_likelihood", "AIC": "aic", "BIC": "bic"}
+    yield cells(report.results["fit"], keys)
+
+
+@table("What each term adds")
+def terms(report):
+    test = "F" if report.results["fit"]["standard_errors"] == "classical" else "Wald F"
+    keys = {"Term": "label", "df": "df", test: "f", "p": "p_value", "VIF": "vif"}
+    keys |= {"Sum of squares / Type I": "ss_type1", "Sum of squares / Type II": "ss_type2"}
+    return [cells(item, keys) for item in report.results["terms"]]
+
+
+@table("Tests of the stated hypotheses")
+def hypotheses(report):
+    alpha = 1 - report.results["model"]["confidence"]
+    for item in report.results["hypotheses"]:
+        row = cells(item, {"Hypothesis": "hypothesis", "df": "df", "F": "f", "p": "p_value"})
+        yield row | {f"At the {alpha:.0%} level": "Rejected" if item["p_value"] < alpha else "Not rejected"}
+
+
+@table("Differences in .+")
+def effects(report):
+    for item in report.results["effects"]:
+        change = f"{item['end']} against {item['start']}" if item["kind"] == "level" else f"a rise of {item['end']:g}"
+        row = {"Predictor": report.label(item["name"]), "Comparison": change}
+        yield row | cells(item, {"Difference": "estimate", "p": "p_value"}) | limits(f"{report.level} confidence", item)
+
+
+@table("(?:The steps of the search|The best subset of each size)")
+def selection(report):
+    found = report.results["selection"]
+    keys = {"Coefficients": "coefficients", "R²": "r_squared", "Mallows' Cp": "cp"}
+    for step in found["steps"]:
+        names = listed(map(report.label, step["terms"]))
+        row = cells(step, keys | {found["criterion"].upper(): "criterion"})
+        if found["method"] == "best":
+            yield row | {"Terms": names, SHADED: step["terms"] == found["kept"]}
+        else:
+            yield row | {"Step": f"{step['action'].capitalize()}: {names}"}
+
+
+@table("Models fitted to the same rows")
+def comparison(report):
+    keys = {"Model": "name", "Coeffs": "coefficients", "Adj. R²": "adj_r_squared", "PRESS": "press"}
+    keys |= {"AIC": "aic", "BIC": "bic", "CV RMSE": "cv_rmse", "Test RMSE": "test_rmse"}
+    test = {"Partial F test / df": "df", "Partial F test / F": "f", "Partial F test / p": "p_value"}
+    for item in report.results["comparison"]["models"]:
+        yield cells(item, keys) | cells(item if item["nesting"] else {}, test)
+
+
+@table("The size of each departure")
+def departures(report):
+    measures = {
+        "linearity": "Missed curve ÷ Root MSE",
+        "equal_variance": "Ratio of residual SDs",
+        "normality": "Tail distance, in SDs",
+        "independence": "Inflation of a standard error",
+    }
+    for name, item in report.results["assumptions"].items():
+        row = {"Assumption": ASSUMPTIONS[name], "Verdict": VERDICTS[item["verdict"]], "Measure": measures[name]}
+        row |= cells(item, {"Size": "size", "At most": "upper_bound", "Tolerance": "tolerance", "p": "p_value"})
+        yield row | {SHADED: item["verdict"] == "problem"}
+
+
+@table("The named tests")
+def named_tests(report):
+    for name, item in report.results["assumptions"].items():
+        for test in item["tests"]:
+            yield {
+                "Assumption": ASSUMPTIONS[name],
+                "Test": f"{test['name']}, {report.label(test['along'])}" if test["along"] else test["name"],
+                "Statistic": test["statistic"],
+                "df": "; ".join(f"{df:,}" for df in test["df"]),
+                "p": test["p_value"],
+            }
+
+
+@table("Whether each conclusion holds")
+def sensitivity(report):
+    keys = {"Term": "label", "Estimate": "estimate"}
+    keys |= {"Classical / SE": "classical_std_error", "Classical / p": "classical_p_value"}
+    keys |= {"HC3 / SE": "hc3_std_error", "HC3 / p": "hc3_p_value"}
+    keys |= {"Without flagged / Estimate": "trimmed_estimate", "Without flagged / p": "trimmed_p_value"}
+    if report.results["fit"]["standard_errors"] == "cluster":
+        keys |= {"Clustered / SE": "std_error", "Clustered / p": "p_value"}
+    for item in report.results["sensitivity"]:
+        holds = item["survives_hc3"] and item["survives_trimming"]
+        yield cells(item, keys) | {"Holds": "Yes" if holds else "No", SHADED: not holds}
+
+
+def _identifier(report: Published, row: Row, mark: str = "") -> Row:
+    column = report.results["model"]["id"]
+    return {report.label(column): f"{row['id']}{mark}"} if column else {"Row": f"{row['row']}{mark}"}
+
+
+@table(r"The (\d+) training rows with the largest Cook's D")
+def influential_rows(report, count):
+    keys = {"Observed": "observed", "Fitted": "fitted", "Leverage": "leverage", SHADED: "flagged"}
+    keys |= {"Studentised / Internal": "studentized", "Studentised / External": "rstudent"}
+    keys |= {"Cook's D": "cooks_d", "DFFITS": "dffits", "Cov. ratio": "covratio"}
+    for row in sorted(report.results["influence"]["rows"], key=lambda row: -row["cooks_d"])[: int(count)]:
+        term, size = max(row["dfbetas"].items(), key=lambda pair: abs(pair[1]))
+        largest = {"Largest DFBETAS / Size": size, "Largest DFBETAS / Term": coefficient_labels(report)[term]}
+        yield _identifier(report, row) | cells(row, keys) | largest
+
+
+@table("Errors in .+")
+def performance(report):
+    results, folds = report.results, report.results["cross_validation"]
+    keys = {"n": "n", "RMSE": "rmse", "MAE": "mae", "Bias": "bias", "PI coverage": "pi_coverage"}
+    keys |= {"R², against the / Training mean": "r_squared", "R², against the / Own mean": "r_squared_own_mean"}
+    subsets = {
+        "Training": results["training"],
+        f"{folds['folds']}-fold cross-validation": folds,
+        "Test": results["validation"],
+    }
+    for name, item in subsets.items():
+        if item:
+            original = item["original"]["rmse"] if item.get("original") else item.get("original_rmse")
+            yield {"Rows": name, "RMSE, original units": original} | cells(item, keys)
+
+
+@table("Mean fit, bias and coverage by fitted value")
+def calibration(report):
+    keys = {"n": "n", "Fitted": "fitted", "Observed": "observed", "Bias": "bias", "PI coverage": "pi_coverage"}
+    keys |= {"Binomial limits / From": "coverage_low", "Binomial limits / To": "coverage_high"}
+    for place, item in enumerate(report.results["calibration"]["bins"], 1):
+        yield cells(item, keys) | {"Group": place, SHADED: item["pi_coverage"] < item["coverage_low"]}
+
+
+@table("The tails, in .+")
+def tails(report):
+    keys = {"Rows": "n", "Mean fitted": "fitted", "Mean observed": "observed", "Bias": "bias"}
+    for subset, key in SUBSETS.items():
+        if own := report.results["deciles"][key]:
+            for tail, end in TAILS.items():
+                yield {"Tail": f"{subset}, {tail}"} | cells(own[end], keys | {"PI coverage": "pi_coverage"})
+
+
+@table("(Training|Test) rows: the 10% with the (lowest|highest) fitted .+")
+def tail_rows(report, subset, tail):
+    units = "_original" if report.logged else ""
+    for row in report.results["deciles"][SUBSETS[subset]][TAILS[tail]]["rows"]:
+        yield (
+            _identifier(report, row, " *" if row["outside"] else "")
+            | {report.heading(name): value for name, value in row["predictors"].items()}
+            | cells(row, {"Observed": f"observed{units}", "Fitted": f"fitted{units}", SHADED: "outside"})
+            | limits(f"{report.level} CI, mean", row, f"ci_low{units}", f"ci_high{units}")
+            | limits(f"{report.level} PI, one row", row, f"pi_low{units}", f"pi_high{units}")
+        )
+
+
+@table("The weakest dimensions of the design")
+def collinearity(report):
+    labels = coefficient_labels(report)
+    for item in report.results["collinearity"]["dimensions"]:
+        shares = {f"Share of variance / {labels[term]}": share for term, share in item["shares"].items()}
+        yield cells(item, {"Condition index": "condition_index", "Eigenvalue": "eigenvalue"}) | shares
+
+
+@table("The gates")
+def gates(report):
+    for item in report.results["gates"]:
+        outcome = {"Outcome": "Passed" if item["passed"] else "Failed", SHADED: not item["passed"]}
+        yield cells(item, {"Gate": "gate", "Value": "value"}) | outcome
+
+
+@table("Rows and fit")
+def changed_figures(report):
+    names = {"rows.read": "Rows read", "rows.excluded": "Rows excluded", "rows.train": "Training rows"}
+    names |= {"rows.test": "Test rows", "fit.r_squared": "R²", "fit.root_mse": "Root MSE"}
+    names |= {"validation.rmse": "Test RMSE"}
+    for item in report.results["changes"]["figures"]:
+        yield {"Figure": names[item["name"]], "Before": item["before"], "Now": item["now"]}
+
+
+@table("The estimates whose reference level, centre and basis are unchanged")
+def changed_estimates(report):
+    keys = {"Term": "name", "Before": "before", "Now": "now", "Change, in SEs of the difference": "shift"}
+    for item in report.results["changes"]["coefficients"]:
+        yield cells(item, keys) | {SHADED: abs(item["shift"]) > 2}
+
+
+@table("Means of the training rows")
+def changed_means(report):
+    keys = {"Variable": "name", "Before": "before", "Now": "now", "Change, in SDs": "shift"}
+    for item in report.results["changes"]["means"]:
+        yield cells(item, keys) | {SHADED: abs(item["shift"]) > 0.25}
+
+
+def _fitted_groups(report: Published) -> list[Row]:
+    return [group for group in report.results["groups"] if not group["error"]]
+
+
+@table("Fit by group")
+def fit_by_group(report):
+    for group in _fitted_groups(report):
+        judged = load(report.folder / group["folder"] / "results.json")["assumptions"]
+        problems = [ASSUMPTIONS[name] for name, item in judged.items() if item["verdict"] == "problem"]
+        yield {
+            "Group": group["name"],
+            "Training rows": group["rows"]["train"],
+            "R²": group["fit"]["r_squared"],
+            "Root MSE": group["fit"]["root_mse"],
+            "Test RMSE": group["validation"]["rmse"],
+            "Problems": ", ".join(problems) or "None",
+            "Report": group["folder"],
+        }
+
+
+@table("Estimates by group")
+def estimates_by_group(report):
+    groups = _fitted_groups(report)
+    for place in range(len(groups[0]["coefficients"])):
+        for group in groups:
+            item = group["coefficients"][place]
+            row = cells(item, {"Term": "label", "Estimate": "estimate", "p": "p_value"})
+            yield row | {"Group": group["name"]} | limits("Confidence interval", item)

@@ -1,0 +1,255 @@
+"""What the report says in words agrees with results.json."""
+
+import re
+from collections import Counter
+
+import pypdf
+import pytest
+
+from tests.printed.numbers import NUMBER, decimal_of, rounds_to
+from tests.printed.reports import WITH_ONE_MODEL
+from tests.printed.tables import ASSUMPTIONS, VERDICTS, listed
+
+IN_FULL = ["example", "log_with_problems", "weights_and_clusters", "time_series", "private", "failed_gates"]
+WITH_ASSUMPTIONS = [*IN_FULL, "one_predictor", "many_levels"]
+
+
+def assert_says(text, sentence, *values):
+    """Each {} in `sentence` stands for a number, which must be a rounding of the next value."""
+    found = re.search(f"({NUMBER.pattern}%?)".join(map(re.escape, sentence.split("{}"))), text)
+    assert found, f"{sentence!r} is not in:\n{text[:1500]}"
+    assert all(rounds_to(*pair) for pair in zip(values, found.groups(), strict=True)), f"{found[0]!r} for {values}"
+
+
+def caption_with(report, words):
+    (caption,) = (line for line in report.text.splitlines() if line.startswith("Figure ") and words in line)
+    return caption
+
+
+def typical_error(errors):
+    return (errors["original"] or errors)["rmse"]
+
+
+def unit_of(report):
+    unit = report.variables.get(report.response, {}).get("unit")
+    return f" {unit}" if unit else ""
+
+
+@pytest.mark.parametrize("name", WITH_ONE_MODEL)
+def test_page_1_gives_the_figures_of_the_rows_that_it_names(name, report_of):
+    report = report_of(name)
+    results, top = report.results, report.text.partition("\n## ")[0]
+    rows, errors = ("test", results["validation"]) if results["validation"] else ("training", results["training"])
+    error = f"{{}}{unit_of(report)} typical error of a prediction, on {rows} rows (RMSE)"
+    assert_says(top, error, typical_error(errors))
+    scale = f" in log({report.label(report.response)})" if report.logged else ""
+    assert_says(top, f"{{}} of the variation{scale} is explained, on {rows} rows (R²)", errors["r_squared"])
+    coverage = f"{{}} of {rows} rows fall inside their {report.level} prediction interval"
+    assert_says(top, coverage, errors["pi_coverage"])
+    assert_says(top, "fitted to {} rows", results["rows"]["train"])
+    if results["validation"]:
+        assert_says(top, "tested on {} others", results["rows"]["test"])
+
+
+@pytest.mark.parametrize("name", WITH_ONE_MODEL)
+def test_page_1_gives_each_verdict_with_words_to_match(name, report_of):
+    report = report_of(name)
+    openings = {"ok": "Any departure is too small", "inconclusive": "No clear departure"}
+    judged = report.results["assumptions"].items()
+    for (key, item), (title, verdict, seen) in zip(judged, report.tables[0].rows, strict=True):
+        assert (title, verdict) == (ASSUMPTIONS[key], VERDICTS[item["verdict"]])
+        for kind, opening in openings.items():
+            assert seen.startswith(opening) == (item["verdict"] == kind)
+        if size := re.search(rf"{NUMBER.pattern}%?", seen):
+            assert rounds_to(item["size"] if item["verdict"] == "problem" else item["upper_bound"], size[0]), seen
+
+
+@pytest.mark.parametrize("name", WITH_ONE_MODEL)
+def test_page_1_names_the_gates_that_failed_and_no_others(name, report_of):
+    report = report_of(name)
+    failed = [item["gate"] for item in report.results["gates"] if not item["passed"]]
+    assert re.findall("“([^”]+)” does not hold", report.text.partition("\n## ")[0]) == failed
+
+
+def effect_sentence(report, effect):
+    """The words and numbers that state an effect, from its size and direction onwards."""
+    response, unit = report.label(report.response), "%" if report.logged else unit_of(report)
+    estimate, low, high = effect["percent"] or (effect["estimate"], effect["ci_low"], effect["ci_high"])
+    if low < 0 < high:
+        return f"shows no clear difference in {response} (from {{}}{unit} lower to {{}}{unit} higher).", [-low, high]
+    versus = f" than {effect['start']}" if effect["kind"] == "level" else ""
+    words = f"goes with {{}}{unit} {'higher' if estimate > 0 else 'lower'} {response}{versus}"
+    return f"{words} ({report.level} CI {{}} to {{}}).", [abs(estimate), *sorted([abs(low), abs(high)])]
+
+
+@pytest.mark.parametrize("name", IN_FULL)
+def test_effects_have_their_size_and_direction(name, report_of):
+    report = report_of(name)
+    bullets = [line for line in report.section("Effects") if line.startswith("- ")]
+    for effect, line in zip(report.results["effects"], bullets, strict=True):
+        assert line.startswith(f"- {report.label(effect['name'])}: ")
+        if effect["kind"] == "level":
+            assert re.search(rf" {effect['end']} (goes with|against {effect['start']}) ", line)
+        else:
+            assert_says(line, "a rise of {}", effect["end"] - effect["start"])
+        sentence, values = effect_sentence(report, effect)
+        assert_says(line, sentence, *values)
+    on_page_1 = {line for line in report.section("What the model says") if line.startswith("- ")}
+    assert on_page_1
+    assert on_page_1 <= set(bullets)
+
+
+def equation_of(report):
+    """The printed coefficients, with their signs, by the label that each multiplies."""
+    (line,) = (line for line in report.section("The model") if line.startswith("Fitted ") and " = " in line)
+    first, *others = re.split(r" (?=[+−] )", line.partition(" = ")[2])
+    terms = {"Intercept": first}
+    for term in others:
+        number, _, label = term.partition(" · ")
+        terms[label.strip("[]")] = number.replace(" ", "").removeprefix("+")
+    return terms
+
+
+@pytest.mark.parametrize("name", [*IN_FULL, "second_run", "one_predictor"])
+def test_the_equation_has_every_coefficient(name, report_of):
+    report = report_of(name)
+    printed, estimates = equation_of(report), {c["label"]: c["estimate"] for c in report.results["coefficients"]}
+    assert list(printed) == list(estimates)
+    assert [label for label, text in printed.items() if not rounds_to(estimates[label], text)] == []
+
+
+@pytest.mark.parametrize("name", ["example", "log_with_problems", "weights_and_clusters", "time_series"])
+def test_the_equation_worked_by_hand_gives_the_fitted_value(name, report_of):
+    report = report_of(name)
+    assert report.results["influence"]["rows"]
+    for row in report.results["influence"]["rows"]:
+        values = {"Intercept": 1}
+        for column, value in row["predictors"].items():
+            label = report.label(column)
+            values |= {f"{label}: {value}": 1} if isinstance(value, str) else {label: value}
+        total = 0
+        for label, text in equation_of(report).items():
+            product = float(decimal_of(text))
+            for factor in label.split(" × "):
+                product *= values.get(factor, 0)  # 0 for a level that the row does not have
+            total += product
+        assert total == pytest.approx(row["fitted"], abs=0.02 * report.results["fit"]["root_mse"])
+
+
+@pytest.mark.parametrize("name", WITH_ASSUMPTIONS)
+def test_the_assumptions_lead_follows_the_verdicts(name, report_of):
+    report = report_of(name)
+    lead, judged = report.section("Assumptions")[0], report.results["assumptions"]
+    sentences = {
+        "problem": r"There is a problem with ([^.]+)\.",
+        "ok": r"Any departure from ([^.]+) is too small to matter",
+        "inconclusive": r"No departure from ([^.]+) is clear",
+    }
+    for verdict, sentence in sentences.items():
+        found = re.search(sentence, lead)
+        named = re.split(", | and | or ", found[1]) if found else []
+        assert named == [ASSUMPTIONS[key].lower() for key, item in judged.items() if item["verdict"] == verdict]
+
+
+@pytest.mark.parametrize("name", WITH_ASSUMPTIONS)
+def test_the_residual_plots_caption_follows_the_verdicts(name, report_of):
+    report = report_of(name)
+    caption = caption_with(report, "Middle:")
+    for key, sound, unsound in [
+        ("linearity", "show no curve", "is a missed curve"),
+        ("equal_variance", "is fairly steady", "is not steady"),
+        ("normality", "no clear, large departure", "a tail leaves"),
+    ]:
+        problem = report.results["assumptions"][key]["verdict"] == "problem"
+        assert (unsound in caption, sound in caption) == (problem, not problem), caption
+
+
+@pytest.mark.parametrize("name", IN_FULL)
+def test_the_model_lead_and_caption(name, report_of):
+    report = report_of(name)
+    lead, fit, terms = report.section("The model")[0], report.results["fit"], report.results["terms"]
+    assert_says(lead, "explains {} of the variation", fit["r_squared"])
+    assert_says(lead, "Root MSE of {}", fit["root_mse"])
+    clear = [item["p_value"] < 1 - report.results["model"]["confidence"] for item in terms]
+    assert ("Every term adds clearly" in lead, "No single term" in lead) == (all(clear), not any(clear))
+    assert_says(caption_with(report, "in squared terms"), "left of it, {} in squared terms", 1 - fit["r_squared"])
+
+
+@pytest.mark.parametrize("name", IN_FULL)
+def test_the_robustness_lead_and_caption(name, report_of):
+    report = report_of(name)
+    lead, found = report.section("Unusual rows and robustness")[0], report.results["influence"]
+    slopes = report.results["sensitivity"][1:]
+    if found["flagged"]:
+        assert_says(lead, "{} rows stand out", found["flagged"])
+    else:
+        assert lead.startswith("No row is an outlier")
+    for key, opening in [("survives_trimming", "Without them,"), ("survives_hc3", "With HC3 standard errors")]:
+        changed = [f"“{item['label']}”" for item in slopes if not item[key]]
+        said = re.findall(f"{opening} the conclusion on (.+?) changes", lead)
+        assert said == ([listed(changed)] if changed else [])
+    assert ("Every conclusion survives" in lead) == all(item["survives_hc3"] for item in slopes)
+    caption = caption_with(report, "Bonferroni")
+    assert_says(caption, "Beyond ±{} a row fails", found["outlier_limit"])
+    assert f"; {found['outliers'] or 'none'} " in caption
+
+
+@pytest.mark.parametrize("name", IN_FULL)
+def test_the_prediction_lead_and_caption(name, report_of):
+    report = report_of(name)
+    results, lead, unit = report.results, report.section("Prediction")[0], unit_of(report)
+    assert_says(lead, f"against {{}}{unit} in training", typical_error(results["training"]))
+    if test := results["validation"]:
+        assert_says(lead, "On {} test rows the typical error is {}", test["n"], typical_error(test))
+        assert_says(lead, f"The {report.level} prediction intervals hold {{}} of them", test["pi_coverage"])
+    else:
+        assert_says(lead, "Cross-validation gives a typical error of {}", results["cross_validation"]["rmse"])
+    bins, caption = results["calibration"]["bins"], caption_with(report, "a clear bias")
+    biased = sum(not item["bias_low"] <= 0 <= item["bias_high"] for item in bins)
+    short = sum(item["pi_coverage"] < item["coverage_low"] for item in bins)
+    assert re.search(rf"\b{biased or 'No'} (group has|groups have) a clear bias", caption)
+    assert re.search(rf"\b{short or 'No'} (group has|groups have) less coverage", caption)
+
+
+@pytest.mark.parametrize("name", IN_FULL)
+def test_the_data_and_deciles_leads(name, report_of):
+    report = report_of(name)
+    rows, deciles = report.results["rows"], report.results["deciles"]
+    lead = report.section("The data")[0]
+    assert_says(lead, "{} rows", rows["read"])
+    if rows["test"]:
+        assert_says(lead, "{} to fit the model and {} to test it", rows["train"], rows["test"])
+    subset, tails = ("test", deciles["test"]) if rows["test"] else ("training", deciles["train"])
+    lead, low, high = report.section("Extreme deciles")[0], tails["low"], tails["high"]
+    assert lead.startswith(f"Among {subset} rows")
+    assert_says(lead, "hold {} of the lowest tail and {} of the highest", low["pi_coverage"], high["pi_coverage"])
+    assert_says(lead, "Their biases are {} and {}", low["bias"], high["bias"])
+
+
+def test_the_comparison_lead_names_the_best_model(report_of):
+    report = report_of("time_series")
+    models, chosen = report.results["comparison"]["models"], report.results["selection"]
+    lead, best = report.section("Choice of model")[0], min(models, key=lambda item: item["cv_rmse"])
+    assert_says(lead, "kept {} of {} terms", len(chosen["kept"]), len(chosen["kept"] + chosen["dropped"]))
+    gain = 1 - best["cv_rmse"] / models[0]["cv_rmse"]
+    assert_says(lead, f"“{best['name']}” has the lowest cross-validated error, {{}} below", gain)
+
+
+def test_the_previous_model_is_told_from_this_one(report_of):
+    report = report_of("second_run")
+    found = report.results["changes"]["previous_model"]
+    sentence = "On today's {} test rows its RMSE is {} and its bias {}. This model's RMSE on them is {}."
+    assert_says(report.text, sentence, found["n"], found["rmse"], found["bias"], found["current_rmse"])
+
+
+@pytest.mark.parametrize("name", ["example", "log_with_problems"])
+def test_the_pdf_holds_the_numbers_of_the_html(name, report_of):
+    report = report_of(name)
+    pages = pypdf.PdfReader(report.folder / "report.pdf").pages
+    in_pdf = NUMBER.findall("\n".join(page.extract_text() for page in pages))
+    # A head that spans columns is repeated in our text, and a picture's description is not printed.
+    lines = [line for line in report.text.splitlines() if " / " not in line and not line.startswith("[")]
+    assert Counter(NUMBER.findall("\n".join(lines))) - Counter(in_pdf) == Counter()
+    run = f" {' '.join(in_pdf)} "
+    rows = [" ".join(NUMBER.findall(" ".join(row))) for table in report.tables if table.heads for row in table.rows]
+    assert [row for row in rows if row and f" {row} " not in run] == []
