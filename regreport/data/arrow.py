@@ -1,9 +1,5 @@
-"""Arrow arrays to numpy and back through their buffers.
+"""Arrow arrays to numpy and back, with what a null becomes; and hashes of values."""
 
-pyarrow's own conversions import pandas, which costs a fifth of a small run.
-"""
-
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,55 +10,25 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 
-def _bits(buffer: pa.Buffer, array: pa.Array) -> Array:
-    bits = np.unpackbits(np.frombuffer(buffer, np.uint8), bitorder="little")
-    return bits[array.offset : array.offset + len(array)].view(bool)
-
-
-def _values(array: pa.Array, dtype: type, missing: float) -> Array:
-    if not len(array):
-        return np.empty(0, dtype)
-    validity, data = array.buffers()
-    values: Array = np.frombuffer(data, dtype, array.offset + len(array))[array.offset :]
-    return np.where(_bits(validity, array), values, dtype(missing)) if array.null_count else values
-
-
 def floats(array: pa.Array) -> Array:
-    """Nulls become NaN."""
-    return _values(array.cast(pa.float64(), safe=False), np.float64, np.nan)
+    """Nulls become NaN. The result may be read-only."""
+    return np.asarray(array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
 
 
 def mask(array: pa.Array) -> Array:
     """Nulls become False."""
-    return _values(array.cast(pa.int8()), np.int8, 0).view(bool)
+    return np.asarray(array.fill_null(False).to_numpy(zero_copy_only=False))
 
 
 def encode(array: pa.Array) -> tuple[Array, list[Any]]:
-    """Codes, with -1 for null, and the distinct values that they index."""
+    """Codes, with -1 for null, and the distinct values that they index. The codes may be read-only."""
     encoded = array if pa.types.is_dictionary(array.type) else pc.dictionary_encode(array)
-    return _values(encoded.indices.cast(pa.int32()), np.int32, -1), encoded.dictionary.to_pylist()
+    return encoded.indices.cast(pa.int32()).fill_null(-1).to_numpy(), encoded.dictionary.to_pylist()
 
 
 def from_numpy(values: Array) -> pa.Array:
     """NaN becomes null."""
-    if values.dtype == bool:
-        return from_numpy(values.view(np.int8)).cast(pa.bool_())
-    known = ~np.isnan(values)
-    validity = None if known.all() else pa.py_buffer(np.packbits(known, bitorder="little"))
-    data = pa.py_buffer(np.ascontiguousarray(values))
-    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [validity, data])
-
-
-def strings(texts: Sequence[str]) -> pa.Array:
-    encoded = list(map(str.encode, texts))
-    offsets = np.zeros(len(texts) + 1, np.int32)
-    np.cumsum(np.fromiter(map(len, encoded), np.int32, len(texts)), out=offsets[1:])
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
-    return pa.Array.from_buffers(pa.string(), len(texts), buffers)
-
-
-def take(array: pa.Array, index: Array) -> pa.Array:
-    return array.take(from_numpy(index))
+    return pa.array(values, from_pandas=True)
 
 
 def is_text(array: pa.Array) -> bool:

@@ -7,7 +7,6 @@ from operator import itemgetter, methodcaller
 import numpy as np
 import pyarrow as pa
 
-from regreport.data import arrow
 from regreport.data.arrow import Array
 
 
@@ -29,7 +28,7 @@ class Factor:
         return {level: int(count) for level, count in zip(self.levels, counts, strict=True) if count}
 
     def texts(self) -> pa.Array:
-        return arrow.take(arrow.strings([*self.levels, ""]), self.codes % (len(self.levels) + 1))
+        return pa.array([*self.levels, ""], pa.string()).take(self.codes % (len(self.levels) + 1))
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ class Batch:
             index = np.flatnonzero(index)
         ids = self.ids
         if ids is not None:
-            ids = ids[index] if isinstance(index, slice) else arrow.take(ids, index)
+            ids = ids[index] if isinstance(index, slice) else ids.take(index)
         # `take` without bounds checks is twice as quick as indexing.
         pick = itemgetter(index) if isinstance(index, slice) else methodcaller("take", index, mode="clip")
         return Batch(

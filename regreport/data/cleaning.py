@@ -89,20 +89,22 @@ class Cleaner:
             texts = pc.utf8_trim(texts, f" \t\xa0{EXACT}")
             if arrow.mask(pc.ends_with(texts, ".0")).any():
                 texts = pc.replace_substring_regex(texts, r"^(-?[0-9]+)\.0$", r"\1")
-        suspects = arrow.strings(sorted({*MARKERS, *column.missing}))
+        suspects = pa.array(sorted({*MARKERS, *column.missing}), pa.string())
         found = texts.filter(pc.is_in(texts, suspects)).unique().to_pylist()
         absent = self._absent(found, column)
         if column.name != self.id:
             _refuse_pooling(texts, set(found) - absent - set(column.real), column.name)
         if absent:
-            texts = pc.if_else(pc.is_in(texts, arrow.strings(sorted(absent))), pa.nulls(len(texts), pa.string()), texts)
+            texts = pc.if_else(
+                pc.is_in(texts, pa.array(sorted(absent), pa.string())), pa.nulls(len(texts), pa.string()), texts
+            )
         return _respelled(texts, column) if column.aliases else texts
 
 
 def _refuse_pooling(texts: pa.Array, markers: set[str], name: str) -> None:
     """As a level `NA` does little harm. As a cluster it would tie together rows that have nothing in common."""
     for marker in sorted(markers):
-        index = int(arrow.mask(pc.is_in(texts, arrow.strings([marker]))).argmax())
+        index = int(arrow.mask(pc.is_in(texts, pa.array([marker], pa.string()))).argmax())
         remedy = f"Set `variables.{name}.missing: [{marker!r}]`, or for a name `variables.{name}.real: [{marker!r}]`."
         raise BadCell(index, name, f"{marker!r} may be a missing value, or the name of a cluster.", remedy)
 
@@ -110,7 +112,7 @@ def _refuse_pooling(texts: pa.Array, markers: set[str], name: str) -> None:
 def _respelled(texts: pa.Array, column: Column) -> pa.Array:
     indices, values = arrow.encode(texts)
     spelled = [column.aliases.get(value, column.aliases.get(read_level(value), value)) for value in values]
-    return arrow.take(arrow.strings([*spelled, ""]), indices % (len(values) + 1))
+    return pa.array([*spelled, ""], pa.string()).take(indices % (len(values) + 1))
 
 
 def check_levels(name: str, levels: int) -> None:

@@ -63,7 +63,7 @@ def evidence_of(column: pa.Array, calendar: Calendar, codes: Sequence[str] = ())
         return found
     column = column.cast(pa.string())
     if codes:
-        column = column.filter(pc.invert(pc.is_in(column, arrow.strings(codes))))
+        column = column.filter(pc.invert(pc.is_in(column, pa.array(codes, pa.string()))))
     if not calendar.pattern:  # with %Y%m%d, digits alone can be a date
         plain = pc.match_substring_regex(column, _PLAIN)
         _count_plain(found, column.filter(plain))

@@ -41,7 +41,7 @@ def _folded(texts: pa.Array) -> pa.Array:
 
 def _case_can_matter(spellings: Collection[str]) -> bool:
     """As in `A` and `a`, the genotypes `AaBb` and `aabb`, and the identifiers `x7Kq` and `x7kQ`."""
-    codes = set(_tidied(arrow.strings(list(spellings))).to_pylist())
+    codes = set(_tidied(pa.array(list(spellings), pa.string())).to_pylist())
     lower = min(codes).lower()
     short = len(lower) <= 3 and sum(map(str.isalpha, lower)) <= 2 and lower not in _SHORT_WORDS
     doubled = re.fullmatch(r"(?:([a-z])\1+/?)+", lower)
@@ -57,7 +57,7 @@ class Spellings:
 
     def add_levels(self, name: str, factor: Factor) -> None:
         counts = factor.counts()
-        self.parts[name] = [(arrow.strings(list(counts)), np.array(list(counts.values()), float))]
+        self.parts[name] = [(pa.array(list(counts), pa.string()), np.array(list(counts.values()), float))]
 
     def add_texts(self, name: str, texts: pa.Array) -> None:
         self.parts[name] = [_summed(texts.drop_null(), None)]
@@ -87,7 +87,7 @@ def _families(texts: pa.Array, counts: arrow.Array) -> list[Counter[str]]:
     index = arrow.floats(pc.dictionary_encode(_folded(texts)).indices).astype(np.intp)
     shared = np.flatnonzero(np.bincount(index)[index] > 1)
     families: dict[int, Counter[str]] = defaultdict(Counter)
-    for place, text in zip(shared, arrow.take(texts, shared).to_pylist(), strict=True):
+    for place, text in zip(shared, texts.take(shared).to_pylist(), strict=True):
         families[index[place]][text] += int(counts[place])
     return [family for family in families.values() if len(family) > 1]
 
@@ -97,7 +97,7 @@ def find_aliases(column: Column, texts: pa.Array, counts: arrow.Array) -> dict[s
     if column.exact or not len(texts):
         return {}
     declared = dict.fromkeys(column.missing, "") | {label: label for label in column.labels.values()} | column.labels
-    together = pa.concat_arrays([texts, arrow.strings(list(declared))])
+    together = pa.concat_arrays([texts, pa.array(list(declared), pa.string())])
     aliases: dict[str, str] = {}
     for family in _families(together, np.r_[counts, np.zeros(len(declared))]):
         strays = sorted(family.keys() - declared.keys(), key=lambda text: (-family[text], text))
@@ -123,7 +123,7 @@ def _undecided(name: str, spellings: Sequence[str]) -> DataError:
 
 def near(texts: Sequence[str], levels: Sequence[str]) -> dict[str, list[str]]:
     """For each text, the levels that it may spell."""
-    keys = _folded(arrow.strings([*texts, *levels])).to_pylist()
+    keys = _folded(pa.array([*texts, *levels], pa.string())).to_pylist()
     by_key = defaultdict(list)
     for level, key in zip(levels, keys[len(texts) :], strict=True):
         by_key[key].append(level)

@@ -110,7 +110,7 @@ class NumberReader:
         values, plain = np.full(len(cells), np.nan), np.zeros(len(cells), bool)
         if not self.column.date:
             plain = arrow.mask(pc.match_substring_regex(cells, _PLAIN[self.style.decimal]))
-            digits = cells if plain.all() else arrow.take(cells, np.flatnonzero(plain))
+            digits = cells if plain.all() else cells.take(np.flatnonzero(plain))
             values[plain] = arrow.floats(
                 pc.replace_substring(digits, ",", ".") if self.style.decimal == "," else digits
             )
@@ -119,7 +119,7 @@ class NumberReader:
             with suppress(pa.ArrowInvalid):
                 return self._without_codes(self._days(cells.cast(pa.timestamp("us"))))
         rest = np.flatnonzero(~plain)
-        indices, texts = arrow.encode(arrow.take(cells, rest))
+        indices, texts = arrow.encode(cells.take(rest))
         table, codes = np.full(len(texts) + 1, np.nan), set(self.values_of(self.column.missing))
         for position, text in enumerate(map(str.strip, texts)):
             if not text or text in MARKERS or text in self.column.missing:

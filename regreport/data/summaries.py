@@ -159,7 +159,7 @@ def _suspects(labels: Sequence[Factor]) -> dict[tuple[str, int, bool], dict[int,
     """Rows with their labels. Those in one column with one statistic stand or fall together."""
     found: dict[tuple[str, int, bool], dict[int, str]] = defaultdict(dict)
     for place, factor in enumerate(labels):
-        coded = arrow.mask(pc.match_substring_regex(arrow.strings(factor.levels), _ANY_LABEL))
+        coded = arrow.mask(pc.match_substring_regex(pa.array(factor.levels, pa.string()), _ANY_LABEL))
         kinds = {}
         for code in np.flatnonzero(coded):
             label = factor.levels[code].strip()

@@ -55,7 +55,9 @@ def label_positions(spelling: Spelling) -> list[int]:
 
 
 def has_blank(cells: pa.Array) -> bool:
-    return arrow.is_text(cells) and bool(cells.null_count or pc.any(pc.is_in(cells, arrow.strings([""]))).as_py())
+    return arrow.is_text(cells) and bool(
+        cells.null_count or pc.any(pc.is_in(cells, pa.array([""], pa.string()))).as_py()
+    )
 
 
 def look_for_summaries(source: Source, spelling: Spelling, columns: Mapping[str, Column], pool: Pool) -> Summaries:

@@ -39,7 +39,7 @@ def from_table(table: Table) -> list[pa.RecordBatch]:
         if numeric:
             numbers = np.array(values, float)
             return arrow.from_numpy(np.where(np.isfinite(numbers), numbers, np.nan))
-        return arrow.strings(["" if value is None else str(value) for value in values])
+        return pa.array(["" if value is None else str(value) for value in values], pa.string())
 
     arrays = [array(column.values, column.numeric) for column in table.columns]
     return [pa.RecordBatch.from_arrays(arrays, [column.key for column in table.columns])]
@@ -107,7 +107,7 @@ def _csv_chunk(item: tuple[int, pa.RecordBatch]) -> bytes:
     index, batch = item
     head, body = io.StringIO(), pa.BufferOutputStream()
     if not index:
-        csv.writer(head, lineterminator="\n").writerow(_inert(arrow.strings(batch.schema.names)).to_pylist())
+        csv.writer(head, lineterminator="\n").writerow(_inert(pa.array(batch.schema.names, pa.string())).to_pylist())
     safe = pa.RecordBatch.from_arrays(list(map(_inert, batch.columns)), batch.schema.names)
     pyarrow.csv.write_csv(safe, body, pyarrow.csv.WriteOptions(include_header=False))
     return head.getvalue().encode() + bytes(body.getvalue())

@@ -42,9 +42,10 @@ class _Arrow(Source):
         return converted
 
     def _cut(self, table: pa.Table | pa.RecordBatch, positions: Sequence[int]) -> Iterator[Piece]:
+        """`table` holds the columns at `positions`, and no others."""
         size = piece_rows(len(positions))
         for start in range(0, len(table), size):
-            columns = [table.column(position).slice(start, size) for position in positions]
+            columns = [column.slice(start, size) for column in table.columns]
             yield partial(held, self._plain(columns, positions))
 
 
@@ -76,9 +77,11 @@ class Parquet(_Arrow):
         return (partial(held, columns) for columns in self._batches(positions, piece_rows(len(positions))))
 
 
-def _open_feather(path: Path) -> pa.ipc.RecordBatchFileReader:
+def _open_feather(file: pa.OSFile, positions: Sequence[int] = ()) -> pa.ipc.RecordBatchFileReader:
+    """It reads the columns at `positions`, or else all. The file is not mapped, which would lock it on Windows."""
+    options = pa.ipc.IpcReadOptions(included_fields=list(positions))
     try:
-        return pa.ipc.open_file(pa.memory_map(str(path)))
+        return pa.ipc.open_file(file, options=options)
     except TypeError:
         # Once pandas has registered its interval type, that type fails on a column from `pd.cut`.
         import pandas as pd
@@ -86,21 +89,25 @@ def _open_feather(path: Path) -> pa.ipc.RecordBatchFileReader:
         interval = pa.array(pd.interval_range(0, 1).array).type
         pa.unregister_extension_type(interval.extension_name)
         try:
-            return pa.ipc.open_file(pa.memory_map(str(path)))
+            return pa.ipc.open_file(file, options=options)
         finally:
             pa.register_extension_type(interval)
 
 
 class Feather(_Arrow):
     def __init__(self, path: Path, name: str, settings: Data, wanted: Sequence[str]) -> None:
-        super().__init__(name, _open_feather(path).schema)
+        with pa.OSFile(str(path)) as file:
+            super().__init__(name, _open_feather(file).schema)
         self.path = path
         self.note("Feather")
 
     def pieces(self, positions: Sequence[int], decimals: Mapping[int, str]) -> Iterator[Piece]:
-        file = _open_feather(self.path)
-        for index in range(file.num_record_batches):
-            yield from self._cut(file.get_batch(index), positions)
+        stored = sorted(set(positions))
+        with pa.OSFile(str(self.path)) as file:
+            reader = _open_feather(file, stored)
+            for index in range(reader.num_record_batches):
+                batch = reader.get_batch(index).select([stored.index(position) for position in positions])
+                yield from self._cut(batch, positions)
 
 
 class Stream(_Arrow):
@@ -111,7 +118,7 @@ class Stream(_Arrow):
         super().__init__("the table", self.table.schema)
 
     def pieces(self, positions: Sequence[int], decimals: Mapping[int, str]) -> Iterator[Piece]:
-        return self._cut(self.table, positions)
+        return self._cut(self.table.select(list(positions)), positions)
 
 
 class Frame(Source):

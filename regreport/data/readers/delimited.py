@@ -208,7 +208,7 @@ class Delimited(Source):
         if not named or not all(arrow.is_text(cells) for cells, _ in named):
             return False
         cells, place = named[0]
-        names = arrow.strings([name.lower() for name in self.aliases.get(place, [self.columns[place]])])
+        names = pa.array([name.lower() for name in self.aliases.get(place, [self.columns[place]])], pa.string())
         return bool(arrow.mask(pc.is_in(pc.utf8_lower(pc.utf8_trim_whitespace(cells)), names)).any())
 
     def _places(self, records: Sequence[Record], last: bool) -> list[int]:

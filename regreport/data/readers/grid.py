@@ -96,11 +96,11 @@ def column_of(cells: Sequence[Any]) -> pa.Array:
     if kinds == {float}:
         return arrow.from_numpy(np.array(cells))
     if kinds == {str}:
-        return arrow.strings(cells)
+        return pa.array(cells, pa.string())
     if bool in kinds and all(cell is None or cell == "" or isinstance(cell, bool) for cell in cells):
         flags = np.array([cell if isinstance(cell, bool) else np.nan for cell in cells], float)
         return arrow.from_numpy(flags).cast(pa.bool_())
-    return arrow.strings(list(map(_as_text, cells)))
+    return pa.array(list(map(_as_text, cells)), pa.string())
 
 
 def columns_of(rows: Sequence[Row], positions: Sequence[int]) -> list[pa.Array]:

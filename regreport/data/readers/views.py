@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 
 from regreport.config.schema import Data
-from regreport.data import arrow
 from regreport.data.readers.source import Piece, Source
 from regreport.data.store import held
 
@@ -65,7 +64,7 @@ class Partition(_View):
         stored = piece()
         first, own = np.zeros(len(stored[0]), np.int32), iter(stored)
         return [
-            arrow.take(arrow.strings([self.values[position]]), first) if position in self.values else next(own)
+            pa.array([self.values[position]], pa.string()).take(first) if position in self.values else next(own)
             for position in positions
         ]
 
