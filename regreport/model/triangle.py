@@ -1,6 +1,9 @@
 """The triangular QR factor of rows: all that least squares needs to know of them."""
 
 import ctypes
+import re
+import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Self
@@ -10,38 +13,70 @@ import numpy as np
 from regreport.data.arrow import Array
 
 _CACHED_CELLS = 40_000
+_SIGNATURE = "void (int *, int *, int *, int *, double *, int *, double *, int *, double *, int *, double *, int *)"
+"""Of dtpqrt(m, n, l, nb, a, lda, b, ldb, t, ldt, work, info)."""
 
 
 @cache
-def _dtpqrt() -> Any:
-    """scipy's Python wrapper holds the GIL, so call the same LAPACK routine through its C interface."""
+def _dtpqrt() -> Callable[..., None] | None:
+    """scipy's Python wrapper holds the GIL, so call the same LAPACK routine through its Cython interface.
+
+    Cython names each capsule by its function's C signature. A call that did not match it would corrupt memory.
+    """
     from scipy.linalg import cython_lapack
 
-    capsule, api = cython_lapack.__pyx_capi__["dtpqrt"], ctypes.pythonapi
+    api, signature = ctypes.pythonapi, "missing"
     name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", api))
     pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(("PyCapsule_GetPointer", api))
+    if capsule := getattr(cython_lapack, "__pyx_capi__", {}).get("dtpqrt"):
+        signature = re.sub(r"\w+cython_lapack_d\b", "double", name(capsule).decode())
+    if signature != _SIGNATURE:
+        message = f"scipy's dtpqrt has an unknown signature ({signature}), so large fits will use one core."
+        warnings.warn(message, RuntimeWarning, stacklevel=1)
+        return None
     return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 12)(pointer(capsule, name(capsule)))
+
+
+def _integer(value: int) -> Any:
+    return ctypes.byref(ctypes.c_int(value))
 
 
 def absorb(upper: Array, rows: Array) -> Array:
     """The factor of `upper` stacked on `rows`. Overwrites arguments that are in Fortran order."""
     upper, rows = np.asfortranarray(upper, float), np.asfortranarray(rows, float)
     height, width = rows.shape
+    if upper.shape != (width, width):
+        raise ValueError(f"A triangle of shape {upper.shape} cannot take rows of width {width}.")
     if not width:
         return upper
     panel = min(width, 4 if width < 64 else 32)
     reflectors, work = np.empty((2, panel * width))
     step = max(_CACHED_CELLS // width, 1024)
-
-    def number(value: int) -> Any:
-        return ctypes.byref(ctypes.c_int(value))
-
     for start in range(0, height, step):
-        _dtpqrt()(
-            *(number(min(step, height - start)), number(width), number(0), number(panel)),
-            *(upper.ctypes.data, number(width), rows.ctypes.data + 8 * start, number(height)),
-            *(reflectors.ctypes.data, number(panel), work.ctypes.data, number(0)),
-        )
+        block = rows[start : start + step]
+        if dtpqrt := _dtpqrt():
+            info = ctypes.c_int()
+            dtpqrt(
+                _integer(len(block)),  # m
+                _integer(width),  # n
+                _integer(0),  # l: no part of the block is triangular
+                _integer(panel),  # nb
+                upper.ctypes.data,
+                _integer(width),
+                block.ctypes.data,
+                _integer(height),  # the block's columns are as far apart as those of `rows`
+                reflectors.ctypes.data,
+                _integer(panel),
+                work.ctypes.data,
+                ctypes.byref(info),
+            )
+            status = info.value
+        else:
+            from scipy.linalg import lapack
+
+            upper, _, _, status = lapack.dtpqrt(0, panel, upper, block, overwrite_a=True)
+        if status:
+            raise ValueError(f"LAPACK's dtpqrt refused argument {-status}.")
     return upper
 
 
