@@ -1,8 +1,6 @@
 """The Python interface."""
 
 import html
-import os
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from functools import cached_property
@@ -22,16 +20,17 @@ from regreport.errors import ConfigError, OutputError
 from regreport.model import prediction
 from regreport.parallel import batch_pool, pdf_helper, single_threaded_blas
 from regreport.report import exports
+from regreport.report.backends import Material, html_of, start_pdf
 from regreport.report.document import compose
 from regreport.report.html import Theme, load_theme
 from regreport.report.overview import GroupResult
-from regreport.report.render import Rendering
 from regreport.results.assemble import analyse
 from regreport.results.gates import check_gates
 from regreport.results.stored import Json, load_model, needed_columns, plain
 from regreport.results.types import Results, Run
 from regreport.runs.manifest import now
 from regreport.runs.scoring import check_target, score_source
+from regreport.runs.writing import cannot_write, replacing
 
 Saved = tuple[prediction.Model, Mapping[str, Column], str | None]
 
@@ -78,9 +77,13 @@ class Analysis:
     def _render(self, kind: str, path: str | Path | None) -> bytes:
         with pdf_helper(kind == "pdf") as helper:
             document = compose(self.results, self._theme.settings)
-            content = Rendering(document, self._theme, [kind], helper).files()[f"report.{kind}"]
+            material = Material(document=document, theme=self._theme, helper=helper)
+            content = start_pdf(material)() if kind == "pdf" else html_of(material)
         if path:
-            Path(path).write_bytes(content)
+            try:
+                Path(path).write_bytes(content)
+            except OSError as error:
+                raise cannot_write(path, error) from None
         return content
 
     def to_html(self, path: str | Path | None = None) -> str:
@@ -172,16 +175,6 @@ def predict(model: str | Path, data: Any, output: str | Path | None = None, **re
             rows.append(len(batch))
             yield batch
 
-    try:
-        with (
-            tempfile.TemporaryDirectory(prefix=".regreport-", dir=target.parent) as folder,
-            batch_pool() as pool,
-        ):
-            exports.write_rows(Path(folder, target.name), counted(), pool)
-            Path(folder, target.name).replace(target)
-    except OSError as error:
-        reason = os.strerror(error.errno) if error.errno else error
-        raise OutputError(
-            str(output), f"Cannot write there ({reason}).", "Check the folder and its free space."
-        ) from None
+    with replacing(target) as draft, batch_pool() as pool:
+        exports.write_rows(draft, counted(), pool)
     return sum(rows)

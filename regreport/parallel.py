@@ -16,10 +16,10 @@ import threading
 import traceback
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from typing import IO, Any, TypeVar, cast
 
@@ -150,12 +150,28 @@ class Helper:
         """A function named as `module:name` need not be imported by the caller."""
         return self._line.submit(self._call, function, arguments)
 
-    def _call(self, function: object, arguments: tuple[object, ...]) -> Any:
+    def submit_ahead(self, function: Callable[[Callable[[], U]], T], prepare: Callable[[], U]) -> Future[T]:
+        """Start `function` there, then run `prepare` here. The function's argument waits for what is prepared."""
+        late: Future[U] = Future()
+        try:
+            outcome = self._line.submit(self._call, function, (), late)
+            late.set_result(prepare())
+        finally:
+            late.cancel()  # does nothing once there is a result
+        return outcome
+
+    def _call(self, function: object, arguments: tuple[object, ...], late: Future[Any] | None = None) -> Any:
         requests, replies = cast(IO[bytes], self._process.stdin), cast(IO[bytes], self._process.stdout)
         try:
-            pickle.dump((function, arguments), requests)
+            pickle.dump((function, arguments, late is not None), requests)
             requests.flush()
+            if late is not None:
+                pickle.dump(late.result(), requests)
+                requests.flush()
             succeeded, outcome = pickle.load(replies)
+        except CancelledError:
+            self._process.kill()  # it would take the next request for the value that it awaits
+            raise
         except _PIPE_CLOSED:
             raise OutputError("helper process", "It was stopped.", "Check the memory limit and run again.") from None
         if not succeeded:
@@ -177,7 +193,10 @@ def serve() -> None:
     gc.disable()  # page layout makes millions of objects that all live to its end
     try:
         while True:
-            function, arguments = pickle.load(sys.stdin.buffer)
+            function, arguments, more_follows = pickle.load(sys.stdin.buffer)
+            late = cache(partial(pickle.load, sys.stdin.buffer))
+            if more_follows:
+                arguments = (*arguments, late)
             try:
                 if isinstance(function, str):
                     module, name = function.split(":")
@@ -187,6 +206,8 @@ def serve() -> None:
                 reply = (False, error)
             except Exception:
                 reply = (False, RuntimeError(traceback.format_exc()))
+            if more_follows:
+                late()  # even if it was not needed, so that the next thing read is a request
             pickle.dump(reply, replies, 5)
             replies.flush()
     except _PIPE_CLOSED:

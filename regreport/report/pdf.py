@@ -1,26 +1,27 @@
-"""Pages through WeasyPrint, in a helper process. Layout runs while the figures are still being drawn.
-
-The state here and in WeasyPrint belongs to the process, so a process makes one PDF at a time.
-"""
+"""A page of HTML to PDF, through WeasyPrint. It runs in a helper process."""
 
 import contextlib
 import io
 import logging
 import os
 import re
-import struct
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
 from regreport.errors import OutputError
 from regreport.report.typeface import BOX, FILES
 
+Images = Callable[[], Sequence[bytes]]
+"""Gives a PNG for each panel. It may have to wait for them, so it is called as late as possible."""
+
 _VARIANTS = {"plain": None, "archival": "pdf/a-3b", "tagged": "pdf/ua-1"}
 PANGO_REMEDY = (
     "Run `apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0` or `brew install pango`, "
     "or on Windows install it with MSYS2, or leave `pdf` out of `output.formats`."
 )
-_pending: dict[str, Any] = {"boxes": {}}
+_ONE_AT_A_TIME = threading.Lock()
 
 
 def ready() -> None:
@@ -33,93 +34,88 @@ def ready() -> None:
 
 def warm_up() -> None:
     """The first page costs more than any other, so it is paid for before there is a report."""
+    pdf_of("<p>0", "plain", "2000-01-01", images=list)
+
+
+def _options(variant: str) -> dict[str, Any]:
+    return {"pdf_variant": _VARIANTS[variant], "pdf_tags": variant == "tagged"}
+
+
+def lay_out(page: str, variant: str, images: Images) -> Any:
+    """WeasyPrint's `Document`. Nothing is fetched but our fonts, the panels and `data:` URLs."""
     ready()
-    lay_out("<p>0", [], "plain", "2000-01-01").write_pdf()
+    from weasyprint import HTML
+    from weasyprint.urls import URLFetcher, URLFetcherResponse
+
+    fonts = {f"font:{weight}": path for weight, path in FILES.items()}
+
+    class Fetcher(URLFetcher):  # type: ignore[misc]
+        def fetch(self, url: str, headers: Any = None) -> Any:
+            if url in fonts:
+                return URLFetcherResponse(url, fonts[url].read_bytes())
+            if panel := re.fullmatch(r"panel:([1-9]\d*)", url):
+                return URLFetcherResponse(url, images()[int(panel[1]) - 1], {"Content-Type": "image/png"})
+            return super().fetch(url, headers)
+
+    printed = re.sub(r"(?s)@media screen \{.*?\n\}\n", "", page)  # it would parse these rules only to skip them
+    return HTML(string=printed, url_fetcher=Fetcher(allowed_protocols={"data"})).render(**_options(variant))
 
 
-class _Picture:
-    """WeasyPrint's image interface, for an RGB PNG that arrives after layout and is embedded as it is."""
+def pdf_of(page: str, variant: str, time: str, images: Images) -> bytes:
+    def written(page: str) -> bytes:
+        return bytes(lay_out(page, variant, images).write_pdf(**_options(variant)))
 
-    def __init__(self, number: int, size: tuple[int, int]) -> None:
-        self.id, self.size, self.png = f"panel{number}", size, b""
-
-    def get_intrinsic_size(self, resolution: float, font_size: float) -> tuple[float, float, float]:
-        return self.size[0] / 0.75, self.size[1] / 0.75, self.size[0] / self.size[1]
-
-    def draw(self, stream: Any, width: float, height: float, style: Any) -> None:
-        name = stream.add_image(self, False, 1)
-        stream.transform(width, 0, 0, -height, 0, height)
-        stream.draw_x_object(name)
-
-    def get_x_object(self, interpolate: bool, dpi_ratio: float) -> Any:
-        import pydyf
-
-        width, height = struct.unpack(">II", self.png[16:24])
-        chunks, position = [], 8
-        while position < len(self.png):
-            length, kind = struct.unpack_from(">I4s", self.png, position)
-            chunks.append(self.png[position + 8 : position + 8 + length] if kind == b"IDAT" else b"")
-            position += length + 12
-        image = {
-            "Type": "/XObject",
-            "Subtype": "/Image",
-            "Width": width,
-            "Height": height,
-            "BitsPerComponent": 8,
-        }
-        filters = pydyf.Dictionary({"Predictor": 15, "Columns": width, "Colors": 3})
-        coding = {"ColorSpace": "/DeviceRGB", "Filter": "/FlateDecode", "DecodeParms": filters}
-        return pydyf.Stream([b"".join(chunks)], pydyf.Dictionary(image | coding))
+    ready()
+    with _ONE_AT_A_TIME, _dated(time), _watched() as watch:
+        content = written(page)
+        if watch.errors:
+            remedy = "Rendering reads no file or address: embed what a template or stylesheet needs as a data: URL."
+            raise OutputError("report", f"{watch.errors[0][:200]}.", remedy)
+        if watch.missing:
+            # A missing glyph shows only now. Left in, it breaks PDF/A, and some readers can no longer search the text.
+            content = written(page.translate(dict.fromkeys(watch.missing, BOX)))
+    return content
 
 
 class _Watch(logging.Handler):
     """WeasyPrint only logs a missing glyph or resource, and carries on."""
 
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.thread = threading.get_ident()
+        self.errors: list[str] = []
+        self.missing: set[int] = set()
+        """Code points."""
+
     def emit(self, record: logging.LogRecord) -> None:
+        if threading.get_ident() != self.thread:
+            return
         message = record.getMessage()
         if found := re.search(r"\.notdef.*U\+([0-9A-Fa-f]+)", message):
-            _pending["boxes"][int(found[1], 16)] = BOX
+            self.missing.add(int(found[1], 16))
         elif record.levelno >= logging.ERROR:
-            remedy = "Rendering reads no file or address: embed what a template or stylesheet needs as a data: URL."
-            raise OutputError("report", f"{message[:200]}.", remedy)
+            self.errors.append(message)
 
 
-def lay_out(page: str, sizes: list[tuple[int, int]], variant: str, time: str) -> Any:
-    ready()
-    from weasyprint import HTML
-    from weasyprint.urls import URLFetcher, URLFetcherResponse
-
-    class Fetcher(URLFetcher):  # type: ignore[misc]
-        def fetch(self, url: str, headers: Any = None) -> Any:
-            if font := {f"font:{weight}": path for weight, path in FILES.items()}.get(url):
-                return URLFetcherResponse(url, font.read_bytes())
-            return super().fetch(url, headers)
-
-    os.environ["SOURCE_DATE_EPOCH"] = str(int(datetime.fromisoformat(time).timestamp()))  # for font subsets
-    logging.getLogger("weasyprint").handlers = [_Watch(logging.WARNING)]
-    pictures = {f"panel:{number}": _Picture(number, size) for number, size in enumerate(sizes, 1)}
-    options = {"pdf_variant": _VARIANTS[variant], "pdf_tags": variant == "tagged"}
-    printed = re.sub(r"(?s)@media screen \{.*?\n\}\n", "", page)  # it would parse these rules only to skip them
-    document = HTML(string=printed, url_fetcher=Fetcher(allowed_protocols={"data"}))
-    _pending.update(document=document.render(cache=dict(pictures), **options), pictures=pictures, options=options)
-    return _pending["document"]
+@contextlib.contextmanager
+def _watched() -> Iterator[_Watch]:
+    logger, watch = logging.getLogger("weasyprint"), _Watch()
+    logger.addHandler(watch)
+    try:
+        yield watch
+    finally:
+        logger.removeHandler(watch)
 
 
-def start(page: str, sizes: list[tuple[int, int]], variant: str, time: str) -> None:
-    _pending.update(page=page, layout=(sizes, variant, time), boxes={})
-    lay_out(page, sizes, variant, time)
-
-
-def _written(images: list[bytes]) -> bytes:
-    for picture, png in zip(_pending["pictures"].values(), images, strict=True):
-        picture.png = png
-    return bytes(_pending.pop("document").write_pdf(**_pending["options"]))
-
-
-def finish(images: list[bytes]) -> bytes:
-    content = _written(images)
-    if not _pending["boxes"]:
-        return content
-    # A missing glyph shows only now. Left in, it breaks PDF/A, and some readers can no longer search the text.
-    lay_out(_pending["page"].translate(_pending["boxes"]), *_pending["layout"])
-    return _written(images)
+@contextlib.contextmanager
+def _dated(time: str) -> Iterator[None]:
+    """fontTools stamps a subset of a font with the time, and takes no other way of being told it."""
+    before = os.environ.get("SOURCE_DATE_EPOCH")
+    os.environ["SOURCE_DATE_EPOCH"] = str(int(datetime.fromisoformat(time).timestamp()))
+    try:
+        yield
+    finally:
+        if before is None:
+            del os.environ["SOURCE_DATE_EPOCH"]
+        else:
+            os.environ["SOURCE_DATE_EPOCH"] = before

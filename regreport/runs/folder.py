@@ -3,25 +3,42 @@
 A run is written to `.regreport-staging`, and then swapped for the published one.
 """
 
-import errno
 import os
 import re
 import shutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from filelock import FileLock, Timeout
 
 from regreport.errors import BusyError, OutputError
+from regreport.report.render import is_report_file
 from regreport.results.stored import Json, read_json, to_json
 from regreport.runs.manifest import MANIFEST, digests, sha256
 from regreport.runs.swap import Swap, remove
+from regreport.runs.writing import cannot_write, reason
 
-_OURS = re.compile(
-    r"(groups/[\w-]+/)?(report\.(html|pdf|xlsx)|(results|model)\.json|observations\.(csv|parquet)|tables/\w+\.csv)"
-)
 _ARCHIVE = re.compile(r"\d{4,}-\d{8}T\d{6}Z-[0-9a-f]{10}")
+
+
+def _stays_inside(name: str) -> bool:
+    path = PureWindowsPath(name)  # it knows both separators, and drives
+    return not path.anchor and ".." not in path.parts
+
+
+def _is_linked_away(folder: Path, name: str) -> bool:
+    return not (folder / name).parent.resolve().is_relative_to(folder.resolve())
+
+
+def _ours(folder: Path, manifest: Json | None) -> list[str]:
+    """The files that may be removed or replaced. Anyone can edit a manifest, so being listed is not enough.
+
+    A name that no back end has, such as one from a later version, is no error: that file is left alone.
+    """
+    listed = manifest["outputs"] if manifest else ()
+    known = (name for name in listed if is_report_file(re.sub(r"^groups/[\w-]+/", "", name)))
+    return [name for name in known if not _is_linked_away(folder, name)]
 
 
 def read_manifest(folder: Path) -> Json | None:
@@ -29,7 +46,7 @@ def read_manifest(folder: Path) -> Json | None:
         return None
     manifest = read_json(folder / MANIFEST)
     keys = {"outputs", "fingerprint", "time", "config", "data", "previous", "exit_status"}
-    if not keys <= manifest.keys() or not all(map(_OURS.fullmatch, manifest["outputs"])):
+    if not keys <= manifest.keys() or not all(map(_stays_inside, manifest["outputs"])):
         raise OutputError(str(folder / MANIFEST), "regreport did not write it.", "Move it, or change `output.dir`.")
     return manifest
 
@@ -38,11 +55,6 @@ def altered(folder: Path, manifest: Json) -> list[str]:
     """Published files that are gone or no longer as written."""
     outputs = manifest["outputs"].items()
     return [name for name, digest in outputs if not (folder / name).is_file() or sha256(folder / name) != digest]
-
-
-def _reason(error: OSError) -> str:
-    # Windows' own text tells a file that is open from one that is forbidden, which share an errno.
-    return os.strerror(error.errno) if error.errno and not hasattr(error, "winerror") else error.strerror or str(error)
 
 
 class Folder:
@@ -65,7 +77,7 @@ class Folder:
             if self._swap.unfinished:
                 self._swap.undo()
         except OSError as error:
-            cause = f"A run stopped part-way, and the one before it cannot be put back ({_reason(error)})."
+            cause = f"A run stopped part-way, and the one before it cannot be put back ({reason(error)})."
             remedy = "Make the folder writable and run again, which restores it first. Until then, do not use it."
             raise OutputError(str(self.path), cause, remedy) from None
 
@@ -82,7 +94,7 @@ class Folder:
 
     def publish(self, record: Json, sources: Collection[Path], keep_runs: int | None) -> None:
         outputs, old = digests(self.staging), self.manifest
-        ours = list(old["outputs"]) if old else []
+        ours = _ours(self.path, old)
         self._check_room(outputs, ours, sources)
         (self.staging / MANIFEST).write_bytes(to_json(record | {"outputs": outputs}))
         distinct = old and (old["fingerprint"] != record["fingerprint"] or self._differs(old, outputs))
@@ -98,6 +110,9 @@ class Folder:
                 raise OutputError(
                     "output.dir", f"This run would replace its own input, {name}.", "Choose another folder."
                 )
+            if _is_linked_away(self.path, name):
+                cause = f"{name} would be written through a link to another folder."
+                raise OutputError("output.dir", cause, "Remove the link, or choose another folder.")
             blocked = any(parent.is_file() for parent in target.parents) or target.is_dir()
             if blocked or (name not in ours and os.path.lexists(target)):
                 cause = f"{name} is in the way, and regreport did not write it."
@@ -112,16 +127,17 @@ class Folder:
         archives = self.archives()
         number = int(archives[-1].name.partition("-")[0]) + 1 if archives else 1
         stamp = re.sub(r"[^\dT]", "", old["time"][:19])
-        return f"{self.runs.name}/{number:04}-{stamp}Z-{old['fingerprint'][:10]}"
+        fingerprint = re.sub("[^0-9a-f]", "0", old["fingerprint"][:10])  # an edited one must not become a path
+        return f"{self.runs.name}/{number:04}-{stamp}Z-{fingerprint}"
 
     def _prune(self, keep_runs: int) -> None:
         archives = self.archives()
         for archive in archives[: max(len(archives) - keep_runs, 0)]:
-            names = (*(read_manifest(archive) or {}).get("outputs", ()), MANIFEST)
+            names = (*_ours(archive, read_manifest(archive)), MANIFEST)
             try:
                 remove(self.runs, [f"{archive.name}/{name}" for name in names])
             except OSError as error:
-                cause = f"The new run is published, but runs/{archive.name} cannot be removed ({_reason(error)})."
+                cause = f"The new run is published, but runs/{archive.name} cannot be removed ({reason(error)})."
                 raise OutputError("output.keep_runs", cause, "Remove it yourself, or check its permissions.") from None
 
 
@@ -143,8 +159,5 @@ def claimed(path: Path) -> Iterator[Folder]:
     except Timeout:
         raise BusyError("output.dir", f"Another run is using {path.name}.", "Wait for it to finish.") from None
     except OSError as error:
-        full = error.errno in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
-        remedy = "Free some space" if full else "Check the path and its permissions, and that no program has it open"
-        place = str(error.filename2 or error.filename or path)  # the second is where a move or copy was going
-        cause = f"Cannot write there ({_reason(error)})."
-        raise OutputError(place, cause, f"{remedy}; earlier reports are whole.") from None
+        place = error.filename2 or error.filename or path  # the second is where a move or copy was going
+        raise cannot_write(place, error, "earlier reports are whole") from None

@@ -6,8 +6,8 @@ import pytest
 
 from regreport import RegreportError, analyze
 from regreport.report import pdf
+from regreport.report.backends import Material
 from regreport.report.document import compose
-from regreport.report.html import markup
 from tests.report.awkward import DEGENERATE, wide
 from tests.support import penguins, sample
 
@@ -20,8 +20,8 @@ def visible(page):
 
 def laid_out(found):
     document = compose(found.results, found._theme.settings)
-    sizes = [panel.size for panel in document.panels()]
-    return pdf.lay_out(markup(document, found._theme), sizes, "plain", found.run.time).pages
+    material = Material(document, found._theme)
+    return pdf.lay_out(material.page, "plain", lambda: material.images).pages
 
 
 def overflows(page):
@@ -38,11 +38,6 @@ def overflows(page):
             yield from visit(child, left, right)
 
     return list(visit(sheet.children[0], sheet.content_box_x(), sheet.content_box_x() + sheet.width))
-
-
-@pytest.fixture(autouse=True)
-def keep_the_environment(monkeypatch):
-    monkeypatch.setenv("SOURCE_DATE_EPOCH", "1700000000")
 
 
 @pytest.mark.parametrize("paper", ["a4", "letter"])

@@ -1,0 +1,110 @@
+"""The back ends. Each turns a document into files, and says what those may be called."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path
+
+from regreport.config.schema import Output
+from regreport.parallel import Helper, Pool
+from regreport.report import exports, pdf
+from regreport.report.document import Document
+from regreport.report.html import Theme, markup, self_contained
+from regreport.results.assemble import Outcome
+
+
+@dataclass
+class Material:
+    """What files are made from. The parts that several back ends need are made once, when first asked for."""
+
+    document: Document
+    theme: Theme
+    output: Output = field(default_factory=Output)
+    outcome: Outcome | None = None
+    """None where there are no rows to export, as in the overview of groups."""
+    helper: Helper | None = None
+    """Without one, the PDF is made in this process."""
+
+    @cached_property
+    def page(self) -> str:
+        return markup(self.document, self.theme)
+
+    @cached_property
+    def images(self) -> list[bytes]:
+        from regreport.report.figures import figure_of, png_of  # matplotlib is slow to import
+
+        return [png_of(figure_of(panel, self.theme.settings.accent)) for panel in self.document.panels()]
+
+    @property
+    def pool(self) -> Pool:
+        return self.outcome.study.rows.pool if self.outcome else Pool()
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    write: Callable[[Path], object]
+
+
+@dataclass(frozen=True)
+class Backend:
+    names: tuple[str, ...]
+    """Of every file that it writes or once wrote. `*` stands for letters, digits, `_` and `-`."""
+    files: Callable[[Material], Iterator[File]]
+
+    def owns(self, name: str) -> bool:
+        return any(re.fullmatch(re.escape(own).replace(r"\*", r"[\w-]+"), name) for own in self.names)
+
+
+def html_of(material: Material) -> bytes:
+    return self_contained(material.page, material.images).encode()
+
+
+def start_pdf(material: Material) -> Callable[[], bytes]:
+    """Gives a function that waits for the PDF. The helper reads the page and its styles while the figures are drawn."""
+    make = partial(pdf.pdf_of, material.page, material.theme.settings.pdf, material.document.run.time)
+    if material.helper:
+        return material.helper.submit_ahead(make, lambda: material.images).result
+    images = material.images
+    return partial(make, lambda: images)
+
+
+def _html(material: Material) -> Iterator[File]:
+    yield File("report.html", lambda path: path.write_bytes(html_of(material)))
+
+
+def _csv(material: Material) -> Iterator[File]:
+    for name, sheet in exports.sheets(material.document.tables(), material.outcome):
+        yield File(f"tables/{name}.csv", partial(exports.write_rows, sheet=sheet, pool=material.pool))
+
+
+def _xlsx(material: Material) -> Iterator[File]:
+    sheets = exports.sheets(material.document.tables(), material.outcome)
+    yield File("report.xlsx", partial(exports.write_workbook, named=sheets, time=material.document.run.time))
+
+
+def _observations(material: Material) -> Iterator[File]:
+    if material.outcome:
+        write = partial(exports.write_rows, sheet=exports.observations(material.outcome), pool=material.pool)
+        yield File(f"observations.{material.output.observations}", write)
+
+
+def _pdf(material: Material) -> Iterator[File]:
+    finished = start_pdf(material)
+    yield File("report.pdf", lambda path: path.write_bytes(finished()))
+
+
+BACKENDS = {
+    "html": Backend(names=("report.html",), files=_html),
+    "csv": Backend(names=("tables/*.csv",), files=_csv),
+    "xlsx": Backend(names=("report.xlsx",), files=_xlsx),
+    "observations": Backend(names=("observations.csv", "observations.parquet"), files=_observations),
+    "pdf": Backend(names=("report.pdf",), files=_pdf),  # last, so that the rest are written during page layout
+}
+"""By their names in `output.formats`."""
+
+
+def chosen(output: Output) -> list[Backend]:
+    wanted = {*output.formats} if output.observations == "none" else {*output.formats, "observations"}
+    return [backend for name, backend in BACKENDS.items() if name in wanted]
