@@ -26,7 +26,8 @@ from regreport.report.html import Theme, load_theme
 from regreport.report.overview import GroupResult
 from regreport.results.assemble import analyse
 from regreport.results.gates import check_gates
-from regreport.results.stored import Json, load_model, needed_columns, plain
+from regreport.results.migrations import load_model
+from regreport.results.stored import Json, needed_columns, plain
 from regreport.results.types import Results, Run
 from regreport.runs.manifest import now
 from regreport.runs.scoring import check_target, score_source

@@ -5,20 +5,21 @@ from pathlib import Path
 
 from regreport.config.schema import Config
 from regreport.data.arrange import by_group
-from regreport.errors import DataError, ModelError, OutputError
+from regreport.errors import ConfigError, DataError, ModelError, OutputError
 from regreport.parallel import Helper
 from regreport.report.document import compose
 from regreport.report.html import Theme, markup
 from regreport.report.overview import GroupResult, overview
 from regreport.report.render import write_document, write_report
 from regreport.results.assemble import Progress, analyse
-from regreport.results.privacy import kept_of_previous
-from regreport.results.stored import Json, read_json
-from regreport.results.types import Results
-from regreport.runs import manifest, verify
+from regreport.results.migrations import kept_of_previous, predecessors
+from regreport.results.stored import FORMAT, Json, read_json
+from regreport.results.types import Results, Run
+from regreport.runs import manifest
 from regreport.runs.folder import Folder, altered, claimed
 from regreport.runs.groups import write_groups
 from regreport.runs.job import Job, open_job
+from regreport.runs.verify import Original, Verification
 
 GATE_FAILED = 3
 
@@ -34,12 +35,11 @@ class Published:
 
 
 def _make(
-    job: Job, folder: Path, time: str, previous: Json, helper: Helper | None, progress: Progress
+    job: Job, folder: Path, run: Run, previous: Json, helper: Helper | None, progress: Progress
 ) -> Results | list[GroupResult]:
     config = job.config
     progress("Reading")
     table = job.scan()
-    run = manifest.run_of(job.inputs, time)
     if config.by:
         groups = write_groups(folder, table, config, job.theme, run, previous, progress)
         write_document(folder, overview(groups, run), job.theme, config.output, helper, None)
@@ -50,17 +50,22 @@ def _make(
     return outcome.results
 
 
+def _is_twin(last: Json, job: Job) -> bool:
+    """Whether the published run had the same inputs, and was written as this one would be."""
+    return bool(last["fingerprint"] == job.inputs["fingerprint"] and last["format"] == FORMAT)
+
+
 def _predecessors(folder: Folder, last: Json | None, job: Job) -> Json:
     """By report folder. A rerun of the same inputs compares itself with what its twin did."""
     if not last:
         return {}
-    if last["fingerprint"] == job.inputs["fingerprint"]:
-        return dict(last["previous"])
+    if _is_twin(last, job):
+        return predecessors(last)
     places = {Path(name).parent for name in last["outputs"] if name.endswith("model.json")}
     places -= {Path(name).parent for name in altered(folder.path, last) if name.endswith(".json")}
     return {
         place.as_posix(): kept_of_previous(
-            *(read_json(folder.path / place / name) for name in ("results.json", "model.json"))
+            results=read_json(folder.path / place / "results.json"), model=read_json(folder.path / place / "model.json")
         )
         for place in sorted(places)
     }
@@ -72,19 +77,21 @@ def run(
     time = manifest.now()
     with open_job(config, scheduler) as job, claimed(config.locate(config.output.dir)) as folder:
         last = folder.manifest
-        if if_changed and last and last["fingerprint"] == job.inputs["fingerprint"] and not altered(folder.path, last):
+        if if_changed and last and _is_twin(last, job) and not altered(folder.path, last):
             return Published(folder.path, list(last["outputs"]), last["exit_status"], job.theme, None)
         if not config.report.row_level:
             folder.refuse_row_level()
         previous = _predecessors(folder, last, job)
         folder.staging.mkdir()
-        made = _make(job, folder.staging, time, previous, helper, progress)
+        made = _make(job, folder.staging, manifest.run_of(job.inputs, time), previous, helper, progress)
         job.check_unchanged()
         every = [group.results for group in made] if isinstance(made, list) else [made]
-        status = GATE_FAILED * any(not results.passed if results else bool(config.gates) for results in every)
+        passed = all(results.passed if results else not config.gates for results in every)
+        status = 0 if passed else GATE_FAILED
         record = {
             "time": time,
             "exit_status": status,
+            "defaults": manifest.defaults(config),
             "libraries": manifest.libraries(),
             "previous": previous,
         }
@@ -110,18 +117,39 @@ def check(config: Config, helper: Helper | None, progress: Progress) -> list[Res
         return found
 
 
+def _remake(
+    original: Original, config: Config, folder: Folder, helper: Helper | None, progress: Progress
+) -> Verification:
+    last = original.manifest
+    with open_job(config) as job:
+        found = original.compare_inputs(job.inputs)
+        folder.tidy()
+        folder.scratch.mkdir()
+        try:
+            _make(job, folder.scratch, manifest.run_of(last, last["time"]), predecessors(last), helper, progress)
+        except (DataError, ModelError) as error:
+            original.fail("outcome", [f"the run now fails: {error}"], found)
+        else:
+            original.compare_outputs(folder.scratch, found)
+        return found
+
+
 def reproduce(config: Config, helper: Helper | None, progress: Progress) -> tuple[list[str], list[str]]:
+    """Makes the published run again. Gives what fails the verification, and what is only worth knowing."""
     path = config.locate(config.output.dir)
     missing = OutputError("output.dir", f"{path.name} holds no published run.", "Use `regreport run` first.")
     if not path.is_dir():
         raise missing
-    with open_job(config) as job, claimed(path) as folder:
+    with claimed(path) as folder:
         if not (last := folder.manifest):
             raise missing
-        folder.scratch.mkdir()
+        original = Original(path, last, config)
         try:
-            _make(job, folder.scratch, last["time"], last["previous"], helper, progress)
-        except (DataError, ModelError) as error:
-            failures, notes = verify.compare(path, last, job.inputs, None)
-            return [*failures, f"the run now fails: {error}"], notes
-        return verify.compare(path, last, job.inputs, folder.scratch)
+            found = _remake(original, original.config, folder, helper, progress)
+        except ConfigError as error:
+            if not error.place.startswith("gates"):
+                raise
+            # A gate may name a finding that no longer exists. The numbers can still be checked.
+            found = _remake(original, original.config.model_copy(update={"gates": []}), folder, helper, progress)
+            found.notes["gates, which cannot be judged today"] = [str(error)]
+        return found.lines()

@@ -3,11 +3,11 @@
 import codecs
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
 from pydantic import (
     AfterValidator,
@@ -107,6 +107,28 @@ class Settings(BaseModel):
         if len(spelled) < len(given):
             raise ValueError("A key is given twice, in different letter case.")
         return {key: value for key, value in spelled.items() if value is not None or key not in cls.model_fields}
+
+
+S = TypeVar("S", bound=Settings)
+
+
+def left_out(settings: Settings, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """The dotted key and the value of each setting that was not given."""
+    for name, value in settings:
+        if isinstance(value, Settings):
+            yield from left_out(value, f"{prefix}{name}.")
+        elif name not in settings.model_fields_set:
+            yield prefix + name, value
+
+
+def _with_defaults(settings: S, values: Mapping[str, Any], prefix: str = "") -> S:
+    update = {}
+    for name, value in settings:
+        if isinstance(value, Settings):
+            update[name] = _with_defaults(value, values, f"{prefix}{name}.")
+        elif name not in settings.model_fields_set and prefix + name in values:
+            update[name] = values[prefix + name]
+    return settings.model_copy(update=update)
 
 
 class Sql(Settings):
@@ -365,6 +387,10 @@ class Config(Settings):
     _folder: Path = PrivateAttr(default_factory=Path.cwd)
     _places: dict[str, str] = PrivateAttr(default_factory=dict)
     _habits: Habits = PrivateAttr(default_factory=Habits)
+
+    def with_defaults(self, values: Mapping[str, Any]) -> Self:
+        """With these values, by dotted key, for the settings that it leaves out."""
+        return _with_defaults(self, values)
 
     def with_habits(self, habits: Habits) -> Self:
         copy = self.model_copy()

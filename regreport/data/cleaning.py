@@ -27,6 +27,8 @@ class Cleaner:
     id: str | None
     modelled: frozenset[str] = frozenset()
     """Factors that become dummies, and so have a limit on their levels."""
+    ask: bool = True
+    """Whether a cluster whose name may mean missing stops the run."""
 
     def batch(self, raw: Sequence[pa.Array]) -> tuple[Batch, Spellings]:
         numbers, factors, keys, ids, spellings = {}, {}, {}, None, Spellings()
@@ -92,7 +94,7 @@ class Cleaner:
         suspects = pa.array(sorted({*MARKERS, *column.missing}), pa.string())
         found = texts.filter(pc.is_in(texts, suspects)).unique().to_pylist()
         absent = self._absent(found, column)
-        if column.name != self.id:
+        if self.ask and column.name != self.id:
             _refuse_pooling(texts, set(found) - absent - set(column.real), column.name)
         if absent:
             texts = pc.if_else(

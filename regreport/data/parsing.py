@@ -80,7 +80,9 @@ class Parse:
     def _pieces(self, source: Source, spelling: Spelling, pool: Pool, offset: int) -> Iterator[Batch]:
         self._refuse_lists(source, spelling)
         columns = {name: column.as_labelled_in(source) for name, column in self.columns.items()}
-        cleaner = Cleaner(columns, spelling, self.settings.percent, self.id, self.modelled)
+        cleaner = Cleaner(
+            columns, spelling, self.settings.percent, self.id, self.modelled, self.settings.codes == "ask"
+        )
         places = {source.position(name, "data"): column for name, column in columns.items()}
         watching = bool(self.response) and self.summaries is None
         watched = [place for place in label_positions(spelling) if place not in places] if watching else []

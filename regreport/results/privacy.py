@@ -26,9 +26,7 @@ from regreport.data.scan import Reading
 from regreport.disclosure import FEWEST_ROWS, Mark
 from regreport.errors import RegreportError
 from regreport.model.learning import Census, Study
-from regreport.results.changes import snapshot
 from regreport.results.redaction import redacted_filter, redacted_note
-from regreport.results.stored import Json
 from regreport.results.types import Results, Specification
 
 T = TypeVar("T")
@@ -175,17 +173,3 @@ def without_rows(study: Study) -> Study:
 def public_reason(error: RegreportError) -> str:
     """What a file may say of an error. Its own words may name rows, levels or values."""
     return error.public or "The reason may name rows, so it was given only when the run was made."
-
-
-def kept_of_previous(results: Json, model: Json) -> Json:
-    """What the manifest keeps of the last run. Early versions left knots and rare levels in a run without rows."""
-    kept = snapshot(results, model)
-    if results["row_level"] or results["influence"]["max_leverage"] is None:  # they did not withhold this either
-        return kept
-    kept["model"] = kept["model"] | {"filter": None}
-    levels = kept["description"]["levels"]
-    common = [item for item in levels if (item["train"] or item["test"]) >= FEWEST_ROWS]
-    if common != levels or any(name.startswith(("ns(", "bs(")) for name in model["learned"]):
-        kept["model"]["references"] = {}
-        kept |= {"description": kept["description"] | {"levels": common}, "coefficients": [], "predictor": None}
-    return kept

@@ -19,7 +19,8 @@ from regreport.model.design import Design
 from regreport.model.fit import Fit
 from regreport.model.prediction import Model
 
-FORMAT = 1
+FORMAT = 2
+"""Of the files written today. `migrations.py` says how the earlier ones differ."""
 Json = dict[str, Any]
 
 
@@ -83,14 +84,11 @@ def load_design(content: Json) -> tuple[Design, Fit]:
     return design, replace(Fit(**content["fit"]), **arrays)  # type: ignore[arg-type]
 
 
-def load_model(path: Path) -> tuple[Model, dict[str, Column], str | None]:
-    content = read_json(path)
-    try:
-        design, fit = load_design(content)
-        covariance = Covariance(**content["covariance"] | {"meat": np.array(content["covariance"]["meat"], float)})
-        model = Model(design, fit, covariance, float(content["confidence"]), content["weights"], content["smearing"])
-        columns = {column.name: column for column in TypeAdapter(list[Column]).validate_python(content["columns"])}
-        model.errors(model.root + model.coefficients[:, None])  # fails unless the shapes agree
-        return model, {name: columns[name] for name in (*design.formula.predictors, *columns)}, content["id"]
-    except (ValueError, KeyError, TypeError, AttributeError, IndexError):
-        raise DataError(str(path), "It is not a whole regreport model.", "Name the model.json of a run.") from None
+def model_from(content: Json) -> tuple[Model, dict[str, Column], str | None]:
+    """The reverse of `model_json`. Content of another shape raises whatever it runs into."""
+    design, fit = load_design(content)
+    covariance = Covariance(**content["covariance"] | {"meat": np.array(content["covariance"]["meat"], float)})
+    model = Model(design, fit, covariance, float(content["confidence"]), content["weights"], content["smearing"])
+    columns = {column.name: column for column in TypeAdapter(list[Column]).validate_python(content["columns"])}
+    model.errors(model.root + model.coefficients[:, None])  # fails unless the shapes agree
+    return model, {name: columns[name] for name in (*design.formula.predictors, *columns)}, content["id"]

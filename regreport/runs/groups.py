@@ -68,7 +68,7 @@ def _report(
             if error.place.startswith("gates"):
                 raise
             failed = replace(named, error=f"{error.cause} {error.remedy}")
-            return failed if config.report.row_level else _without_rows(failed, error, table), {}
+            return _without_rows(failed, error, table) if config.guards_rows else failed, {}
         (inside := (staging or Path(made)) / folder).mkdir(parents=True)
         write_report(inside, outcome, theme, config.output, helper)
         files = {p.relative_to(made).as_posix(): p.read_bytes() for p in Path(made).rglob("*") if p.is_file()}

@@ -11,7 +11,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from regreport import __version__
-from regreport.config.schema import Config
+from regreport.config.schema import Config, left_out
 from regreport.errors import ConfigError
 from regreport.results.redaction import redacted_settings
 from regreport.results.stored import Json
@@ -37,12 +37,30 @@ def _local(path: Any) -> Any:
     return PurePath(path).name if path and (PurePath(path).anchor or path.startswith("~")) else path
 
 
-def resolved(config: Config) -> Json:
+def resolved(config: Config, *, exclude_defaults: bool = False) -> Json:
     """Every setting that shapes the outputs, with no absolute path."""
-    settings = config.model_dump(mode="json", exclude={"output": {"dir", "keep_runs"}})
+    exclude = {"output": {"dir", "keep_runs"}}
+    settings = config.model_dump(mode="json", exclude=exclude, exclude_defaults=exclude_defaults)
     for part, keys in _PATHS.items():
-        settings[part] |= {key: _local(settings[part][key]) for key in keys}
+        for key in settings.get(part, {}).keys() & keys:
+            settings[part][key] = _local(settings[part][key])
     return settings
+
+
+def recorded(config: Config) -> Json:
+    """The settings as the manifest may show them."""
+    return resolved(config) if config.report.row_level else redacted_settings(resolved(config))
+
+
+def without_paths(settings: Json) -> Json:
+    """Of settings by dotted key. Only the config, and never a manifest, says which files are read."""
+    paths = {"output.dir", *(f"{part}.{key}" for part, keys in _PATHS.items() for key in keys)}
+    return {key: value for key, value in settings.items() if key not in paths}
+
+
+def defaults(config: Config) -> Json:
+    """The settings that were left out, so that `verify` can tell a later version's default from a user's change."""
+    return without_paths({key: value for key, value in left_out(config) if value is not None})
 
 
 def now() -> str:
@@ -54,13 +72,15 @@ def now() -> str:
     return moment.isoformat(timespec="seconds")
 
 
+def fingerprint(given: Json) -> str:
+    identity = {key: given[key] for key in ("version", "config", "data", "templates")}
+    return hashlib.sha256(json.dumps(identity).encode()).hexdigest()
+
+
 def inputs(config: Config, data: Mapping[str, str], templates: str) -> Json:
     """All that decides whether two runs are the same run."""
     found = {"version": __version__, "config": resolved(config), "data": dict(data), "templates": templates}
-    fingerprint = hashlib.sha256(json.dumps(found).encode()).hexdigest()
-    if not config.report.row_level:
-        found["config"] = redacted_settings(resolved(config))
-    return found | {"fingerprint": fingerprint}
+    return found | {"config": recorded(config), "fingerprint": fingerprint(found)}
 
 
 def run_of(given: Json, time: str) -> Run:

@@ -13,8 +13,7 @@ from pytest import approx
 import regreport
 from regreport import RegreportError, analyze
 from regreport.config.loading import load_config
-from regreport.config.schema import Habits
-from regreport.config.schema import Report
+from regreport.config.schema import Habits, Report
 from regreport.disclosure import Mark, Public
 from regreport.report.document import SECTIONS, compose
 from regreport.results import privacy
@@ -226,17 +225,6 @@ def test_a_files_own_categories_do_not_reach_the_model(tmp_path):
     data.to_parquet(tmp_path / "data.parquet")
     found = run(tmp_path, tmp_path / "data.parquet", reading={"id": "id"}, report=PRIVATE)
     assert (leaks(tmp_path / "outputs"), found.model.references) == ([], {"g": "a"})
-
-
-def test_what_an_early_version_published_is_not_carried_forward(tmp_path):
-    run(tmp_path, planted().assign(g=["Zebedee", *"ab" * 149, "a"]), "y ~ ns(x, 3) + g")
-    results, model = (load(tmp_path / "outputs" / name) for name in ("results.json", "model.json"))
-    kept = privacy.kept_of_previous(results | {"row_level": False}, model)
-    assert (kept["predictor"], "Zebedee" in str(kept), len(kept["history"])) == (None, False, 1)
-    config = load_config(write_config(tmp_path, planted(), "y ~ ns(x, 3) + g", report=PRIVATE))
-    with open_job(config) as job:
-        moved = analyse(job.scan(), config, Run("", "", ""), kept, str).results.changes
-    assert (moved.lost_levels, moved.previous_model, len(moved.history)) == ([], None, 2)
 
 
 @pytest.mark.parametrize(

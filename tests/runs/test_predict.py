@@ -8,6 +8,7 @@ from pytest import approx
 
 import regreport
 from regreport import RegreportError
+from regreport.results.stored import FORMAT
 from tests.support import assert_same, cli, load, run, sample
 
 LIMITS = ["fitted", "ci_low", "ci_high", "pi_low", "pi_high"]
@@ -54,7 +55,7 @@ def test_files_of_format_1_still_open(tmp_path):
 def test_a_newer_format_is_refused(name, tmp_path):
     run(tmp_path)
     path = tmp_path / "outputs" / name
-    path.write_text(path.read_text().replace('"format": 1', '"format": 2'))
+    path.write_text(path.read_text().replace(f'"format": {FORMAT}', f'"format": {FORMAT + 1}'))
     command = ("predict", path, "data.csv", "--output", "o.csv") if name == "model.json" else ("run",)
     done = cli(*command, cwd=tmp_path)
     assert (done.returncode, "Upgrade regreport" in done.stderr) == (2, True)

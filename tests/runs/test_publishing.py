@@ -48,7 +48,7 @@ def test_a_kill_at_any_step_loses_nothing(tmp_path):
         folder = shutil.copytree(start, tmp_path / str(step))
         out = folder / "outputs"
         done = subprocess.run([sys.executable, "-c", DIE_AT, str(step), str(out), "run", "-q"], cwd=folder, check=False)
-        assert all(load(out / name)["format"] == 1 for name in ("results.json", "model.json", "manifest.json"))
+        assert all(load(out / name)["format"] == 2 for name in ("results.json", "model.json", "manifest.json"))
         run(folder, sample(70))
         assert finished_runs(out) in ([50, 70], [50, 60, 70])
         assert {path.name for path in out.iterdir()} - {".regreport-lock"} == {
