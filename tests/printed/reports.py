@@ -98,7 +98,7 @@ def one_predictor(folder: Path) -> None:
 
 
 def many_levels(folder: Path) -> None:
-    """Too many effects for sentences, and enough rows for each assumption to be judged sound."""
+    """Too many effects for sentences, and enough rows for an assumption to be judged sound."""
     data = sample(2400, 10)
     data["site"] = [f"s{row % 16:02}" for row in data.t]
     data["y"] = (data.y + 0.1 * (data.t % 16)).round(3)
