@@ -24,7 +24,7 @@ from regreport.report.backends import Material, html_of, start_pdf
 from regreport.report.document import compose
 from regreport.report.html import Theme, load_theme
 from regreport.report.overview import GroupResult
-from regreport.results.assemble import analyse
+from regreport.results.assemble import analyse, wanted_columns
 from regreport.results.gates import check_gates
 from regreport.results.migrations import load_model
 from regreport.results.stored import Json, needed_columns, plain
@@ -129,7 +129,7 @@ def analyze(frame: Any, formula: str, **settings: Any) -> Analysis:
     check_gates(config.gates)
     theme = load_theme(config)
     with closing(Store()) as store, single_threaded_blas(), batch_pool() as pool:
-        table = scan(config, [lambda: open_table(frame, config.data)], [], pool, store)
+        table = scan(config, [lambda: open_table(frame, config.data)], [], pool, store, wanted_columns(config))
         return Analysis(analyse(table, config, Run(now(), "", __version__), None, str).results, theme)
 
 

@@ -13,7 +13,8 @@ import numpy as np
 import pyarrow as pa
 import yaml
 
-from regreport.analysis.collinearity import dependency
+from regreport.analysis.aliasing import dependency
+from regreport.analysis.setting import exclusions
 from regreport.config.loading import SETTING, as_options, load_config, with_overrides
 from regreport.config.schema import Config, Data
 from regreport.data import arrow
@@ -92,9 +93,9 @@ def _unfit(tree: dict[str, Any], predictors: list[str]) -> dict[str, str]:
     try:
         with open_job(config) as job, np.errstate(all="ignore"):
             table = job.scan()
-            study, rows = prepare(table, config)
+            study = prepare(table, config)
             design = learn(table.usage.formula, study)
-            triangle = factorise(design, study).merged()
+            triangle = factorise([design], study)[0].merged()
     except DataError as error:
         blamed = [
             name
@@ -104,15 +105,15 @@ def _unfit(tree: dict[str, Any], predictors: list[str]) -> dict[str, str]:
         if not blamed or SETTING.search(error.remedy):  # once the user has settled it, the column can stay
             raise
         return {blamed[0]: error.cause.rstrip(".")}
-    gaps = [item for item in rows.reasons if item.column in predictors]
-    if gaps and sum(item.rows for item in gaps) > rows.read / 2:
+    gaps = [item for item in exclusions(table) if item.column in predictors]
+    if gaps and sum(item.rows for item in gaps) > table.tally.read / 2:
         return {str(gaps[0].column): "with the others, its gaps would lose over half of the rows"}
     fit = solve(triangle, design.offered, design.shift)
     owner = {column: span.factors[0].names[0] for span in design.spans for column in span.columns}
-    if len(predictors) > 1 and design.width > rows.train / 2:
+    if len(predictors) > 1 and design.width > study.n / 2:
         return {
             owner[column]: "too many terms for these rows"
-            for column in range(max(rows.train // 2, 2), design.width)
+            for column in range(max(study.n // 2, 2), design.width)
             if owner[column] != predictors[0]
         }
     return {
@@ -154,6 +155,9 @@ def _verdicts(config: Config, response: str) -> tuple[str, int, dict[str, str]]:
         raise DataError(name, "It has no rows.", "Check the file.")
     verdicts = {}
     for own in (own for own in profiles if own.name and fold(own.name) != fold(response)):
+        if source.is_saved_index(own.name):
+            verdicts[own.name] = "id" if own.unique else "a saved index"
+            continue
         if len(source.matches(own.name)) > 1:
             verdicts[own.name] = "the name is used twice"
         else:

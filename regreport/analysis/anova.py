@@ -1,19 +1,22 @@
 """How much the model explains, and what each coefficient and term contributes."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import fdtrc, stdtr
+from scipy.special import fdtrc
 
-from regreport.analysis.scoring import Block
+from regreport.analysis.estimation import Fitted
+from regreport.analysis.finding import Finding
+from regreport.analysis.questions import Answers, Context, question
+from regreport.config.formula import names_in
 from regreport.data.arrow import Array
 from regreport.disclosure import Public
-from regreport.model.covariance import Covariance, wald
 from regreport.model.design import Span
 from regreport.model.fit import solve
-from regreport.model.names import Names
 from regreport.model.prediction import Model
 from regreport.model.triangle import Triangle, upper_of
+from regreport.wording import say
 
 
 @dataclass(frozen=True)
@@ -74,11 +77,6 @@ class TermTest:
     vif: Public[float]
 
 
-def collect_press(block: Block) -> Array:
-    deleted = block.pearson / block.free
-    return np.array([np.nansum(deleted**2), np.isnan(deleted).sum()])
-
-
 def spans_constant(model: Model, triangle: Triangle) -> bool:
     return model.design.formula.intercept or 0 in solve(triangle, [*model.fit.columns, 0]).aliased
 
@@ -88,10 +86,12 @@ def log_likelihood(sse: float, triangle: Triangle) -> float:
     return float(triangle.log_weights - n * (np.log(2 * np.pi * sse / n) + 1)) / 2 if sse else np.nan
 
 
-def summarise_fit(model: Model, triangle: Triangle, press: Array) -> FitSummary:
+def summarise_fit(fitted: Fitted) -> FitSummary:
+    model, triangle = fitted.model, fitted.triangle
+    press = fitted.press.squares if model.fit.sse else 0.0
     fit, upper = model.fit, triangle.upper
     centered, p = spans_constant(model, triangle), len(model.fit.columns)
-    total = np.float64(solve(triangle, [0] * centered, model.design.shift).sse)
+    total = np.float64(solve(triangle, [0] if centered else [], model.design.shift).sse)
     df_model = p - centered
     explained = max(total - fit.sse, 0) if df_model else 0.0
     ms_model = np.float64(explained) / df_model if df_model else np.nan
@@ -100,7 +100,7 @@ def summarise_fit(model: Model, triangle: Triangle, press: Array) -> FitSummary:
     # The directions of the fit that remain once the constant is taken out.
     constant = (upper[0, 0] * upper[0, :-1] @ fit.inverse)[:, None]
     slopes = np.linalg.qr(constant, mode="complete")[0].T[centered:]
-    robust = np.float64(wald(slopes, slopes @ fit.effects, model.covariance.meat)) / df_model
+    robust = model.inference.test_along(slopes, slopes @ fit.effects)
     return FitSummary(
         n=fit.n,
         df_model=df_model,
@@ -116,41 +116,59 @@ def summarise_fit(model: Model, triangle: Triangle, press: Array) -> FitSummary:
         response_mean=mean,
         coeff_var=100 * np.sqrt(fit.variance) / (mean if abs(mean) > 1e-12 * np.sqrt(total / fit.n) else np.nan),
         r_squared=explained / total,
-        adj_r_squared=1 - fit.variance / (total / (fit.n - centered)) if df_model else 0 / total,
-        press=press[0] if fit.sse else 0.0,
-        prediction_r_squared=1 - press[0] * bool(fit.sse) / total,
+        adj_r_squared=1 - fit.variance / (total / (fit.n - centered)) if df_model else explained / total,
+        press=press,
+        prediction_r_squared=1 - press / total,
         log_likelihood=likelihood,
         aic=2 * (p + 1) - 2 * likelihood,
         bic=np.log(fit.n) * (p + 1) - 2 * likelihood,
         centered=centered,
         perfect=not fit.sse,
-        press_omitted=int(press[1]),
+        press_omitted=fitted.press.omitted,
         standard_errors=model.covariance.kind,
         df_inference=model.covariance.df,
-        robust_f=robust,
-        robust_f_p_value=fdtrc(df_model, model.covariance.df, robust),
+        robust_f=robust.f,
+        robust_f_p_value=robust.p_value,
     )
 
 
-def t_tests(model: Model, covariance: Covariance) -> tuple[Array, Array, Array, Array]:
-    """Estimates, standard errors, t and p for every column; NaN where it is not estimable."""
-    estimable = np.isin(np.arange(model.design.width), model.fit.columns)
-    estimates = np.where(estimable, model.coefficients, np.nan)
-    errors = np.where(estimable, model.errors(model.root, covariance), np.nan)
-    t = estimates / np.where(errors > 0, errors, np.nan)
-    return estimates, errors, t, 2 * stdtr(covariance.df, -np.abs(t))
+def _findings(answers: Answers) -> Iterator[Finding]:
+    fit = answers[fit_summary]
+    if fit.perfect:
+        yield Finding("perfect_fit", "serious", say("finding_perfect_fit", varies=bool(fit.ss_total)))
+    elif fit.n < 10 * fit.df_model or fit.df_residual < 10:
+        message = say("finding_few_rows", rows=fit.n, coefficients=fit.n - fit.df_residual)
+        yield Finding("few_rows", "caution" if fit.n < 5 * fit.df_model or fit.df_residual < 10 else "note", message)
+    if fit.standard_errors == "cluster" and fit.df_inference < 39:
+        yield Finding("few_clusters", "caution", say("finding_few_clusters", clusters=fit.df_inference + 1))
 
 
-def coefficients(model: Model, triangle: Triangle, names: Names) -> list[Coefficient]:
-    design = model.design
-    estimates, errors, t, p = t_tests(model, model.covariance)
-    spreads = np.linalg.norm(triangle.upper[1:], axis=0)
-    standardized = estimates * spreads[:-1] / spreads[-1]
+@question(findings=_findings)
+def fit_summary(context: Context) -> FitSummary:
+    return summarise_fit(context.fitted)
+
+
+@question()
+def coefficients(context: Context) -> list[Coefficient]:
+    design, found = context.model.design, context.model.inference.each_coefficient()
+    spreads = np.linalg.norm(context.fitted.triangle.upper[1:], axis=0)
+    standardized = found.estimate * spreads[:-1] / spreads[-1]
     standardized[0] = np.nan
-    reach = model.critical * errors
-    table = np.array([estimates, errors, t, p, estimates - reach, estimates + reach, standardized]).T.tolist()
-    labels = names.coefficients(design)
-    return [Coefficient(design.names[j], labels[j], *table[j]) for j in design.offered]
+    labels, t, p_values = context.names.coefficients(design), found.t, found.p_value
+    return [
+        Coefficient(
+            term=design.names[j],
+            label=labels[j],
+            estimate=float(found.estimate[j]),
+            std_error=float(found.std_error[j]),
+            t=float(t[j]),
+            p_value=float(p_values[j]),
+            ci_low=float(found.ci_low[j]),
+            ci_high=float(found.ci_high[j]),
+            standardized=float(standardized[j]),
+        )
+        for j in design.offered
+    ]
 
 
 def inflation(upper: Array, inverse: Array, columns: list[int], centered: bool) -> float:
@@ -161,34 +179,38 @@ def inflation(upper: Array, inverse: Array, columns: list[int], centered: bool) 
     return max(1.0, float(np.exp(2 * np.log(sizes[0] * sizes[1]).mean())))
 
 
-def term_tests(model: Model, triangle: Triangle, centered: bool, names: Names) -> list[TermTest]:
+@question()
+def term_tests(context: Context) -> list[TermTest]:
     """Type II: each term against all others, except those that contain it."""
-    fit, spans = model.fit, model.design.spans
+    fit, spans, inference = context.model.fit, context.model.design.spans, context.model.inference
     place = {column: index for index, column in enumerate(fit.columns)}
     own = {span: [column for column in span.columns if column in place] for span in spans}
     higher = [span for span in spans if len(span.factors) > 1]
-    robust = model.covariance.kind != "classical"
-
-    def chi_square(columns: list[int]) -> Array:
-        contrasts, values = fit.inverse[columns], fit.slopes[columns]
-        plain = (np.linalg.solve(upper_of(contrasts.T).T, values) ** 2).sum() if columns else 0.0
-        tested = wald(contrasts, values, model.covariance.meat) if robust else plain / (fit.variance or np.nan)
-        return np.array([plain, tested])
 
     def test(span: Span) -> TermTest:
-        columns, df = own[span], len(own[span])
+        columns = own[span]
         relatives = [c for other in higher if set(span.factors) < set(other.factors) for c in own[other]]
-        squares, statistic = np.maximum(chi_square(relatives + columns) - chi_square(relatives), 0)
-        f = statistic / (df or np.nan)
+        joint = inference.test(columns, given=relatives)
         return TermTest(
             term=span.name,
-            label=names.term(span.factors),
-            df=df,
+            label=context.names.term(span.factors),
+            df=joint.df,
             ss_type1=float((fit.effects[[place[column] for column in columns]] ** 2).sum()),
-            ss_type2=squares,
-            f=f,
-            p_value=fdtrc(df, model.covariance.df, f),
-            vif=inflation(triangle.upper, fit.inverse, columns, centered),
+            ss_type2=max(inference.sum_of_squares(relatives + columns) - inference.sum_of_squares(relatives), 0.0),
+            f=joint.f,
+            p_value=joint.p_value,
+            vif=inflation(context.fitted.triangle.upper, fit.inverse, columns, context[fit_summary].centered),
         )
 
     return list(map(test, spans))
+
+
+@question()
+def ranked_predictors(context: Context) -> list[str]:
+    """The one that adds most comes first."""
+    design = context.model.design
+    added = dict.fromkeys(design.formula.predictors, 0.0)
+    for span, test in zip(design.spans, context[term_tests], strict=True):
+        for name in names_in(span.factors):
+            added[name] += test.ss_type2
+    return sorted(added, key=lambda name: -added[name])

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regreport.analysis.scoring import Block
+from regreport.analysis.questions import Context, question
 from regreport.analysis.verdict import FIT
 from regreport.config.expressions import Node, column
 from regreport.data.arrow import Array
-from regreport.model.learning import Study
+from regreport.functions.table import shaped
+from regreport.model.block import Block
 
-_RESCALINGS = ("log", "log2", "log10", "log1p", "sqrt")
+_RESCALINGS = shaped("log", "rescaling")
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,10 @@ def raw_axes(nodes: list[Node], block: Block) -> list[Array]:
     return [block.fitted, *(numbers[n.value] if n.op == "name" else values(n, block.batch) for n in nodes)]
 
 
-def find_axes(sample: Block, study: Study) -> Axes:
-    design = sample.model.design
+@question()
+def residual_axes(context: Context) -> Axes:
+    study, design = context.study, context.estimate.model.design
+    sample = Block(context.estimate.model, study.sample)
     nodes: dict[str, Node] = {}
     for factor in (factor for factor in design.formula.factors if not design.levels_of(factor)):
         for name in (name for name in factor.names if study.columns[name].number):
@@ -55,5 +58,10 @@ def find_axes(sample: Block, study: Study) -> Axes:
     narrow = high - low <= noise
     low, high = np.where(narrow, values[:, 0], low), np.where(narrow, values[:, -1], high)
     return Axes(
-        [FIT, *nodes], list(nodes.values()), low, np.where(distinct > 1, high, low), distinct.tolist(), narrow.tolist()
+        names=[FIT, *nodes],
+        nodes=list(nodes.values()),
+        low=low,
+        high=np.where(distinct > 1, high, low),
+        distinct=distinct.tolist(),
+        narrow=narrow.tolist(),
     )

@@ -6,9 +6,11 @@ from functools import partial
 import numpy as np
 
 from regreport.analysis.fields import unsaved
-from regreport.analysis.scoring import Block, score
+from regreport.analysis.scoring import collected
 from regreport.data.arrow import Array
+from regreport.data.rows import Sums
 from regreport.disclosure import Public
+from regreport.model.block import Block
 from regreport.model.learning import Study
 from regreport.model.prediction import Model
 
@@ -28,13 +30,21 @@ class BoxCox:
     """The log-likelihood at each of POWERS, less its greatest value."""
 
 
-def _collect(name: str, middle: float, block: Block) -> Array:
+@dataclass
+class _Powers(Sums):
+    """Of the response raised to each of POWERS."""
+
+    logs: float
+    squares: Array
+    with_basis: Array
+
+
+def _collect(name: str, middle: float, block: Block) -> _Powers:
     logs = np.log(block.batch.numbers[name] / middle)
     transformed = np.expm1(POWERS[:, None] * logs) / POWERS[:, None]
     transformed[POWERS == 0] = logs
     transformed *= block.root_weight
-    squares = np.vecdot(transformed, transformed)
-    return np.column_stack([np.full(len(POWERS), logs.sum()), squares, transformed @ block.basis])
+    return _Powers(logs.sum(), squares=np.vecdot(transformed, transformed), with_basis=transformed @ block.basis)
 
 
 def box_cox(model: Model, study: Study) -> BoxCox | None:
@@ -46,8 +56,8 @@ def box_cox(model: Model, study: Study) -> BoxCox | None:
     if values.min() <= 0 or len(np.unique(values)) < 3:
         return None
     collect = partial(_collect, response.value, float(np.median(values)))
-    sums = score(study, model, {"powers": collect}, keep=False)[0]["powers"]
-    profile = (POWERS - 1) * sums[:, 0] - n / 2 * np.log(sums[:, 1] - (sums[:, 2:] ** 2).sum(axis=1))
+    sums = collected(study, model, collect)
+    profile = (POWERS - 1) * sums.logs - n / 2 * np.log(sums.squares - (sums.with_basis**2).sum(axis=1))
     if not np.isfinite(profile).all():
         return None
     top = int(np.clip(profile.argmax(), 1, len(POWERS) - 2))
@@ -55,5 +65,12 @@ def box_cox(model: Model, study: Study) -> BoxCox | None:
     power = np.clip(POWERS[top] - slope / (2 * curve), -2, 2) if curve < 0 else POWERS[profile.argmax()]
     reach = 1.959964 / np.sqrt(-2 * curve)
     likelihoods = {power: profile[power == POWERS][0] for power in _FAMILIAR}
-    best = max(likelihoods, key=lambda power: likelihoods[power] + 1.92 * (power == 1))
-    return BoxCox(power, power - reach, power + reach, _FAMILIAR[best].format(response), profile - profile.max())
+    likelihoods[1.0] += 1.92  # no transform, unless one is clearly better
+    best = max(likelihoods, key=lambda power: likelihoods[power])
+    return BoxCox(
+        power=power,
+        ci_low=power - reach,
+        ci_high=power + reach,
+        response=_FAMILIAR[best].format(response),
+        profile=profile - profile.max(),
+    )

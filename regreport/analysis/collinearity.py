@@ -1,20 +1,23 @@
 """Predictors that overlap: exactly, nearly, or because one was computed from another."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 
-from regreport.analysis.anova import inflation
+from regreport.analysis.aliasing import dependency
+from regreport.analysis.anova import fit_summary, inflation
+from regreport.analysis.finding import Finding
+from regreport.analysis.questions import Answers, Context, question
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.disclosure import Public
-from regreport.errors import ModelError
 from regreport.model.design import Design
-from regreport.model.fit import Fit, solve
+from regreport.model.fit import solve
 from regreport.model.prediction import Model
 from regreport.model.triangle import Triangle
-from regreport.text import brief, count
+from regreport.wording import say
 
 HIGH_VIF = 10
 _DIMENSIONS_KEPT = 12
@@ -38,42 +41,6 @@ class Collinearity:
     related: Public[dict[str, list[str]]]
     """Columns that are functions of each other."""
     aliased: Public[list[str]]
-
-
-def dependency(design: Design, fit: Fit, triangle: Triangle, index: int) -> str:
-    """The equation that makes an aliased column redundant."""
-    column = fit.aliased[index]
-    weights = fit.null[:, index] / -fit.null[column, index]
-    sizes = np.abs(weights) * np.linalg.norm(triangle.upper[:, :-1], axis=0)
-    weights[sizes <= 1e-8 * sizes[column]] = 0
-    shift = np.array(design.shift[:-1] or np.zeros(design.width))
-    constant = weights[0] - weights @ shift
-    weights[0] = constant * (abs(constant) > 1e-8 * (abs(weights[0]) + np.abs(weights) @ np.abs(shift)))
-    parts = []
-    for j in (j for j in weights.nonzero()[0] if j != column):
-        size = brief(abs(weights[j]), 6)
-        term = size if j == 0 else design.names[j] if size == "1" else f"{size}·{design.names[j]}"
-        parts.append(f"{'−' if weights[j] < 0 else '+'} {term}")
-    right = " ".join(parts[:8] + ["…"] * (len(parts) > 8)).removeprefix("+ ")
-    right = f"−{right[2:]}" if right.startswith("−") else right
-    return f"{design.names[column]} = {right or 0}"
-
-
-def check_fit(design: Design, fit: Fit, triangle: Triangle, drop: bool, place: str = "model") -> None:
-    needed = len(fit.columns) if drop else len(design.offered)
-    if fit.n <= needed:
-        cause = f"It has {count(fit.n, 'training row')} for {count(len(design.offered), 'coefficient')}."
-        raise ModelError(place, cause, "A fit needs more rows than coefficients: add rows or drop terms.", public=cause)
-    if not fit.columns:
-        raise ModelError(place, "There is nothing to estimate.", "Add a predictor or the intercept.")
-    if not drop and fit.aliased and (lone := [(n, lv[0]) for n, lv in design.levels.items() if len(lv) == 1]):
-        cause = "{} is {!r} in every training row, so it has no effect to estimate.".format(*lone[0])
-        remedy = "Remove it, or set `model.aliased: drop`."
-        raise ModelError(place, cause, remedy, public=f"{lone[0][0]} has only one level. {remedy}")
-    if fit.aliased and not drop:
-        cause = f"The predictors are collinear: in every training row, {dependency(design, fit, triangle, 0)}."
-        remedy = "Remove one of these terms, or set `model.aliased: drop`."
-        raise ModelError(place, cause, remedy, public="The predictors are collinear.")
 
 
 def _dimensions(model: Model, triangle: Triangle, centered: bool) -> list[Dimension]:
@@ -124,24 +91,37 @@ def _related(design: Design, sample: Batch) -> dict[str, list[str]]:
     return related
 
 
-def collinearity(model: Model, triangle: Triangle, centered: bool, sample: Batch) -> Collinearity:
+def _findings(answers: Answers) -> Iterator[Finding]:
+    if aliased := answers[collinearity].aliased:
+        yield Finding("aliased", "note", say("finding_aliased", equations=aliased))
+    if inflated := answers[collinearity].inflated:
+        labels = list(map(answers.names.label, inflated))
+        yield Finding(
+            "collinearity", "caution", say("finding_collinearity", columns=labels, vif=max(inflated.values()))
+        )
+
+
+@question(findings=_findings)
+def collinearity(context: Context) -> Collinearity:
+    model, triangle, centered = context.model, context.fitted.triangle, context[fit_summary].centered
     design, fit = model.design, model.fit
-    related, estimable = _related(design, sample), set(fit.columns)
+    related, estimable = _related(design, context.study.sample), set(fit.columns)
     mains: dict[str, list[int]] = {}
     for span in design.spans:
         name, *others = {name for node in span.factors for name in node.names}
         if not others and not set(related.get(name, ())) & set(mains):
             mains.setdefault(name, [column for column in span.columns if column in estimable])
-    plain = solve(triangle, [0] * centered + [c for columns in mains.values() for c in columns], design.shift)
+    constant = [0] if centered else []
+    plain = solve(triangle, [*constant, *(c for columns in mains.values() for c in columns)], design.shift)
     factors = {
         name: inflation(triangle.upper, plain.inverse, [c for c in columns if c not in plain.aliased], centered)
         for name, columns in mains.items()
     }
     dimensions = _dimensions(model, triangle, centered)
     return Collinearity(
-        dimensions[-1].condition_index if dimensions else np.nan,
-        dimensions,
-        {name: factor for name, factor in factors.items() if factor > HIGH_VIF},
-        related,
-        [dependency(design, fit, triangle, index) for index in range(len(fit.aliased))],
+        condition_number=dimensions[-1].condition_index if dimensions else np.nan,
+        dimensions=dimensions,
+        inflated={name: factor for name, factor in factors.items() if factor > HIGH_VIF},
+        related=related,
+        aliased=[dependency(design, fit, triangle, index) for index in range(len(fit.aliased))],
     )

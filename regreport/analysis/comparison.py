@@ -1,23 +1,21 @@
 """Other models on the same rows."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import fdtrc
 
-from regreport.analysis.anova import collect_press, summarise_fit
-from regreport.analysis.estimation import Estimate, estimate
-from regreport.analysis.scoring import Block, score
-from regreport.analysis.validation import errors_of
-from regreport.config.formula import Formula
-from regreport.data.arrow import Array
+from regreport.analysis.anova import summarise_fit
+from regreport.analysis.estimation import Fitted, Spec
+from regreport.analysis.questions import Context, question
+from regreport.analysis.sizes import ErrorSums
+from regreport.data.rows import Sums
 from regreport.disclosure import Public, Screened
+from regreport.model.block import Block
 from regreport.model.learning import Study
 from regreport.model.prediction import Model
 from regreport.model.scale import scale_of
-
-MAIN = "This report's model"
+from regreport.wording import say
 
 
 @dataclass(frozen=True)
@@ -46,51 +44,100 @@ class Comparison:
     models: list[Candidate]
 
 
-def _collect_original(block: Block) -> Array:
-    """PRESS in original units, and the log of the transform's Jacobian."""
+@dataclass
+class _OriginalUnits(Sums):
+    press: float
+    log_jacobian: float
+
+
+def _collect_original(block: Block) -> _OriginalUnits:
+    """NaN where the response's transform cannot be undone."""
     scale = scale_of(block.model.design.formula.response)
     if scale is None:
-        return np.full(2, np.nan)
-    observed = block.fitted + block.residual
-    deleted = scale.back(observed) - scale.back(observed - block.residual / block.free)
-    return np.array([np.nansum(block.weight * deleted**2), scale.log_jacobian(observed).sum()])
+        return _OriginalUnits(np.nan, np.nan)
+    deleted = scale.back(block.observed) - scale.back(block.observed - block.deleted)
+    return _OriginalUnits(
+        press=np.nansum(block.weight * deleted**2), log_jacobian=scale.log_jacobian(block.observed).sum()
+    )
 
 
-def _partial_f(main: Model, other: Model, study: Study) -> tuple[str, int, float, float]:
+@dataclass(frozen=True)
+class _PartialF:
+    nesting: str = ""
+    df: int = 0
+    f: float = np.nan
+    p_value: float = np.nan
+
+
+def _holds(large: Model, small: Model, study: Study) -> bool:
+    """Whether every column of the small model is a combination of the large one's."""
+    inner, outer = Block(small, study.sample).basis, Block(large, study.sample).basis
+    left_over = inner - outer @ np.linalg.lstsq(outer, inner)[0]
+    return bool(np.linalg.norm(left_over) < 1e-7 * np.linalg.norm(inner))
+
+
+def _partial_f(main: Model, other: Model, study: Study) -> _PartialF:
     small, large = sorted((main, other), key=lambda model: len(model.fit.columns))
     df = small.fit.df - large.fit.df
-    if df and main.design.formula.response == other.design.formula.response:
-        inner, outer = (Block(model, study.sample).basis for model in (small, large))
-        mapping = np.linalg.lstsq(outer, inner)[0]
-        if np.linalg.norm(inner - outer @ mapping) < 1e-7 * np.linalg.norm(inner):
-            f = max(small.fit.sse - large.fit.sse, 0) / df / (large.fit.variance or np.nan)
-            return "smaller" if other is small else "larger", df, f, fdtrc(df, large.fit.df, f)
-    return "", 0, np.nan, np.nan
+    if not df or main.design.formula.response != other.design.formula.response or not _holds(large, small, study):
+        return _PartialF()
+    f = max(small.fit.sse - large.fit.sse, 0) / df / (large.fit.variance or np.nan)
+    return _PartialF("smaller" if other is small else "larger", df=df, f=f, p_value=fdtrc(df, large.fit.df, f))
 
 
-def compare(main: Estimate, formulas: Mapping[str, Formula], study: Study, drop: bool) -> Comparison:
-    response = main.model.design.formula.response
-    original = any(formula.response != response for formula in formulas.values())
+def _candidate(name: str, fitted: Fitted, original: _OriginalUnits | None, context: Context) -> Candidate:
+    """`original` is given where the models' responses differ."""
+    model, summary, folds = fitted.model, summarise_fit(fitted), fitted.cross_validation
+    tested = ErrorSums.of_scores(fitted.test, model.scale if original else None).sizes()
+    cv_rmse, test_rmse = folds.rmse if folds else np.nan, tested.rmse
+    if original and not scale_of(model.design.formula.response):
+        cv_rmse = test_rmse = np.nan
+    elif original and folds:
+        cv_rmse = folds.original_rmse
+    jacobian = original.log_jacobian if original else 0
+    nested = _partial_f(context.model, model, context.study)
+    return Candidate(
+        name=name,
+        formula=str(model.design.formula),
+        coefficients=len(model.fit.columns),
+        adj_r_squared=summary.adj_r_squared,
+        press=original.press if original else summary.press,
+        aic=summary.aic - 2 * jacobian,
+        bic=summary.bic - 2 * jacobian,
+        cv_rmse=cv_rmse,
+        test_rmse=test_rmse,
+        test_n=tested.n,
+        nesting=nested.nesting,
+        df=nested.df,
+        f=nested.f,
+        p_value=nested.p_value,
+    )
 
-    def candidate(name: str, found: Estimate) -> Candidate:
-        model = found.model
-        collectors = {"press": collect_press, "folds": found.folds.collect, "original": _collect_original}
-        sums, _, test = score(study, model, collectors)
-        fit, folds = summarise_fit(model, found.triangle, sums["press"]), found.folds.summarise(sums["folds"])
-        press, jacobian = sums["original"] if original else (fit.press, 0)
-        tested, known = (
-            errors_of(test, model.scale if original else None),
-            np.nan if original and not scale_of(model.design.formula.response) else 1,
+
+def _responses_differ(context: Context) -> bool:
+    return any(formula.response != context.usage.formula.response for formula in context.usage.compared.values())
+
+
+def _specs(context: Context) -> list[Spec]:
+    main = context.spec
+    return [
+        Spec(
+            formula,
+            main.confidence,
+            drops_aliased=main.drops_aliased,
+            key=f"compare.{name}",
+            collectors=[_collect_original],
         )
-        cv_rmse = (folds.original_rmse if original else folds.rmse) if folds else np.nan
-        return Candidate(
-            *(name, str(model.design.formula), len(model.fit.columns), fit.adj_r_squared, press),
-            *(fit.aic - 2 * jacobian, fit.bic - 2 * jacobian, cv_rmse * known, tested.rmse * known, tested.n),
-            *_partial_f(main.model, model, study),
-        )
-
-    others = [
-        candidate(name, estimate(formula, study, main.model.confidence, drop, key=f"compare.{name}"))
-        for name, formula in formulas.items()
+        for name, formula in context.usage.compared.items()
     ]
-    return Comparison(original, [candidate(MAIN, main), *others])
+
+
+@question(specs=_specs, collect=lambda context: _collect_original if _responses_differ(context) else None)
+def comparison(context: Context) -> Comparison | None:
+    if not context.usage.compared:
+        return None
+    differ = _responses_differ(context)
+    models = [_candidate(say("main_model"), context.fitted, context.sums(comparison), context)]
+    for name, fitted in zip(context.usage.compared, context.fits(comparison), strict=True):
+        models.append(_candidate(name, fitted, fitted.sums[0] if differ else None, context))
+    return Comparison(original_units=differ, models=models)

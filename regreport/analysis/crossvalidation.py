@@ -1,15 +1,17 @@
 """Each fold of the training rows, predicted by a fit to the others, or in time to the earlier ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from regreport.analysis.scoring import Block
 from regreport.analysis.selection import Search
+from regreport.analysis.sizes import ErrorSums
 from regreport.config.schema import Selection
 from regreport.data.arrow import Array
+from regreport.data.rows import Sums
 from regreport.data.split import Splitter
 from regreport.disclosure import Aggregate, Public
+from regreport.model.block import Block
 from regreport.model.design import Design
 from regreport.model.fit import Fit, Folds, solve
 
@@ -26,6 +28,13 @@ class CrossValidation:
     mae: Aggregate[float]
     bias: Aggregate[float]
     original_rmse: Aggregate[float]
+
+
+@dataclass
+class _OutOfFold(Sums):
+    tried: int
+    errors: ErrorSums
+    original: ErrorSums
 
 
 @dataclass(frozen=True)
@@ -50,7 +59,8 @@ class FoldFits:
                 fits[fold] = solve(triangle, columns, design.shift)
         return cls(design, splitter, fits)
 
-    def collect(self, block: Block) -> Array:
+    def errors(self, block: Block) -> Array:
+        """Each row's error under the fit that left its fold out. NaN where that fit cannot score it."""
         matrix = block.matrix if self.design is block.model.design else self.design.matrix(block.batch)
         fold, slopes = self.splitter.fold(block.batch), np.full((self.splitter.folds, self.design.width), np.nan)
         for index, fit in self.fits.items():
@@ -59,23 +69,33 @@ class FoldFits:
         for index, fit in self.fits.items():
             if fit.aliased:
                 fitted[fold == index] = fit.predict(matrix[fold == index])
-        known = np.isfinite(fitted)
-        e, weight = (matrix[:, -1] - fitted)[known], block.weight[known]
-        original = e
-        if scale := block.model.scale:
-            observed = (block.fitted + block.residual)[known]
-            original = scale.back(observed) - scale.back(observed - e)
-        tried = np.bincount(fold, minlength=len(slopes))[list(self.fits)].sum()
-        return np.array(
-            [len(e), tried, weight.sum(), weight @ e**2, weight @ np.abs(e), weight @ e, weight @ original**2]
-        )
+        return np.asarray(matrix[:, -1] - fitted)
 
-    def summarise(self, sums: Array) -> CrossValidation | None:
-        if not sums[0]:
+    def collect(self, block: Block) -> _OutOfFold:
+        errors = self.errors(block)
+        known = np.isfinite(errors)
+        errors, weight = errors[known], block.weight[known]
+        modelled = ErrorSums.of(errors, weight)
+        original = replace(modelled)
+        if scale := block.model.scale:
+            observed = block.observed[known]
+            original = ErrorSums.of(scale.back(observed) - scale.back(observed - errors), weight)
+        # Every fold has a fit, unless the first in time or few rows leave nothing to fit it on.
+        whole = len(self.fits) == self.splitter.folds
+        tried = len(known) if whole else int(np.isin(self.splitter.fold(block.batch), list(self.fits)).sum())
+        return _OutOfFold(tried, errors=modelled, original=original)
+
+    def summarise(self, sums: _OutOfFold) -> CrossValidation | None:
+        if not sums.errors.n:
             return None
-        scheme = "time" if self.splitter.time else "groups" if self.splitter.group else "rows"
-        squares, absolute, bias, original = sums[3:] / sums[2]
-        counts = int(sums[0]), int(sums[1] - sums[0])
+        sizes = sums.errors.sizes()
         return CrossValidation(
-            self.splitter.folds, scheme, *counts, np.sqrt(squares), absolute, bias, np.sqrt(original)
+            folds=self.splitter.folds,
+            scheme="time" if self.splitter.time else "groups" if self.splitter.group else "rows",
+            n=sizes.n,
+            unscored=sums.tried - sizes.n,
+            rmse=sizes.rmse,
+            mae=sizes.mae,
+            bias=sizes.bias,
+            original_rmse=sums.original.sizes().rmse,
         )

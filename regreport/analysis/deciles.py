@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, Decimal
-from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from regreport.analysis.fields import unsaved
-from regreport.analysis.observations import DELETION, Record, observe, records
-from regreport.analysis.scoring import Scores, Vectors, chosen
-from regreport.analysis.validation import errors_of, ranking_value
+from regreport.analysis.observations import DELETION, Record, farthest, observe, records
+from regreport.analysis.questions import Context, question
+from regreport.analysis.scoring import Scored
+from regreport.analysis.sizes import ErrorSums
 from regreport.data import arrow
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
@@ -76,35 +76,61 @@ def _least(values: Array, numbers: Array, count: int, study: Study) -> Array:
     return np.concatenate([sure, tied])
 
 
-def _reaches(model: Model, sign: int, cut: float, part: Vectors) -> Array:
-    return sign * ranking_value(part["fitted"], model) <= cut
+def ranking_value(fitted: Array, model: Model) -> Array:
+    """Equal predictors give equal values, whatever rounding their place in a batch caused."""
+    spread = np.linalg.norm(model.fit.effects[1:]) * np.linalg.norm(model.fit.inverse[:, 0])
+    step = np.exp2(np.frexp(spread + 1e-5 * abs(model.shift[-1]))[1] - 32.0)
+    return np.asarray(np.rint(fitted / step) * step)
 
 
-def tails(
-    model: Model,
-    study: Study,
-    scores: Scores,
-    ranked: Array,
-    fraction: float,
-    subset: str,
-    farthest: float,
-) -> Tails:
-    n = int((Decimal(str(fraction)) * scores.n).to_integral_value(ROUND_CEILING))
+@question()
+def training_ranking(context: Context) -> Array:
+    """The ranking values in ascending order."""
+    return context.fitted.train.sorted(lambda part: ranking_value(part.fitted, context.model))
 
-    def tail(sign: int) -> Tail:
-        near = scores.where(partial(_reaches, model, sign, sign * ranked[n - 1 if sign > 0 else -n]))
-        near["value"] = sign * ranking_value(near["fitted"], model)
-        inside = chosen(near, _least(near["value"], near["row"], n, study))
-        shown = chosen(inside, _least(inside["value"], inside["row"], min(n, PRINTED), study))
-        batch = study.rows.take(shown["row"])
-        batch = batch[_in_order(shown["value"], batch)]
-        values = observe(model, batch, np.full(len(batch), subset == "train"), farthest)
-        rows = records(model, batch, subset, {k: v for k, v in values.items() if k not in DELETION})
-        fitted, bias = np.average(inside["fitted"], weights=inside.get("weight")), errors_of([inside]).bias
-        coverage, tied = inside["covered"].mean(), len(near["row"]) - n
-        return Tail(n, fitted, fitted + bias, bias, coverage, tied, rows, inside["row"], inside["value"])
 
-    return Tails(tail(1), tail(-1))
+@question()
+def test_ranking(context: Context) -> Array:
+    return context.fitted.test.sorted(lambda part: ranking_value(part.fitted, context.model))
+
+
+def _tail(context: Context, subset: str, sign: int) -> Tail:
+    """`sign` is 1 for the lowest fitted values and -1 for the highest."""
+    model, study, trains = context.model, context.study, subset == "train"
+    scores = context.fitted.train if trains else context.fitted.test
+    ranked = context[training_ranking if trains else test_ranking]
+    n = int((Decimal(str(context.config.deciles.fraction)) * scores.n).to_integral_value(ROUND_CEILING))
+
+    def extremity(part: Scored) -> Array:
+        return sign * ranking_value(part.fitted, model)
+
+    cut = ranked[n - 1] if sign > 0 else -ranked[-n]
+    near = scores.where(lambda part: extremity(part) <= cut)
+    inside = near[_least(extremity(near), near.row, n, study)]
+    shown = inside[_least(extremity(inside), inside.row, min(n, PRINTED), study)]
+    batch = study.rows.take(shown.row)
+    batch = batch[_in_order(extremity(shown), batch)]
+    values = observe(model, batch, np.full(len(batch), trains), context[farthest])
+    fitted, bias = np.average(inside.fitted, weights=inside.given_weight), ErrorSums.of_scores([inside]).sizes().bias
+    return Tail(
+        n=n,
+        fitted=fitted,
+        observed=fitted + bias,
+        bias=bias,
+        pi_coverage=inside.covered.mean(),
+        tied=len(near.row) - n,
+        rows=records(model, batch, subset, {name: own for name, own in values.items() if name not in DELETION}),
+        members=inside.row,
+        values=extremity(inside),
+    )
+
+
+@question()
+def deciles(context: Context) -> Deciles:
+    def tails(subset: str) -> Tails:
+        return Tails(low=_tail(context, subset, 1), high=_tail(context, subset, -1))
+
+    return Deciles(context.config.deciles.fraction, tails("train"), tails("test") if context.fitted.test.n else None)
 
 
 def whole(tail: Tail, rows: Rows) -> Iterator[Batch]:

@@ -6,13 +6,13 @@ from functools import partial
 
 import numpy as np
 
+from regreport.analysis.questions import Context, question
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.data.rows import Greatest, Sums
 from regreport.data.split import Splitter
 from regreport.disclosure import Aggregate, Public, RowLevel, Screened
-from regreport.model.design import Design
-from regreport.model.learning import Study, levels_of
+from regreport.model.learning import levels_of
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,9 @@ def _collect(names: Sequence[str], origin: Array, splitter: Splitter, weights: s
     return _Sums(np.array([n, len(batch) - n]), train @ train.T, held, Greatest(np.array(extremes)))
 
 
-def describe(design: Design, study: Study) -> Description:
+@question()
+def description(context: Context) -> Description:
+    design, study = context.model.design, context.study
     formula, census = design.formula, study.census
     dummies = dict.fromkeys(node.names[0] for node in formula.factors if design.levels_of(node))
     names = [name for name in formula.names if study.columns[name].number and name not in dummies]
@@ -84,7 +86,10 @@ def describe(design: Design, study: Study) -> Description:
         n, means = int(sums.n[side]), first / first[0]
         sd = np.sqrt(np.maximum(second / first[0] - means**2, 0) * n / np.float64(n - 1))
         low, high = sums.extremes.value[side]
-        return [Moments(n, origin[j] + means[j + 1], sd[j + 1], -low[j + 1], high[j + 1]) for j in range(len(names))]
+        return [
+            Moments(n, mean=origin[j] + means[j + 1], sd=sd[j + 1], min=-low[j + 1], max=high[j + 1])
+            for j in range(len(names))
+        ]
 
     products = sums.products
     train = moments(0, products[0], np.diag(products))

@@ -1,26 +1,28 @@
 """What each predictor does to the fit: differences between two cases that differ in it alone."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtr
 
-from regreport.analysis.describe import Description
+from regreport.analysis.collinearity import collinearity
+from regreport.analysis.describe import Description, description
+from regreport.analysis.questions import Context, question
 from regreport.config.expressions import Node
 from regreport.config.formula import names_in
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch, Factor
 from regreport.disclosure import Public
+from regreport.functions.quantiles import blurred
+from regreport.functions.table import shaped
 from regreport.model.learning import Study
 from regreport.model.prediction import Model
-from regreport.model.quantiles import blurred
 
 Value = float | str
 Case = Mapping[str, Value]
-_LOGS = ("log", "log2", "log10")
-_LINEAR = ("name", "center", "scale")
+_LOGS = shaped("log")
+_LINEAR = {"name", *shaped("straight")}
 _CURVES_DRAWN = 4
 
 
@@ -48,6 +50,14 @@ class Curve:
     fitted: Public[Array]
     low: Public[Array]
     high: Public[Array]
+
+
+class Step(NamedTuple):
+    """A change in one predictor. `Effect` describes the kinds."""
+
+    kind: str
+    start: Value
+    end: Value
 
 
 class Cases:
@@ -126,26 +136,26 @@ class Cases:
         return [{first: value} | {other: self.typical[other] for other in others} for value in values]
 
     def is_straight(self, name: str) -> bool:
-        return self.nodes[name] <= set(_LINEAR)
+        return self.nodes[name] <= _LINEAR
 
-    def steps(self, name: str) -> Iterator[tuple[str, Value, Value]]:
+    def steps(self, name: str) -> Iterator[Step]:
         if name in self.levels:
-            yield from (("level", self.levels[name][0], level) for level in self.levels[name][1:])
+            yield from (Step("level", self.levels[name][0], level) for level in self.levels[name][1:])
         elif self.binary(name):
-            yield "range", 0.0, 1.0
+            yield Step("range", 0.0, 1.0)
         elif self.is_straight(name):
             # A step of 1 says little of a variable that spreads over thousands, or over thousandths.
             spread, per = self.study.sample.numbers[name].std(), self.study.columns[name].per
             step = 1.0 if not spread or 0.2 < spread < 100 else float(10.0 ** np.floor(np.log10(spread)))
             if step != per:
-                yield "unit", 0.0, step
+                yield Step("unit", 0.0, step)
             if per:
-                yield "per", 0.0, per
-        elif self.nodes[name] <= set(_LOGS):
-            yield "ratio", 1.0, 1.1
+                yield Step("per", 0.0, per)
+        elif self.nodes[name] <= _LOGS:
+            yield Step("ratio", 1.0, 1.1)
         else:
             low, high = self.quartiles(name)
-            yield "range", low, high
+            yield Step("range", low, high)
 
 
 def _form(node: Node) -> str:
@@ -157,13 +167,19 @@ def _rounded(value: float, spread: float) -> float:
     return round(value, 1 - int(np.floor(np.log10(min(spread, abs(value) or spread)))))
 
 
-def effects(cases: Cases, related: Mapping[str, list[str]]) -> list[Effect]:
+@question()
+def made_up_cases(context: Context) -> Cases:
+    return Cases(context.model, context.study, context[description])
+
+
+@question()
+def effects(context: Context) -> list[Effect]:
     """A column computed from another cannot move while that one is fixed, so it gets no effect."""
-    model = cases.model
+    model, cases = context.model, context[made_up_cases]
     wanted = [
-        (name, *step, given)
+        (name, step, given)
         for name in model.design.formula.predictors
-        if name not in related
+        if name not in context[collinearity].related
         for step in cases.steps(name)
         for given in cases.conditions(name)
     ]
@@ -171,22 +187,30 @@ def effects(cases: Cases, related: Mapping[str, list[str]]) -> list[Effect]:
         return []
     # Unshifted, so that a step of 1 is not lost beside a mean of 1e12.
     design = replace(model.design, shift=[])
-    start, end = (
-        design.matrix(cases.batch([given | {name: ends[side]} for name, _, *ends, given in wanted]), False)
-        for side in (0, 1)
-    )
+    start = design.matrix(cases.batch([given | {name: step.start} for name, step, given in wanted]), False)
+    end = design.matrix(cases.batch([given | {name: step.end} for name, step, given in wanted]), False)
     change = end - start
-    estimates = model.fit.predict(change)
-    errors = model.errors(change[:, :-1] @ model.fit.inverse)
-    p_values = 2 * stdtr(model.covariance.df, -np.abs(estimates / np.where(errors > 0, errors, np.nan)))
-    limits = np.array([estimates, estimates - model.critical * errors, estimates + model.critical * errors]).T
-    logged = model.scale.base if model.scale and model.scale.is_log else None
-    percents = (100 * np.expm1(limits * logged)).tolist() if logged else [None] * len(limits)
-    rows: Iterable[Any] = zip(wanted, limits.tolist(), zip(p_values, percents, strict=True), strict=True)
+    found = model.inference.contrast(change[:, :-1])
+    limits = np.array([found.estimate, found.ci_low, found.ci_high]).T
+    percents = 100 * np.expm1(limits * model.scale.base) if model.scale and model.scale.is_log else None
+    told = change.any(axis=1) & np.isfinite(model.fit.predict(change))
+    told &= np.isfinite(limits if percents is None else percents).all(axis=1)
+    p_values = found.p_value
     return [
-        Effect(*what, *sizes, *rest)
-        for (what, sizes, rest), told in zip(rows, np.abs(change).sum(axis=1), strict=True)
-        if told and np.isfinite(rest[1] or sizes).all()
+        Effect(
+            name=name,
+            kind=step.kind,
+            start=step.start,
+            end=step.end,
+            given=given,
+            estimate=float(found.estimate[i]),
+            ci_low=float(found.ci_low[i]),
+            ci_high=float(found.ci_high[i]),
+            p_value=p_values[i],
+            percent=None if percents is None else percents[i].tolist(),
+        )
+        for i, (name, step, given) in enumerate(wanted)
+        if told[i]
     ]
 
 
@@ -198,5 +222,6 @@ def curves(cases: Cases, name: str, ends: Sequence[float] = (0.01, 0.99), band: 
     for given in cases.conditions(name):
         scored = cases.model.predict(cases.batch([given | {name: value} for value in x]))
         suffix = "_original" if cases.model.scale else ""
-        found.append(Curve(given, x, *(scored[key + suffix] for key in ("fitted", f"{band}_low", f"{band}_high"))))
+        low, high = scored[f"{band}_low{suffix}"], scored[f"{band}_high{suffix}"]
+        found.append(Curve(given, x, fitted=scored[f"fitted{suffix}"], low=low, high=high))
     return found

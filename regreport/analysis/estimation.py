@@ -1,44 +1,145 @@
-"""From a formula to a fitted model, choosing its terms first where asked."""
+"""From specs to fitted models. However many there are, they share each pass over the rows."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-from regreport.analysis.collinearity import check_fit
-from regreport.analysis.crossvalidation import FoldFits
+import numpy as np
+
+from regreport.analysis.aliasing import check_fit
+from regreport.analysis.crossvalidation import CrossValidation, FoldFits
+from regreport.analysis.scoring import Request, Scores, collected, score
 from regreport.analysis.selection import Search, Selected
 from regreport.config.formula import Formula
 from regreport.config.schema import Selection
-from regreport.model.covariance import covariance
+from regreport.data.rows import Sums
+from regreport.model.block import Block, Collector
 from regreport.model.fit import factorise, solve
+from regreport.model.inference import Covariance
 from regreport.model.learning import Study, learn
 from regreport.model.prediction import Model
+from regreport.model.sandwich import Errors
 from regreport.model.triangle import Triangle
+
+
+@dataclass(frozen=True, eq=False)
+class Spec:
+    """A model that can be fitted."""
+
+    formula: Formula
+    confidence: float
+    errors: Errors = field(default_factory=Errors)
+    drops_aliased: bool = False
+    selection: Selection | None = None
+    key: str = "model"
+    """Where the config gives it, for messages."""
+    collectors: Sequence[Collector] = ()
+    """Further sums that are wanted of its training rows."""
+    keeps_train: bool = False
+    """Whether the scores of its training rows are kept, as those of test rows always are."""
 
 
 @dataclass(frozen=True)
 class Estimate:
+    """All that the triangles give. Its errors are still the classical ones."""
+
+    spec: Spec
     model: Model
-    """With classical standard errors: the others need a pass over the rows."""
     triangle: Triangle
     folds: FoldFits
     selected: Selected | None = None
 
 
-def estimate(
-    formula: Formula,
-    study: Study,
-    confidence: float,
-    drop: bool,
-    selection: Selection | None = None,
-    key: str = "model",
-) -> Estimate:
-    design = learn(formula, study)
-    folds = factorise(design, study)
-    triangle = folds.merged()
-    fit = solve(triangle, design.offered, design.shift)
-    check_fit(design, fit, triangle, drop, key)
-    fold_fits = FoldFits.of(design, folds, study.splitter, selection)
-    if selection:
-        subset, selected = Search(design, triangle, selection).run()
-        reduced = replace(formula, terms=tuple(formula.terms[index] for index in sorted(subset)))
-        return replace(estimate(reduced, study, confidence, drop), folds=fold_fits, selected=selected)
-    return Estimate(Model(design, fit, covariance("classical", fit), confidence, study.weights), triangle, fold_fits)
+@dataclass
+class Press(Sums):
+    """The squared errors of rows that are predicted from the others (Allen 1974)."""
+
+    squares: float
+    omitted: int
+    """Rows with leverage 1."""
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A model with its own errors, and what the pass over the rows showed."""
+
+    model: Model
+    triangle: Triangle
+    press: Press
+    cross_validation: CrossValidation | None
+    sums: list[Any]
+    """Of the spec's collectors."""
+    train: Scores
+    test: Scores
+
+
+def estimate(study: Study, specs: Sequence[Spec]) -> list[Estimate]:
+    designs = [learn(spec.formula, study) for spec in specs]
+    found = []
+    for spec, design, folds in zip(specs, designs, factorise(designs, study), strict=True):
+        triangle = folds.merged()
+        fit = solve(triangle, design.offered, design.shift)
+        check_fit(design, fit, triangle, spec.drops_aliased, spec.key)
+        model = Model(design, fit, Covariance.classical(fit), spec.confidence, study.weights)
+        whole = Estimate(spec, model, triangle, FoldFits.of(design, folds, study.splitter, spec.selection))
+        found.append(_selected(study, whole, spec.selection) if spec.selection else whole)
+    return found
+
+
+def _selected(study: Study, whole: Estimate, selection: Selection) -> Estimate:
+    """The chosen terms are fitted afresh, since dropping one can change how the others are coded."""
+    spec = whole.spec
+    subset, selected = Search(whole.model.design, whole.triangle, selection).run()
+    formula = replace(spec.formula, terms=tuple(spec.formula.terms[index] for index in sorted(subset)))
+    (reduced,) = estimate(study, [replace(spec, formula=formula, selection=None)])
+    return replace(reduced, spec=spec, folds=whole.folds, selected=selected)
+
+
+def _collect_press(block: Block) -> Press:
+    return Press(squares=np.nansum((block.pearson / block.free) ** 2), omitted=int(np.isnan(block.free).sum()))
+
+
+def _collect_smearing(block: Block) -> float:
+    model = block.model
+    if model.weights or not (model.scale and model.scale.is_log):  # under weights no one factor fits all rows
+        return 0
+    return float(model.scale.back(block.residual).sum())
+
+
+def complete(study: Study, estimates: Sequence[Estimate]) -> list[Fitted]:
+    requests = [
+        Request(
+            own.model,
+            [own.spec.errors.collect, _collect_press, _collect_smearing, own.folds.collect, *own.spec.collectors],
+            keeps_train=own.spec.keeps_train,
+            keeps_test=True,
+        )
+        for own in estimates
+    ]
+    found = []
+    for own, reply in zip(estimates, score(study, requests), strict=True):
+        meat, press, smeared, folds, *others = reply.sums
+        errors, fit = own.spec.errors, own.model.fit
+        errors.check(meat)
+        found.append(
+            Fitted(
+                model=replace(own.model, covariance=errors.covariance(fit, meat), smearing=smeared / fit.n or None),
+                triangle=own.triangle,
+                press=press,
+                cross_validation=own.folds.summarise(folds),
+                sums=others,
+                train=reply.train,
+                test=reply.test,
+            )
+        )
+    return found
+
+
+def refit(study: Study, model: Model, errors: Errors, without: Sequence[int]) -> Model:
+    """The same columns on fewer rows. A true refit: downdating would lose every digit to one wild value."""
+    (folds,) = factorise([model.design], study, without)
+    fit = solve(folds.merged(), model.fit.columns, model.design.shift)
+    trimmed = replace(model, fit=fit, covariance=Covariance.classical(fit))
+    if errors.kind == "classical" or not fit.columns:
+        return trimmed
+    return replace(trimmed, covariance=errors.covariance(fit, collected(study, trimmed, errors.collect, without)))

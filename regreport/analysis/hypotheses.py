@@ -4,13 +4,12 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import fdtrc
 
+from regreport.analysis.questions import Context, question
 from regreport.config.expressions import Node, Parser
 from regreport.data.arrow import Array
 from regreport.disclosure import Public
 from regreport.errors import ConfigError
-from regreport.model.covariance import wald
 from regreport.model.design import Design
 from regreport.model.prediction import Model
 from regreport.text import fold, suggest
@@ -63,7 +62,7 @@ def restrictions(text: str, design: Design) -> Array:
     return np.vstack(rows)
 
 
-def judge_hypothesis(text: str, key: str, model: Model, offered: Design) -> Hypothesis:
+def _judged(text: str, key: str, model: Model, offered: Design) -> Hypothesis:
     """`offered` is the design before any selection. A hypothesis on a term that it dropped is undefined."""
     try:
         used = restrictions(text, offered)
@@ -79,6 +78,11 @@ def judge_hypothesis(text: str, key: str, model: Model, offered: Design) -> Hypo
     if not rank or (len(rows) > rank and np.linalg.matrix_rank(rows) > rank):
         raise ConfigError(key, "It tests nothing, or contradicts itself.", "State each restriction once.")
     rows = rows if rank == len(rows) else axes[:rank]
-    departure = rows[:, :-1] @ model.coefficients + rows[:, -1]
-    f = wald(rows[:, :-1] @ model.root, departure, model.covariance.meat) / rank
-    return Hypothesis(text, int(rank), f, fdtrc(rank, model.covariance.df, f))
+    joint = model.inference.test(rows[:, :-1], constant=rows[:, -1])
+    return Hypothesis(text, df=joint.df, f=joint.f, p_value=joint.p_value)
+
+
+@question()
+def hypotheses(context: Context) -> list[Hypothesis]:
+    stated, offered = context.config.model.hypotheses, context.estimate.folds.design
+    return [_judged(text, f"model.hypotheses.{index}", context.model, offered) for index, text in enumerate(stated)]

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc, fdtrc, fdtri
 
-from regreport.analysis.scoring import Block
 from regreport.analysis.verdict import ONE_SIDED, Check, Departure
 from regreport.data.arrow import Array
-from regreport.model.covariance import Keyed, Lagged
+from regreport.data.rows import Sums
+from regreport.model.block import Block
 from regreport.model.fit import Fit
+from regreport.model.sums import Keyed, Lagged, Ties
+from regreport.wording import say
 
 
 def collect_clusters(cluster: str, block: Block) -> Keyed:
@@ -20,8 +22,10 @@ def within_clusters(name: str, totals: Array, fit: Fit) -> tuple[list[Departure]
     """The intraclass correlation by one-way analysis of variance, as Kish's design effect."""
     sizes, sums = totals.T
     groups, n = len(sizes), fit.n
-    if groups in (1, n):
-        return [Departure(1.0, 1.0, 1.0, name, "cluster")] * (groups == n), []
+    if groups == 1:
+        return [], []
+    if groups == n:
+        return [Departure(1.0, 1.0, 1.0, name, "cluster")], []
     df = [groups - 1, n - groups]
     explained = (sums**2 / sizes).sum()
     f = (explained - sums.sum() ** 2 / n) / df[0] / (max(fit.sse - explained, 1e-15 * fit.sse) / df[1])
@@ -33,30 +37,22 @@ def within_clusters(name: str, totals: Array, fit: Fit) -> tuple[list[Departure]
 
     p_value = fdtrc(*df, f)
     departure = Departure(inflation(f), inflation(f / fdtri(*df, 0.05)), p_value, name, "cluster")
-    return [departure], [Check("Between-cluster F", f, df, p_value, name)]
+    return [departure], [Check(say("test_between_clusters"), f, df, p_value, name)]
 
 
 @dataclass
-class Serial:
+class Serial(Sums):
     lagged: Lagged
-    ties: int
-    ends: tuple[float, float]
-
-    def __iadd__(self, other: "Serial") -> "Serial":
-        self.lagged += other.lagged
-        self.ties += other.ties + int(self.ends[1] == other.ends[0])
-        self.ends = self.ends[0], other.ends[1]
-        return self
+    ties: Ties
 
 
 def collect_serial(order: str, block: Block) -> Serial:
-    times, residual = block.batch.numbers[order], block.pearson[:, None]
-    lagged = Lagged.of(np.hstack([residual, block.basis]), residual, 1)
-    return Serial(lagged, int((np.diff(times) == 0).sum()), (times[0], times[-1]))
+    residual = block.pearson[:, None]
+    return Serial(Lagged.of(np.hstack([residual, block.basis]), residual, 1), Ties.of(block.batch.numbers[order]))
 
 
 def in_sequence(name: str, serial: Serial, fit: Fit) -> tuple[list[Departure], list[Check]]:
-    if serial.ties > fit.n / 2:  # the sequence would be mostly the file's, not the declared one
+    if serial.ties.count > fit.n / 2:  # the sequence would be mostly the file's, not the declared one
         return [], []
     products = 2 * serial.lagged.total[:, 0]  # Bartlett's weight at lag 1 of 1 is a half
     first, last = serial.lagged.head[0, 0], serial.lagged.tail[0, 0]
@@ -67,8 +63,8 @@ def in_sequence(name: str, serial: Serial, fit: Fit) -> tuple[list[Departure], l
     ends = np.minimum([abs(r), abs(r) + ONE_SIDED / np.sqrt(fit.n)], 0.9999)
     size, bound = np.sqrt((1 + ends) / (1 - ends))
     tests = [
-        Check("Durbin-Watson D", durbin_watson, [], np.nan, name),
-        Check("Breusch-Godfrey χ²", statistic, [1], p_value, name),
+        Check(say("test_durbin_watson"), durbin_watson, [], np.nan, name),
+        Check(say("test_breusch_godfrey"), statistic, [1], p_value, name),
     ]
     # Residuals of a right model have r near -1/n, which makes the test too eager in short series.
     detected = max(p_value, chdtrc(1, fit.n * (r + 1 / fit.n) ** 2))

@@ -6,14 +6,15 @@ import numpy as np
 from scipy.special import fdtrc
 
 from regreport.analysis.axes import Axes
-from regreport.analysis.scoring import Block
 from regreport.analysis.verdict import FIT, ONE_SIDED, Assumption, Check, Departure, judge
 from regreport.data.arrow import Array, mix
 from regreport.data.batch import Batch
 from regreport.data.rows import Sums
-from regreport.model.covariance import Keyed
+from regreport.model.block import Block
 from regreport.model.design import Design
 from regreport.model.fit import Fit
+from regreport.model.sums import Keyed
+from regreport.wording import say
 
 
 @dataclass
@@ -70,9 +71,8 @@ def _lack_of_fit(fit: Fit, repeats: Keyed, along: str) -> tuple[list[Check], lis
     p_value, bound = fdtrc(df, pure_df, f), np.sqrt(lack / fit.n / fit.variance)
     # With few repeats, a small pure error says more about duplicated rows than about the model.
     trusted = pure_df > df
-    return [Check("Lack of fit F", f, [df, pure_df], p_value)], [
-        Departure(size, bound, p_value, along, "pattern")
-    ] * trusted
+    departures = [Departure(size, bound, p_value, along, "pattern")] if trusted else []
+    return [Check(say("test_lack_of_fit"), f, [df, pure_df], p_value)], departures
 
 
 def linearity(
@@ -95,11 +95,13 @@ def linearity(
         size = np.sqrt(max(gain - df * rest, 0) / fit.n / fit.variance)
         bound = (np.sqrt(gain) + ONE_SIDED * np.sqrt(rest)) / np.sqrt(fit.n * fit.variance)
         departures.append(Departure(size, bound, p_value, name))
-        tests.append(Check("RESET F" if name == FIT else "Curvature F", f, [df, fit.df - df], p_value, name or None))
-    if not departures:  # dummies alone, or curves that already hold every square and cube
-        departures = [Departure(0.0, 0.0, 1.0)] * (len(fit.columns) > 1 and max(axes.distinct[1:], default=0) < 3)
+        tests.append(
+            Check(say("test_reset" if name == FIT else "test_curvature"), f, [df, fit.df - df], p_value, name or None)
+        )
+    if not departures and len(fit.columns) > 1 and max(axes.distinct[1:], default=0) < 3:
+        departures = [Departure(0.0, 0.0, 1.0)]  # dummies alone cannot bend
     checks, patterns = (
         _lack_of_fit(fit, repeats, axes.names[1] if len(axes.names) == 2 else FIT) if repeats else ([], [])
     )
     # Rows of one cluster often share their predictors and their error, which looks like lack of fit.
-    return judge(departures, tolerance, tests + checks, patterns * independent)
+    return judge(departures, tolerance, tests + checks, patterns if independent else [])

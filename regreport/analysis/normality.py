@@ -3,9 +3,10 @@
 import numpy as np
 from scipy.special import betainc, chdtrc, ndtr, ndtri
 
-from regreport.analysis.scoring import Block
 from regreport.analysis.verdict import Assumption, Check, Departure, judge
 from regreport.data.arrow import Array
+from regreport.model.block import Block
+from regreport.wording import say
 
 SHAPIRO_WILK_ROWS = 5_000
 
@@ -14,10 +15,6 @@ def collect_moments(block: Block) -> Array:
     e = block.pearson / np.sqrt(block.model.fit.variance)
     squares = e * e
     return np.array([len(e), e.sum(), squares.sum(), squares @ e, squares @ squares])
-
-
-def collect_residuals(block: Block) -> list[Array]:
-    return [block.pearson]
 
 
 def normal_scores(ranks: Array, n: int) -> Array:
@@ -43,7 +40,7 @@ def shapiro_wilk(values: Array) -> Check:
     else:
         mean = np.polyval([0.0038915, -0.083751, -0.31082, -1.5861], np.log(n))
         z = (np.log1p(-w) - mean) / np.exp(np.polyval([0.0030302, -0.082676, -0.4803], np.log(n)))
-    return Check("Shapiro-Wilk W", w, [], ndtr(-z))
+    return Check(say("test_shapiro_wilk"), w, [], ndtr(-z))
 
 
 def shape_of(sums: Array) -> tuple[float, float]:
@@ -75,7 +72,7 @@ def normality(
         test = shapiro_wilk(np.concatenate(residuals))
     else:
         statistic = moments[0] * (skewness**2 / 6 + kurtosis**2 / 24)
-        test = Check("Jarque-Bera χ²", statistic, [2], chdtrc(2, statistic))
+        test = Check(say("test_jarque_bera"), statistic, [2], chdtrc(2, statistic))
     mirrored = -student[::-1]
     tails = {
         (side, share): _lower_tail(values, share)

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from regreport.analysis.scoring import Block
+from regreport.analysis.questions import Context, question
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
+from regreport.model.block import Block
 from regreport.model.prediction import Model
 
 Record = dict[str, Any]
@@ -20,20 +21,26 @@ def observe(model: Model, batch: Batch, trains: Array, farthest: float) -> dict[
     distance = predicted.pop("distance")
     observed = model.design.values(model.design.formula.response, batch)
     df, p = model.fit.df, len(model.fit.columns)
-    deletion = (
-        block.leverage,
-        block.student,
-        block.rstudent,
-        block.cooks_d,
-        block.rstudent * np.sqrt(block.leverage / block.free),
-        ((df - block.student**2) / (df - 1 or np.nan)) ** p / block.free,
-    )
+    deletion = {
+        "leverage": block.leverage,
+        "studentized": block.student,
+        "rstudent": block.rstudent,
+        "cooks_d": block.cooks_d,
+        "dffits": block.rstudent * np.sqrt(block.leverage / block.free),
+        "covratio": ((df - block.student**2) / (df - 1 or np.nan)) ** p / block.free,
+    }
     values = {"observed": observed, "fitted": predicted["fitted"], "residual": block.residual} | predicted
     if model.scale:
         values["observed_original"] = batch.numbers[model.design.formula.response.names[0]]
-    values |= {name: np.where(trains, column, np.nan) for name, column in zip(DELETION, deletion, strict=True)}
+    values |= {name: np.where(trains, column, np.nan) for name, column in deletion.items()}
     outside = (observed < predicted["pi_low"]) | (observed > predicted["pi_high"])
     return values | {"outside": outside & bool(model.fit.sse), "extrapolation": is_beyond(distance, farthest)}
+
+
+@question()
+def farthest(context: Context) -> float:
+    """The greatest distance of a training row from the centre of the predictors."""
+    return max(float(part.distance.max()) for part in context.fitted.train)
 
 
 def is_beyond(distance: Array, farthest: float) -> Array:
@@ -42,7 +49,7 @@ def is_beyond(distance: Array, farthest: float) -> Array:
 
 def dfbetas(block: Block) -> Array:
     """A column for each column of the design."""
-    root = block.model.root
+    root = block.model.inference.root
     scale = block.rstudent / np.sqrt(block.free)
     return np.asarray(block.basis @ root.T / np.linalg.norm(root, axis=1) * scale[:, None])
 

@@ -1,23 +1,29 @@
 """Things in the data that someone should look at."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from scipy.special import stdtr
 
-from regreport.analysis.describe import Description
+from regreport.analysis.anova import coefficients
+from regreport.analysis.collinearity import collinearity
+from regreport.analysis.describe import description
+from regreport.analysis.finding import Finding
+from regreport.analysis.questions import Answers, Context, question
+from regreport.analysis.setting import fitted_model, specification
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.data.cells import MARKERS, read_number
 from regreport.data.columns import Column
 from regreport.data.conditions import Unmatched
 from regreport.data.rows import LIGHT
-from regreport.data.scan import Table
 from regreport.disclosure import Public, RowLevel
 from regreport.model.learning import Study
 from regreport.model.prediction import Model
 from regreport.model.triangle import Triangle
+from regreport.wording import say
 
 _WEAKEST_CORRELATION = 0.1
 
@@ -74,21 +80,46 @@ def _reversals(model: Model, triangle: Triangle, straight: set[str]) -> list[Rev
     return [Reversal(model.design.names[j], r[j]) for j in found]
 
 
-def oddities(
-    model: Model,
-    study: Study,
-    table: Table,
-    triangle: Triangle,
-    description: Description,
-    related: dict[str, list[str]],
-) -> Oddities:
+def _findings(answers: Answers) -> Iterator[Finding]:
+    odd, model, label = answers[oddities], answers[specification], answers.names.label
+    for item in odd.unmatched_levels:
+        message = say("finding_unmatched_level", level=item.level, column=label(item.column), nearest=item.nearest)
+        yield Finding("unmatched_level", "caution", message)
+    if odd.marker_levels:
+        levels = [say("level_in_column", level=level, column=label(name)) for name, level in odd.marker_levels.items()]
+        remedy = f"missing: [{', '.join(map(repr, dict.fromkeys(odd.marker_levels.values())))}]"
+        yield Finding("marker_level", "note", say("finding_marker_level", levels=levels), remedy)
+    for name, spellings in odd.similar_levels.items():
+        yield Finding("similar_levels", "note", say("finding_similar_levels", column=label(name), spellings=spellings))
+    if odd.repeated_ids and model.id and not model.cluster:
+        message = say("finding_repeated_ids", rows=odd.repeated_ids, column=label(model.id))
+        yield Finding("repeated_ids", "caution", message, f"cluster: {model.id}")
+    if odd.binary_response:
+        yield Finding("binary_response", "serious", say("finding_binary_response"))
+    if odd.reversals:
+        by_term, (first, *others) = {item.term: item for item in answers[coefficients]}, odd.reversals
+        message = say(
+            "finding_sign_reversal",
+            term=by_term[first.term].label,
+            response=answers.names.factor(answers[fitted_model].design.formula.response),
+            correlation=first.correlation,
+            clear=by_term[first.term].p_value < 1 - model.confidence,
+            others=[by_term[other.term].label for other in others],
+        )
+        yield Finding("sign_reversal", "note", message)
+
+
+@question(columns=lambda config: {config.data.id: "data.id"} if config.data.id else {}, findings=_findings)
+def oddities(context: Context) -> Oddities:
+    model, study, table, triangle = context.model, context.study, context.table, context.fitted.triangle
+    related = context[collinearity].related
     uses = [name for term in model.design.formula.terms for node in term for name in node.names]
     alone = {term[0].names[0] for term in model.design.formula.terms if len(term) == len(term[0].names) == 1}
     straight = {name for name in alone if uses.count(name) == 1 and name not in related}
     return Oddities(
         marker_levels={
             item.name: item.level
-            for item in description.levels
+            for item in context[description].levels
             if item.level in MARKERS.difference(table.columns[item.name].real)
         },
         similar_levels={name: _families(aliases) for name, aliases in table.merged.items()},

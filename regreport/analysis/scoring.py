@@ -1,121 +1,85 @@
-"""The pass over the rows with a fitted model. Each question adds its own small sums to it."""
+"""The pass over the rows with fitted models. Each question adds its own small sums to it."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
-from typing import Any, Self
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
-from regreport.data.rows import Sums
+from regreport.data.rows import Each, Sums
 from regreport.data.split import Splitter
-from regreport.model.covariance import LEVERAGE_ONE, Meat, collect_clusters, collect_meat
+from regreport.model.block import Block, Collector
 from regreport.model.fit import block_rows
 from regreport.model.learning import Study
-from regreport.model.prediction import Model, critical, row_norms
-
-Vectors = dict[str, Array]
+from regreport.model.prediction import Model
 
 
-def externally(student: Array, df: int) -> Array:
-    """Residuals studentised by the error variance of the other rows."""
-    return np.asarray(student * np.sqrt((df - 1 or np.nan) / np.maximum(df - student**2, 1e-14)))
+class Vectors:
+    """A dataclass of arrays with an entry for each row. A field that does not apply is None."""
+
+    def __getitem__(self: "V", index: Array) -> "V":
+        index = np.flatnonzero(index) if index.dtype == bool else index
+        return type(self)(**{name: None if own is None else own[index] for name, own in vars(self).items()})
 
 
-class Block:
-    """Some rows as the model sees them. The weighted and deletion quantities hold for training rows."""
-
-    def __init__(self, model: Model, batch: Batch) -> None:
-        self.model, self.batch = model, batch
-        self.matrix = model.design.matrix(batch)
-        shifted = model.fit.predict(self.matrix)
-        self.fitted: Array = shifted + model.shift[-1]
-        self.residual: Array = self.matrix[:, -1] - shifted
-        self.weight = model.weights_of(batch)
-        self.root_weight = np.sqrt(self.weight)
-        self.pearson: Array = self.residual * self.root_weight
-        self.basis: Array = (model.fit.inverse.T @ self.matrix[:, :-1].T).T
-        self.distance = row_norms(self.basis)
-        self.leverage: Array = self.distance * self.weight
-        if model.weights:
-            self.basis *= self.root_weight[:, None]
-        self.shared: dict[str, Array] = {}
-        """What one question works out and another reuses."""
-
-    @cached_property
-    def free(self) -> Array:
-        """1 - h, and NaN where the fit passes through the row whatever its response."""
-        return np.where(1 - self.leverage < LEVERAGE_ONE, np.nan, 1 - self.leverage)
-
-    @cached_property
-    def student(self) -> Array:
-        return np.asarray(self.pearson / np.sqrt((self.model.fit.variance or np.nan) * self.free))
-
-    @cached_property
-    def rstudent(self) -> Array:
-        return externally(self.student, self.model.fit.df)
-
-    @cached_property
-    def cooks_d(self) -> Array:
-        return np.asarray(self.student**2 * self.leverage / self.free / len(self.model.fit.columns))
-
-    def vectors(self, trained: bool) -> Vectors:
-        model, fit = self.model, self.model.fit
-        reach = critical(model.confidence, fit.df) * np.sqrt(fit.variance * (1 / self.weight + self.distance))
-        vectors = {
-            "row": self.batch.row,
-            "fitted": self.fitted,
-            "residual": self.residual,
-            "covered": np.abs(self.residual) <= (reach if fit.sse else 1e-9 * (1 + np.abs(self.fitted))),
-            "distance": self.distance.astype(np.float32),
-        }
-        if trained:
-            vectors["student"] = self.student.astype(np.float32)
-        return vectors | ({"weight": self.weight} if model.weights else {})
+V = TypeVar("V", bound=Vectors)
 
 
-Collector = Callable[[Block], Any]
+def joined(parts: Sequence[V]) -> V:
+    names = [name for name, own in vars(parts[0]).items() if own is not None]
+    return type(parts[0])(**{name: np.concatenate([getattr(part, name) for part in parts]) for name in names})
 
 
-class Collected(dict[str, Any]):
-    def __iadd__(self, other: Self) -> Self:
-        for name, value in other.items():
-            if name in self:
-                self[name] += value
-            else:
-                self[name] = value
-        return self
+@dataclass(frozen=True)
+class Scored(Vectors):
+    """The few numbers that are kept of each row."""
+
+    row: Array
+    fitted: Array
+    residual: Array
+    covered: Array
+    distance: Array
+    given_weight: Array | None = None
+    student: Array | None = None
+    covered_by_others: Array | None = None
+    """For training rows: whether the interval from a fit to the other rows holds it."""
+
+    @property
+    def weight(self) -> Array:
+        return np.ones(len(self.row)) if self.given_weight is None else self.given_weight
 
 
-@dataclass
-class _Scored(Sums):
-    sums: Collected = field(default_factory=Collected)
-    train: list[Vectors] = field(default_factory=list)
-    test: list[Vectors] = field(default_factory=list)
-
-
-def joined(parts: list[Vectors]) -> Vectors:
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-
-
-def chosen(vectors: Vectors, index: Array) -> Vectors:
-    index = np.flatnonzero(index) if index.dtype == bool else index
-    return {name: values[index] for name, values in vectors.items()}
+def _scored(block: Block, trained: bool) -> Scored:
+    model = block.model
+    covered = model.limits(block.outlook).hold(block.residual)
+    if not model.fit.sse:
+        covered = np.abs(block.residual) <= 1e-9 * (1 + np.abs(block.fitted))
+    return Scored(
+        row=block.batch.row,
+        fitted=block.fitted,
+        residual=block.residual,
+        covered=covered,
+        distance=block.distance.astype(np.float32),
+        given_weight=block.weight if model.weights else None,
+        student=block.student.astype(np.float32) if trained else None,
+        covered_by_others=model.limits(block.outlook_of_others).hold(block.deleted) if trained else None,
+    )
 
 
 @dataclass
 class Scores:
-    """A few numbers for each row of one subset that has a prediction, held by the store."""
+    """One subset's rows that have a prediction, held by the store."""
 
-    loaders: list[Callable[[], Vectors]] = field(default_factory=list)
+    loaders: list[Callable[[], Scored]] = field(default_factory=list)
     n: int = 0
 
-    def __iter__(self) -> Iterator[Vectors]:
+    def __iter__(self) -> Iterator[Scored]:
         return (load() for load in self.loaders)
 
-    def sorted(self, values: Callable[[Vectors], Array]) -> Array:
+    def sorted(self, values: Callable[[Scored], Any]) -> Array:
         """NaN is left out."""
         gathered, filled = None, 0
         for part in map(values, self):
@@ -126,55 +90,69 @@ class Scores:
         gathered.sort()
         return gathered[: np.searchsorted(gathered, gathered.dtype.type(np.nan))]
 
-    def where(self, condition: Callable[[Vectors], Array]) -> Vectors:
-        return joined([chosen(part, condition(part)) for part in self])
+    def where(self, condition: Callable[[Scored], Array]) -> Scored:
+        return joined([part[condition(part)] for part in self])
 
 
-def _score(
-    model: Model,
-    splitter: Splitter,
-    collectors: Mapping[str, Collector],
-    without: Array,
-    keep: bool,
-    batch: Batch,
-) -> _Scored:
-    scored, trains = _Scored(), splitter.trains(batch)
+@dataclass(frozen=True)
+class Request:
+    """What one model wants from the pass."""
+
+    model: Model
+    collectors: Sequence[Collector]
+    keeps_train: bool = False
+    keeps_test: bool = False
+
+
+@dataclass
+class Reply:
+    sums: list[Any]
+    """Of each collector, over the training rows."""
+    train: Scores
+    test: Scores
+
+
+@dataclass
+class _Part(Sums):
+    sums: Each[Any] | None = None
+    train: list[Scored] = field(default_factory=list)
+    test: list[Scored] = field(default_factory=list)
+
+
+def _score(requests: Sequence[Request], splitter: Splitter, without: Array, batch: Batch) -> Each[_Part]:
+    trains = splitter.trains(batch)
     batch = Batch(batch.row, batch.numbers, batch.factors, batch.keys)
-    fitted = trains & ~np.isin(batch.row, without) if len(without) else trains
-    if fitted.any():
-        block = Block(model, batch[fitted])
-        scored.sums.update({name: collect(block) for name, collect in collectors.items()})
-        scored.train = [block.vectors(True)] * keep
-    if keep and not trains.all():
-        block = Block(model, batch[~trains])
-        scored.test = [chosen(block.vectors(False), np.isfinite(block.fitted))]
-    return scored
+    train = batch[trains & ~np.isin(batch.row, without) if len(without) else trains]
+    test = batch[~trains] if any(request.keeps_test for request in requests) else batch[:0]
+    parts = Each(_Part() for _ in requests)
+    for request, part in zip(requests, parts, strict=True):
+        if len(train):
+            block = Block(request.model, train)
+            part.sums = Each(collect(block) for collect in request.collectors)
+            if request.keeps_train:
+                part.train.append(_scored(block, trained=True))
+        if len(test) and request.keeps_test:
+            block = Block(request.model, test)
+            part.test.append(_scored(block, trained=False)[np.isfinite(block.fitted)])
+    return parts
 
 
-def score(
-    study: Study,
-    model: Model,
-    collectors: Mapping[str, Collector],
-    without: Array | None = None,
-    keep: bool = True,
-) -> tuple[Collected, Scores, Scores]:
-    """Each collector's sum over the training rows; and, with `keep`, the training and test rows' scores."""
-    sums, train, test = Collected(), Scores(), Scores()
-    work = partial(_score, model, study.splitter, collectors, np.empty(0) if without is None else without, keep)
-    for part in study.rows.map(work, block_rows(model.design)):
-        sums += part.sums
-        for scores, blocks in ((train, part.train), (test, part.test)):
-            if blocks and len((vectors := joined(blocks))["row"]):
-                scores.loaders.append(study.rows.store.keep(vectors))
-                scores.n += len(vectors["row"])
-    return sums, train, test
+def score(study: Study, requests: Sequence[Request], without: Sequence[int] = ()) -> list[Reply]:
+    """One pass for all the models. `without` lists training rows to pass over."""
+    totals = [_Part() for _ in requests]
+    replies = [Reply([], Scores(), Scores()) for _ in requests]
+    work = partial(_score, requests, study.splitter, np.array(without))
+    for parts in study.rows.map(work, min(block_rows(request.model.design) for request in requests)):
+        for part, total, reply in zip(parts, totals, replies, strict=True):
+            total += _Part(part.sums)
+            reply.sums = total.sums or []
+            for scores, blocks in ((reply.train, part.train), (reply.test, part.test)):
+                if blocks and len((vectors := joined(blocks)).row):
+                    scores.loaders.append(study.rows.store.keep(vectors))
+                    scores.n += len(vectors.row)
+    return replies
 
 
-def _meat(kind: str, cluster: str | None, block: Block) -> Meat:
-    if kind == "cluster" and cluster:
-        return collect_clusters(block.batch.keys[cluster], block.basis, block.pearson, block.root_weight)
-    return collect_meat(kind, block.model.fit, block.basis, block.pearson, block.leverage)
-
-
-def meats(kinds: list[str], cluster: str | None) -> dict[str, Collector]:
-    return {kind: partial(_meat, kind, cluster) for kind in kinds if kind != "classical"}
+def collected(study: Study, model: Model, collector: Collector, without: Sequence[int] = ()) -> Any:
+    """A pass of its own, for sums that depend on the answers of the first."""
+    return score(study, [Request(model, [collector])], without)[0].sums[0]

@@ -7,11 +7,12 @@ import numpy as np
 from scipy.special import chdtrc, fdtrc
 
 from regreport.analysis.axes import Axes
-from regreport.analysis.scoring import Block, Collected
 from regreport.analysis.verdict import ONE_SIDED, Assumption, Check, Departure, judge
 from regreport.data.arrow import Array
-from regreport.data.rows import Sums
+from regreport.data.rows import Each, Sums
+from regreport.model.block import Block
 from regreport.model.prediction import Model
+from regreport.wording import say
 
 _SMALLEST_LEVEL = 5
 _FLOOR = 0.05  # a straight line through steeply growing spreads can end below zero
@@ -25,7 +26,8 @@ class Spreads(Sums):
     """For each axis u, the sums of u, u·|r| and u²."""
     folded: Array
     """The same for the distance from each axis's middle."""
-    levels: Collected
+    levels: Each[Array]
+    """For each factor, the count and the sum of |r| at each level."""
     squares: Array
     """The sums of e² and e⁴."""
     with_regressors: Array
@@ -42,23 +44,23 @@ def collect_spreads(axes: Axes, block: Block) -> Spreads:
     position -= 0.5 * known
     np.abs(position, out=position)
     folded = np.array([2 * position.sum(axis=1), 2 * (position @ size), 4 * (along[2] - along[0]) + known.sum()])
-    levels = Collected()
+    levels = Each[Array]()
     for node in model.design.formula.factors:
         if names := model.design.levels_of(node):
             codes = block.batch.factors[node.names[0]].recode(names)
-            levels[node.names[0]] = np.array([np.bincount(codes, w, len(names)) for w in (known, size)])
+            levels.append(np.array([np.bincount(codes, w, len(names)) for w in (known, size)]))
     squares, regressors, products = block.pearson**2, block.basis, None
     if model.weights or not model.design.formula.intercept:  # otherwise the basis is orthonormal as it is
         regressors = np.column_stack([np.full(len(size), model.fit.n**-0.5), regressors / block.root_weight[:, None]])
         products = regressors.T @ regressors
     return Spreads(
-        np.array([known.sum(), size.sum(), size @ size]),
-        along,
-        folded,
-        levels,
-        np.array([squares.sum(), squares @ squares]),
-        squares @ regressors,
-        products,
+        overall=np.array([known.sum(), size.sum(), size @ size]),
+        along=along,
+        folded=folded,
+        levels=levels,
+        squares=np.array([squares.sum(), squares @ squares]),
+        with_regressors=squares @ regressors,
+        regressors=products,
     )
 
 
@@ -72,7 +74,7 @@ def _breusch_pagan(sums: Spreads, n: int) -> list[Check]:
         explained, df = slopes @ (cross / scale), int(rank) - 1
     level = sums.squares[0] ** 2 / n
     statistic = n * (explained - level) / (sums.squares[1] - level)
-    return [Check("Breusch-Pagan χ²", statistic, [df], chdtrc(df, statistic))] if df else []
+    return [Check(say("test_breusch_pagan"), statistic, [df], chdtrc(df, statistic))] if df else []
 
 
 def _along_axes(axes: Axes, sums: Spreads, products: Array, shapes: tuple[str, str]) -> Iterator[Departure]:
@@ -93,9 +95,9 @@ def _along_axes(axes: Axes, sums: Spreads, products: Array, shapes: tuple[str, s
         yield Departure(np.exp(size), np.exp(size + ONE_SIDED * error), p_value, name, shape)
 
 
-def _between_levels(sums: Spreads) -> Iterator[Departure]:
+def _between_levels(sums: Spreads, factors: list[str]) -> Iterator[Departure]:
     n, total, squares = sums.overall
-    for name, (counts, totals) in sums.levels.items():
+    for name, (counts, totals) in dict(zip(factors, sums.levels, strict=True)).items():
         used = counts > 0
         noise = max(squares - (totals[used] ** 2 / counts[used]).sum(), 1e-12) / (n - used.sum())
         counts, totals = counts[counts >= _SMALLEST_LEVEL], totals[counts >= _SMALLEST_LEVEL]
@@ -114,6 +116,7 @@ def _between_levels(sums: Spreads) -> Iterator[Departure]:
 
 
 def equal_variance(model: Model, axes: Axes, sums: Spreads, tolerance: float) -> Assumption:
-    departures = [*_along_axes(axes, sums, sums.along, ("rising", "falling")), *_between_levels(sums)]
+    factors = [node.names[0] for node in model.design.formula.factors if model.design.levels_of(node)]
+    departures = [*_along_axes(axes, sums, sums.along, ("rising", "falling")), *_between_levels(sums, factors)]
     bowed = list(_along_axes(axes, sums, sums.folded, ("ends", "middle")))
     return judge(departures, tolerance, _breusch_pagan(sums, model.fit.n), bowed)

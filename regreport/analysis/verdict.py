@@ -6,6 +6,7 @@ from math import nan
 from typing import Literal
 
 from regreport.disclosure import Public
+from regreport.wording import say
 
 Verdict = Literal["ok", "problem", "inconclusive", "not_assessed"]
 DETECTION = 0.05 / 4
@@ -65,7 +66,7 @@ def judge(
     if rare and judge(departures, tolerance, tests).verdict != "problem":
         departures = rare
     if not departures:
-        return Assumption("not_assessed", tolerance, tests=tests, reason="the model leaves nothing to check it on")
+        return Assumption("not_assessed", tolerance, tests=tests, reason=say("reason_nothing_to_check"))
     bound = max(departure.upper_bound for departure in departures)
     detected = [d for d in departures if d.p_value * len(departures) < DETECTION and d.size > tolerance]
     worst = max(

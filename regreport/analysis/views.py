@@ -1,21 +1,25 @@
 """What the figures show: points, smooth trends and curves."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 from scipy.special import betaincinv, ndtri
 
-from regreport.analysis.axes import Axes, raw_axes
-from regreport.analysis.effects import Cases, Curve, curves
+from regreport.analysis.anova import ranked_predictors
+from regreport.analysis.assumptions import assumptions, ordered_residuals
+from regreport.analysis.axes import raw_axes, residual_axes
+from regreport.analysis.effects import Cases, Curve, curves, made_up_cases
+from regreport.analysis.influence import influence
 from regreport.analysis.normality import normal_scores
-from regreport.analysis.scoring import Block
+from regreport.analysis.questions import Context, question
 from regreport.config.expressions import Node
 from regreport.data.arrow import Array
-from regreport.data.batch import Batch, concatenate
+from regreport.data.batch import concatenate
 from regreport.disclosure import Public, Screened
-from regreport.model.learning import Study
-from regreport.model.prediction import Model, row_norms
+from regreport.model.block import Block
+from regreport.model.inference import squared_lengths
 
 POINTS_DRAWN = 5_000
 PANELS = 12
@@ -68,69 +72,114 @@ def smooth(x: Array, y: Array) -> tuple[Array, Array] | None:
     return grid, (s2 * (weights @ y) - s1 * ((weights * gaps) @ y)) / (s0 * s2 - s1**2)
 
 
-def build_views(
-    model: Model,
-    study: Study,
-    cases: Cases,
-    axes: Axes,
-    student: Array,
-    extremes: Batch,
-    ranked: list[str],
-    order: str | None,
-    added: bool,
-    suspects: list[str],
-) -> Views:
-    """`ranked` holds the predictors, the most important first; `student` is in ascending order."""
-    batch, extra = study.sample, 0
-    if study.n > POINTS_DRAWN:
-        batch, extra = concatenate([batch[~np.isin(batch.row, extremes.row)], extremes]), len(extremes)
-    block, formula = Block(model, batch), model.design.formula
-    observed, residual = block.fitted + block.residual, block.pearson / np.sqrt(np.mean(block.weight))
-    residual = residual * bool(model.fit.sse)
+@dataclass(frozen=True)
+class _Drawn:
+    """The training rows that figures show: all, or a sample and then the most extreme."""
 
-    def cloud(x: Array, y: Array, trend: bool = False, extremes: int = extra) -> Cloud:
+    block: Block
+    extremes: int
+
+    @classmethod
+    def of(cls, context: Context) -> "_Drawn":
+        sample, extremes = context.study.sample, context[influence].extremes
+        if context.study.n <= POINTS_DRAWN:
+            return cls(Block(context.model, sample), extremes=0)
+        batch = concatenate([sample[~np.isin(sample.row, extremes.row)], extremes])
+        return cls(Block(context.model, batch), extremes=len(extremes))
+
+    @cached_property
+    def residual(self) -> Array:
+        """Weighted, at the mean weight. A perfect fit has only rounding errors, which are not worth drawing."""
+        block = self.block
+        return block.pearson / np.sqrt(np.mean(block.weight)) if block.model.fit.sse else np.zeros(len(block.batch))
+
+    def cloud(self, x: Array, y: Array, trend: bool = False) -> Cloud:
         known = np.isfinite(x) & np.isfinite(y)
-        extremes, x, y = int(known[len(known) - extremes :].sum()), x[known], y[known]
-        line = smooth(x[: len(x) - extremes], y[: len(x) - extremes]) if trend else None
-        return Cloud(x, y, line, None, extremes)
+        extremes, x, y = int(known[len(known) - self.extremes :].sum()), x[known], y[known]
+        sampled = slice(len(x) - extremes)
+        return Cloud(x, y, trend=smooth(x[sampled], y[sampled]) if trend else None, extremes=extremes)
 
-    plain = slice(len(batch) - extra)
-    rank = np.argsort(observed[plain], kind="stable")
-    place = 100 * (np.arange(len(rank)) + 0.5) / len(rank)
-    centered = observed[rank] - np.average(observed[plain], weights=block.weight[plain])
+    def ascending(self) -> tuple[Cloud, Cloud]:
+        """The centred response and its residual, against the response's rank in percent."""
+        block, sampled = self.block, slice(len(self.block.batch) - self.extremes)
+        observed = block.observed[sampled]
+        order = np.argsort(observed, kind="stable")
+        place = 100 * (np.arange(len(order)) + 0.5) / len(order)
+        centred = observed[order] - np.average(observed, weights=block.weight[sampled])
+        return Cloud(place, centred), Cloud(place, block.residual[order])
+
+    def added(self, column: int) -> Cloud:
+        """What the other columns leave of this one, and of the response."""
+        fit = self.block.model.fit
+        x = self.block.basis @ fit.inverse[column] / squared_lengths(fit.inverse[column : column + 1])[0]
+        ends = np.array([x.min(), x.max()])
+        cloud = self.cloud(x, self.block.pearson + fit.slopes[column] * x)
+        return replace(cloud, trend=(ends, fit.slopes[column] * ends))
+
+
+def _varied(context: Context) -> list[str]:
+    """The numeric predictors that take more than two values, the most important first."""
+    axes = context[residual_axes]
+    distinct = dict(zip(axes.names, axes.distinct, strict=True))
+    return [name for name in context[ranked_predictors] if distinct.get(name, 0) > 2]
+
+
+def _against_predictors(context: Context, drawn: _Drawn) -> list[tuple[Node, Cloud]]:
+    """Those along which an assumption fails come first."""
+    axes = context[residual_axes]
+    suspects = [found.along for _, found in context[assumptions].items() if found.verdict == "problem"]
+    places = [axes.names.index(name) for name in sorted(_varied(context), key=lambda name: name not in suspects)]
+    values = raw_axes(axes.nodes, drawn.block)
+    return [(axes.nodes[i - 1], drawn.cloud(values[i], drawn.residual, trend=True)) for i in places[:PANELS]]
+
+
+def _pairs(context: Context, drawn: _Drawn) -> dict[tuple[str, str], Cloud]:
+    numbers, response = drawn.block.batch.numbers, context.model.design.formula.response
+    shown = [name for name in (response.names[0], *_varied(context)) if name in numbers][:MATRIX_VARIABLES]
+    return {(a, b): drawn.cloud(numbers[b], numbers[a]) for a, b in combinations(shown, 2)}
+
+
+def _one_predictor(context: Context, drawn: _Drawn) -> tuple[str, Cloud, list[Curve]] | None:
+    """Its rows in the response's own units, and the fit with each of its two intervals."""
+    model, block = context.model, drawn.block
+    predictors = model.design.formula.predictors
+    if len(predictors) != 1 or (name := predictors[0]) not in context[residual_axes].names:
+        return None
+    observed = model.scale.back(block.observed) if model.scale else block.observed
+    bands = [curve for band in ("ci", "pi") for curve in curves(context[made_up_cases], name, (0, 1), band)]
+    return name, drawn.cloud(block.batch.numbers[name], observed), bands
+
+
+def _test_rows(context: Context) -> Cloud | None:
+    if not len(context.study.test_sample):
+        return None
+    block = Block(context.model, context.study.test_sample)
+    return _Drawn(block, extremes=0).cloud(block.fitted, block.observed)
+
+
+@question()
+def views(context: Context) -> Views:
+    study, drawn, cases, order = context.study, _Drawn.of(context), context[made_up_cases], context.usage.order
+    block, student = drawn.block, context[ordered_residuals]
     ranks = _quantile_ranks(len(student))
-    band = (ndtri(betaincinv(ranks + 1, len(student) - ranks, share)) for share in (0.025, 0.975))
-    test = Block(model, study.test_sample) if len(study.test_sample) else None
-    values = dict(zip(axes.names[1:], zip(axes.nodes, raw_axes(axes.nodes, block)[1:], strict=True), strict=True))
-    varied = [name for name in ranked if name in values and axes.distinct[axes.names.index(name)] > 2]
-    shown = [name for name in (*formula.response.names[:1], *varied) if name in batch.numbers][:MATRIX_VARIABLES]
-    simple = None
-    if len(formula.predictors) == 1 and (name := formula.predictors[0]) in values:
-        y = model.scale.back(observed) if model.scale else observed
-        simple = (
-            name,
-            cloud(batch.numbers[name], y),
-            [*curves(cases, name, (0, 1)), *curves(cases, name, (0, 1), "pi")],
-        )
+    low, high = (ndtri(betaincinv(ranks + 1, len(student) - ranks, share)) for share in (0.025, 0.975))
+    slopes = [j for j in context.model.fit.columns if j] if "added_variables" in context.config.report.sections else []
     return Views(
-        sampled=len(study.sample) * (len(study.sample) < study.n),
-        observed=cloud(block.fitted, observed),
-        observed_test=cloud(test.fitted, test.fitted + test.residual, extremes=0) if test else None,
-        ascending=(cloud(place, centered, extremes=0), cloud(place, block.residual[rank], extremes=0)),
-        residuals=cloud(block.fitted, residual, True),
-        against=[
-            (values[name][0], cloud(values[name][1], residual, True))
-            for name in sorted(varied, key=lambda name: name not in suspects)[:PANELS]
-        ],
-        scale_location=cloud(block.fitted, np.sqrt(np.abs(block.student)), True),
+        sampled=len(study.sample) if len(study.sample) < study.n else 0,
+        observed=drawn.cloud(block.fitted, block.observed),
+        observed_test=_test_rows(context),
+        ascending=drawn.ascending(),
+        residuals=drawn.cloud(block.fitted, drawn.residual, trend=True),
+        against=_against_predictors(context, drawn),
+        scale_location=drawn.cloud(block.fitted, np.sqrt(np.abs(block.student)), trend=True),
         quantiles=Cloud(normal_scores(ranks, len(student)), student[ranks].astype(float)),
-        quantile_band=(next(band), next(band)),
-        in_order=cloud(batch.numbers[order], residual, True) if order else None,
-        leverage=cloud(block.leverage, block.rstudent),
-        pairs={(a, b): cloud(batch.numbers[b], batch.numbers[a]) for i, a in enumerate(shown) for b in shown[i + 1 :]},
-        simple=simple,
-        effects={name: curves(cases, name) for name in _bent(cases, ranked)},
-        added=[(j, _added(block, j, cloud)) for j in [j for j in model.fit.columns if j][: PANELS * added]],
+        quantile_band=(low, high),
+        in_order=drawn.cloud(block.batch.numbers[order], drawn.residual, trend=True) if order else None,
+        leverage=drawn.cloud(block.leverage, block.rstudent),
+        pairs=_pairs(context, drawn),
+        simple=_one_predictor(context, drawn),
+        effects={name: curves(cases, name) for name in _bent(cases, context[ranked_predictors])},
+        added=[(j, drawn.added(j)) for j in slopes[:PANELS]],
     )
 
 
@@ -150,11 +199,3 @@ def _bent(cases: Cases, ranked: list[str]) -> list[str]:
         if curved or (cases.partners[name] and not set(cases.partners[name]) & set(chosen)):
             chosen.append(name)
     return chosen[:PANELS]
-
-
-def _added(block: Block, column: int, cloud: Callable[[Array, Array], Cloud]) -> Cloud:
-    """What the other columns leave of this one, and of the response."""
-    fit = block.model.fit
-    x = block.basis @ fit.inverse[column] / row_norms(fit.inverse[column : column + 1])[0]
-    ends = np.array([x.min(), x.max()])
-    return replace(cloud(x, block.pearson + fit.slopes[column] * x), trend=(ends, fit.slopes[column] * ends))

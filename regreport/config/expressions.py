@@ -10,21 +10,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from regreport import limits
+from regreport.functions.table import BASES, FUNCTIONS, LEARNING, Option
 from regreport.text import suggest
 
-ELEMENTWISE = ("log", "log2", "log10", "log1p", "sqrt", "exp", "abs", "I", "missing")
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
-# Functions that learn from the training rows, with their further arguments and defaults.
-LEARNING: dict[str, dict[str, int]] = {
-    "center": {},
-    "scale": {},
-    "poly": {"degree": 1, "raw": 0},
-    "ns": {"df": 3},
-    "bs": {"df": 0, "degree": 3},
-}
-BASES = ("poly", "ns", "bs")
 
-_SYNONYMS = {"factor": "C", "as.factor": "C", "cr": "ns", "ln": "log", "is.na": "missing"}
+# C() is no function of numbers: it tells the design to make dummies.
+_CALLS = {spelling.lower(): name for name, own in FUNCTIONS.items() for spelling in (name, *own.synonyms)}
+_CALLS |= dict.fromkeys(("c", "factor", "as.factor"), "C")
 _SPELLINGS = {"**": "^", "=": "==", "<>": "!=", "&&": "and", "&": "and", "||": "or", "|": "or", "!": "not"}
 _SPELLINGS |= {"%in%": "in", "−": "-", "≥": ">=", "≤": "<="}
 _POWER = {"or": 1, "and": 2, "not": 3, "in": 4, "+": 5, "-": 5, "*": 6, "/": 6, "neg": 7, "^": 8}
@@ -79,14 +72,21 @@ class Node:
         if self.op in _POWER:
             sign = "^" if self.op == "^" else f" {self.op} "
             return operand(0, self.op == "^") + sign + operand(1, self.op != "^")
-        parts = [arg.spell(name) for arg in self.args] + [str(option) for option in self.options]
-        if self.op == "poly":
-            parts[2:] = ["raw=TRUE"] * self.options[1]
+        parts = [arg.spell(name) for arg in self.args]
+        for option, value in zip(_options_of(self.op), self.options, strict=True):
+            if not option.is_flag:
+                parts.append(str(value))
+            elif value:
+                parts.append(f"{option.name}=TRUE")
         return f"[{', '.join(parts)}]" if self.op == "list" else f"{self.op}({', '.join(parts)})"
 
     def __str__(self) -> str:
         """Text that parses back to this node."""
         return self.spell(quote)
+
+
+def _options_of(function: str) -> tuple[Option, ...]:
+    return FUNCTIONS[function].options if function in FUNCTIONS else ()
 
 
 def column(name: str) -> Node:
@@ -186,11 +186,10 @@ class Parser:
         self.tokens.pop()
         if kind == "quoted" or not self.accept("("):
             return column(self.resolve(value))
-        known = {name.lower(): name for name in (*ELEMENTWISE, *LEARNING, "C")} | _SYNONYMS
-        function = known.get(value.lower().removeprefix("np."))
+        function = _CALLS.get(value.lower().removeprefix("np."))
         if function is None:
             raise ValueError(
-                f"There is no function {value!r}. {suggest(value, dict.fromkeys(known.values()))} "
+                f"There is no function {value!r}. {suggest(value, dict.fromkeys(_CALLS.values()))} "
                 "If it is part of a column's name, put the name in `backticks`."
             )
         argument = self.expression()
@@ -202,33 +201,39 @@ class Parser:
         return Node(function, (argument,), options=options)
 
     def _options(self, function: str) -> tuple[int, ...]:
-        options = dict(LEARNING.get(function, {}))
-        unset = list(options)
+        options = _options_of(function)
+        given: dict[str, int] = {}
+        unset = [option.name for option in options]
         while self.accept(","):
             key = unset[0] if unset else ""
             if self.peek(1) == ("symbol", "=="):
                 key = self.tokens.pop()[1]
                 self.tokens.pop()
             if key not in unset:
-                raise ValueError(f"{function}() takes {' and '.join(['one column', *options])}, and no more.")
+                takes = " and ".join(["one column", *(option.name for option in options)])
+                raise ValueError(f"{function}() takes {takes}, and no more.")
             word = {"true": "1", "t": "1", "false": "0", "f": "0"}.get(self.peek()[1].lower(), self.peek()[1])
             if not re.fullmatch("[0-9]{1,9}", word):
                 raise self.unexpected(f"a whole number for {key}")
             self.tokens.pop()
             unset.remove(key)
-            options[key] = int(word)
+            given[key] = int(word)
         self.expect(")")
-        if function == "bs":
-            options["df"] = options["df"] or options["degree"]
-        ranges = {
-            "degree": (1, limits.POLYNOMIAL_DEGREE),
-            "df": (options.get("degree", 1), limits.SPLINE_DF),
-            "raw": (0, 1),
-        }
-        for key, number in options.items():
-            if not ranges[key][0] <= number <= ranges[key][1]:
-                raise ValueError("The {} of {}() must be from {} to {}.".format(key, function, *ranges[key]))
-        return tuple(options.values())
+        return _completed(function, given)
+
+
+def _completed(function: str, given: dict[str, int]) -> tuple[int, ...]:
+    """Every option of a call, with defaults filled in and ranges checked."""
+    options = _options_of(function)
+    values = {own.name: own.default for own in options if isinstance(own.default, int)} | given
+
+    def number(setting: int | str) -> int:
+        return values[setting] if isinstance(setting, str) else setting
+
+    for option in options:
+        if not number(option.least) <= values.setdefault(option.name, number(option.default)) <= option.most:
+            raise ValueError(f"The {option.name} of {function}() must be from {number(option.least)} to {option.most}.")
+    return tuple(values[option.name] for option in options)
 
 
 def _check_depth(depth: int) -> None:

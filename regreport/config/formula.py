@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from regreport import limits
-from regreport.config.expressions import BASES, LEARNING, Node, Parser, check_operands, column
+from regreport.config.expressions import Node, Parser, check_operands, column
+from regreport.functions.table import BASES, LEARNING
 
 Term = tuple[Node, ...]
 

@@ -13,13 +13,12 @@ from regreport.data.batch import Batch
 from regreport.data.cells import read_date, read_level, read_number
 from regreport.data.measures import read_measure
 from regreport.errors import ConfigError
+from regreport.functions.table import FUNCTIONS
 
 Learned = Mapping[str, Sequence[float]]
 
 _OPERATIONS: dict[str, Callable[..., Any]] = {
     "+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": operator.pow, "neg": np.negative,
-    "log": np.log, "log2": np.log2, "log10": np.log10, "log1p": np.log1p, "sqrt": np.sqrt, "exp": np.exp,
-    "abs": np.abs, "I": np.asarray,
     "not": lambda a: 1 - np.sign(np.abs(a)),
     "and": lambda a, b: np.where((a == 0) | (b == 0), 0, np.sign(np.abs(a * b))),
     "or": lambda a, b: np.where((np.abs(a) > 0) | (np.abs(b) > 0), 1, np.abs(a) + np.abs(b)),
@@ -55,13 +54,11 @@ class _Evaluation:
                 return np.float64(node.value)
             case "text":
                 return _literal(node.value, self.root)
-            case "center" | "scale":
-                mean, spread = self.learned[str(node)]
-                return (self.value(node.args[0]) - mean) / (spread if node.op == "scale" else 1)
             case "missing" if node.args[0].op == "name" and node.args[0].value in self.batch.factors:
-                return (self.batch.factors[node.args[0].value].codes < 0) * 1.0
-            case "missing":
-                return np.isnan(self.value(node.args[0])) * 1.0
+                return (self.batch.factors[node.args[0].value].codes < 0).astype(float)
+            case op if op in FUNCTIONS:
+                state = self.learned[str(node)] if FUNCTIONS[op].learn else ()
+                return FUNCTIONS[op].apply(self.value(node.args[0]), node.options, state)
             case "in":
                 return np.max([self.full(self.compare("==", node.args[0], item)) for item in node.args[1].args], axis=0)
             case op if op in COMPARE:

@@ -40,6 +40,14 @@ class Greatest:
         return self
 
 
+class Each(list[T]):
+    """Results that share a pass. They merge item by item."""
+
+    def __iadd__(self, other: Iterable[T]) -> Self:  # type: ignore[override, misc]
+        self[:] = map(iadd, self, other)
+        return self
+
+
 def _over_part(work: Callable[[Batch], T], size: int, part: Part) -> list[T]:
     results = (work(block) for batch in part() for block in batch.blocks(size))
     with np.errstate(all="ignore"):  # an undefined statistic is NaN, and is reported as such

@@ -105,9 +105,17 @@ class _Files:
         return parts
 
 
-def scan(config: Config, files: Sequence[Opener], test_files: Sequence[Opener], pool: Pool, store: Store) -> Table:
+def scan(
+    config: Config,
+    files: Sequence[Opener],
+    test_files: Sequence[Opener],
+    pool: Pool,
+    store: Store,
+    wanted: Mapping[str, str],
+) -> Table:
+    """`wanted` holds the columns that questions need, each with its key in the config."""
     first = files[0]()
-    usage = find_usage(config, first)
+    usage = find_usage(config, first, wanted)
     spelling, columns = _plan(config, usage, first, files[1:])
     check_comparisons(usage, columns)
     openers = [files[0] if pool.remote else lambda: first, *files[1:], *test_files]

@@ -84,6 +84,11 @@ def _agrees(value: float, statistic: str, members: Array) -> bool:
     return bool(abs(_STATISTICS[statistic](members) - value) <= slack + 1e-6 * abs(value))
 
 
+def _is_as_large_as_a_total(value: float, members: Array) -> bool:
+    size = abs(members.sum())
+    return bool(0.8 * size < abs(value) < 1.5 * size or abs(value) > max(0.8 * size, 5 * np.abs(members).max()))
+
+
 class _Sheet:
     def __init__(self, numbers: Array, labels: Sequence[Factor], suspects: Array) -> None:
         self.numbers, self.labels = numbers, labels
@@ -146,7 +151,7 @@ class _Sheet:
         """As a total is when some of its members have been taken out of the file."""
         for members in self.members(row, alone=True):
             cells = list(self._telling(row, members))
-            near = sum(0.8 * abs(values.sum()) < abs(value) < 1.5 * abs(values.sum()) for value, values in cells)
+            near = sum(_is_as_large_as_a_total(value, values) for value, values in cells)
             if len(members) >= 5 and near and 2 * near >= len(cells):
                 return True
         return False

@@ -109,7 +109,8 @@ def _decimal_mark(own: Evidence, file: _File) -> str | None:
 def _may_list_choices(own: Evidence, file: _File) -> bool:
     """Every comma in the file is in a cell such as `1,3`, and they are not all halves."""
     commas = file.numeric.decimal_marks[","] - file.numeric.choices.total()
-    return not commas and any(not text.endswith(",5") for text in own.choices)
+    only_choices = own.choices.total() == own.decimal_marks[","] and not own.open_marks[","]
+    return only_choices and not commas and any(not text.endswith(",5") for text in own.choices)
 
 
 @dataclass(frozen=True)

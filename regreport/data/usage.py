@@ -1,6 +1,6 @@
 """The config's column names, settled against the data, and the part that each column plays."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from regreport.config.expressions import Node, parse_filter
@@ -24,6 +24,8 @@ class Usage:
     side: str | None = None
     group: str | None = None
     by: tuple[str, ...] = ()
+    further: tuple[str, ...] = ()
+    """Columns that a question reads and that have no other part. A row may lack them."""
 
     @property
     def formulas(self) -> tuple[Formula, ...]:
@@ -39,7 +41,7 @@ class Usage:
     @property
     def names(self) -> list[str]:
         tested = self.filter.names if self.filter else ()
-        return list(dict.fromkeys(filter(None, (*self.required, *tested, *self.by, self.id))))
+        return list(dict.fromkeys(filter(None, (*self.required, *tested, *self.by, self.id, *self.further))))
 
     def nodes(self) -> Iterator[Node]:
         for formula in self.formulas:
@@ -68,7 +70,7 @@ def wanted_names(config: Config) -> list[str]:
     return [*parse_formula(config.model.formula_text).names, *roles, *config.by]
 
 
-def find_usage(config: Config, source: Source) -> Usage:
+def find_usage(config: Config, source: Source, wanted: Mapping[str, str]) -> Usage:
     """A column goes by the config's first spelling of it, so that the file's letter case changes nothing."""
     spellings: dict[int, str] = {}
 
@@ -94,7 +96,9 @@ def find_usage(config: Config, source: Source) -> Usage:
             variable = declared.get(name := resolve(given, "data.missing"), Variable())
             declared[name] = variable.model_copy(update={"missing": [*variable.missing, *codes]})
 
-    others = (spellings.get(place, name) for place, name in enumerate(source.columns))
+    others = (
+        spellings.get(place, name) for place, name in enumerate(source.columns) if not source.is_saved_index(name)
+    )
     dot = [name for name in others if name and name not in (*roles.values(), *by)]
     formula = formula_of(config.model.formula_text, key, dot)
     for name in formula.names:
@@ -106,4 +110,6 @@ def find_usage(config: Config, source: Source) -> Usage:
             raise ConfigError(f"compare.{name}", cause, "Use the same response, or a transform of it.")
     test = config.data.filter
     condition = parse_filter(test, lambda name: resolve(name, "data.filter")) if test else None
-    return Usage(formula, compared, declared, condition, by=by, **roles)
+    usage = Usage(formula, compared, declared, condition, by=by, further=(), **roles)
+    further = (resolve(name, key) for name, key in wanted.items())
+    return replace(usage, further=tuple(name for name in further if name not in usage.names))

@@ -8,13 +8,13 @@ from math import prod
 
 import numpy as np
 
-from regreport.config.expressions import BASES, Node
+from regreport.config.expressions import Node
 from regreport.config.formula import Formula, Term
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.data.evaluate import evaluate
 from regreport.disclosure import Public
-from regreport.model.bases import basis, basis_width
+from regreport.functions.table import BASES
 
 INTERCEPT = "Intercept"
 
@@ -91,7 +91,7 @@ class Design:
     def _parts(self, node: Node, full: bool) -> tuple[str, ...]:
         if levels := self.levels_of(node):
             return levels if full or len(levels) == 1 else levels[1:]  # one level is found aliased later
-        return tuple(map(str, range(1, basis_width(node) + 1))) if node.op in BASES else ("",)
+        return tuple(map(str, range(1, node.options[0] + 1))) if node.op in BASES else ("",)
 
     @cached_property
     def width(self) -> int:
@@ -114,6 +114,7 @@ class Design:
         return names
 
     def values(self, node: Node, batch: Batch) -> Array:
+        """For a basis, a row for each of its columns."""
         return evaluate(node, batch, self.learned)
 
     def matrix(self, batch: Batch, response: bool = True) -> Array:
@@ -143,6 +144,6 @@ class Design:
         if levels := self.levels_of(node):
             yield from (1.0 * (codes[node] == code) for code in range(len(levels) - len(parts), len(levels)))
         elif node.op in BASES:
-            yield from basis(node, self.values(node.args[0], batch), self.learned[str(node)])
+            yield from self.values(node, batch)
         else:
             yield batch.numbers[node.value] if node.op == "name" else self.values(node, batch)

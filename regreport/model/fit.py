@@ -10,7 +10,7 @@ from scipy.linalg import solve_triangular
 
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
-from regreport.data.rows import BLOCK_ROWS, LIGHT
+from regreport.data.rows import BLOCK_ROWS, LIGHT, Each
 from regreport.data.split import Splitter
 from regreport.disclosure import Public
 from regreport.model.design import Design
@@ -48,7 +48,8 @@ class Fit:
 
     def predict(self, matrix: Array) -> Array:
         """On the shifted scale, and NaN where these rows say nothing about the answer."""
-        fitted: Array = matrix[:, :-1] @ self.slopes + 0 * matrix[:, 0]
+        fitted: Array = matrix[:, :-1] @ self.slopes
+        fitted[np.isnan(matrix[:, 0])] = np.nan  # a new level; BLAS may skip a column whose slope is zero
         if self.null.size:
             fitted[(np.abs(matrix[:, :-1] @ self.null) > 1).any(axis=1)] = np.nan
         return fitted
@@ -81,7 +82,16 @@ def solve(triangle: Triangle, columns: Iterable[int], shift: Sequence[float] = (
     residual = abs(upper[-1, -1])
     sse = float(residual**2) if residual > _PERFECT * norms[-1] + noise[-1] else 0.0
     inverse = np.ascontiguousarray(solution[:, : len(kept)])
-    return Fit(rows, aliased, inverse, upper[kept, -1], solution[:, -1].copy(), null, sse, triangle.n)
+    return Fit(
+        columns=rows,
+        aliased=aliased,
+        inverse=inverse,
+        effects=upper[kept, -1],
+        slopes=solution[:, -1].copy(),
+        null=null,
+        sse=sse,
+        n=triangle.n,
+    )
 
 
 @dataclass
@@ -104,23 +114,30 @@ def block_rows(design: Design) -> int:
     return min(BLOCK_ROWS, max(2048, 2_000_000 // design.width))
 
 
-def _factorise(design: Design, splitter: Splitter, weights: str | None, without: Array, batch: Batch) -> Folds:
+def _factorise(
+    designs: Sequence[Design], splitter: Splitter, weights: str | None, without: Array, batch: Batch
+) -> Each[Folds]:
     fold = splitter.fold(batch)
     if len(without):
         fold[np.isin(batch.row, without)] = splitter.folds
-    triangles = [Triangle.empty(design.width + 1) for _ in range(splitter.folds)]
+    found = Each(Folds([Triangle.empty(design.width + 1) for _ in range(splitter.folds)]) for design in designs)
     bare = Batch(batch.row, batch.numbers, batch.factors)
-    for index, triangle in enumerate(triangles):
-        for block in bare[fold == index].blocks(block_rows(design)):
-            matrix = design.matrix(block)
-            if weights:
-                matrix *= np.sqrt(block.numbers[weights])[:, None]
-                triangle.log_weights += float(np.log(block.numbers[weights]).sum())
-            triangle.upper = absorb(triangle.upper, matrix)
-            triangle.n += len(block)
-    return Folds(triangles)
+    for index in range(splitter.folds):
+        members = bare[fold == index]
+        for design, folds in zip(designs, found, strict=True):
+            for block in members.blocks(block_rows(design)):
+                _absorb(folds.triangles[index], design.matrix(block), block.numbers[weights] if weights else None)
+    return found
 
 
-def factorise(design: Design, study: Study, without: Sequence[int] = ()) -> Folds:
-    """One triangle for each cross-validation fold of the training rows."""
-    return study.rows.reduce(partial(_factorise, design, study.splitter, study.weights, np.array(without)), LIGHT)
+def _absorb(triangle: Triangle, matrix: Array, weights: Array | None) -> None:
+    if weights is not None:
+        matrix *= np.sqrt(weights)[:, None]
+        triangle.log_weights += float(np.log(weights).sum())
+    triangle.n += len(matrix)
+    triangle.upper = absorb(triangle.upper, matrix)
+
+
+def factorise(designs: Sequence[Design], study: Study, without: Sequence[int] = ()) -> list[Folds]:
+    """In one pass, a triangle for each design and each cross-validation fold of the training rows."""
+    return study.rows.reduce(partial(_factorise, designs, study.splitter, study.weights, np.array(without)), LIGHT)

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from regreport import limits
-from regreport.config.expressions import BASES, LEARNING, Node
+from regreport.config.expressions import Node
 from regreport.config.formula import Formula
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch, concatenate
@@ -19,7 +19,7 @@ from regreport.data.evaluate import Learned, evaluate
 from regreport.data.rows import LIGHT, Rows, Sums
 from regreport.data.split import Splitter
 from regreport.errors import ConfigError, DataError, ModelError
-from regreport.model.bases import learn_basis
+from regreport.functions.table import BASES, FUNCTIONS
 from regreport.model.design import Design
 from regreport.text import count, listing, suggest
 
@@ -74,14 +74,28 @@ def open_study(
     columns: Mapping[str, Column],
     formulas: Sequence[Formula],
     weights: str | None,
-    sizes: tuple[int, int],
+    *,
+    n: int,
+    n_test: int,
+    fewest_rows: int,
 ) -> Study:
     names = {name: None for formula in formulas for name in formula.predictors if columns[name].factor}
-    census = rows.reduce(partial(_census, splitter, list(names), SAMPLE_ROWS / sizes[0]), LIGHT)
+    census = rows.reduce(partial(_census, splitter, list(names), SAMPLE_ROWS / n), LIGHT)
     sample = concatenate(census.samples)
     trains = splitter.trains(sample)
     census.samples = []
-    return Study(rows, splitter, columns, weights, *sizes, census, sample[trains], sample[~trains])
+    return Study(
+        rows=rows,
+        splitter=splitter,
+        columns=columns,
+        weights=weights,
+        n=n,
+        n_test=n_test,
+        census=census,
+        sample=sample[trains],
+        test_sample=sample[~trains],
+        fewest_rows=fewest_rows,
+    )
 
 
 def levels_of(column: Column, census: Census) -> tuple[str, ...]:
@@ -103,9 +117,9 @@ def learn(formula: Formula, study: Study) -> Design:
         raise ModelError("model", cause, "Use fewer terms, or merge levels.")
     roots = [node for node in (formula.response, *formula.factors) if node not in categorical]
     for node in dict.fromkeys(node for root in roots for node in root.walk()):
-        if node.op in LEARNING:
+        if node.op in FUNCTIONS and (learn_state := FUNCTIONS[node.op].learn):
             _check_defined(node.args[0], study, design.learned)
-            design.learned[str(node)] = _state(node, study, design.learned)
+            design.learned[str(node)] = learn_state(_Training(node, study, design.learned), node.options)
     for root in roots:
         if root.op not in BASES:
             _check_defined(root, study, design.learned)
@@ -143,15 +157,31 @@ def _chosen(node: Node, splitter: Splitter, learned: Learned, share: float, batc
     return [evaluate(node, batch, learned)[splitter.trains(batch) & splitter.sampled(batch, share)]]
 
 
-def _state(node: Node, study: Study, learned: Learned) -> list[float]:
-    given = node.args[0], study.splitter, learned
-    if node.op in BASES:
-        values = np.concatenate(study.rows.reduce(partial(_chosen, *given, BASIS_ROWS / study.n)))
-        return learn_basis(node, values, study.fewest_rows)
-    origin = float(np.median(evaluate(node.args[0], study.sample, learned)))
-    total, squares = study.rows.reduce(partial(_moments, *given, origin), LIGHT)
-    spread = np.sqrt(max(squares - total**2 / study.n, 0) / max(study.n - 1, 1))
-    return [origin + float(total) / study.n, float(spread) or 1.0]
+@dataclass(frozen=True)
+class _Training:
+    node: Node
+    study: Study
+    learned: Learned
+
+    @property
+    def call(self) -> str:
+        return str(self.node)
+
+    @property
+    def fewest_rows(self) -> int:
+        return self.study.fewest_rows
+
+    def values(self) -> Array:
+        study = self.study
+        work = partial(_chosen, self.node.args[0], study.splitter, self.learned, BASIS_ROWS / study.n)
+        return np.concatenate(study.rows.reduce(work))
+
+    def mean_and_sd(self) -> list[float]:
+        study, argument = self.study, self.node.args[0]
+        origin = float(np.median(evaluate(argument, study.sample, self.learned)))
+        total, squares = study.rows.reduce(partial(_moments, argument, study.splitter, self.learned, origin), LIGHT)
+        spread = np.sqrt(max(squares - total**2 / study.n, 0) / max(study.n - 1, 1))
+        return [origin + float(total) / study.n, float(spread) or 1.0]
 
 
 def _shift(design: Design, matrix: Array) -> list[float]:

@@ -4,20 +4,15 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from regreport.config.expressions import BASES, Node
+from regreport.config.expressions import Node
 from regreport.config.formula import Term
 from regreport.data.columns import Column
+from regreport.functions.table import BASES, FUNCTIONS
 from regreport.model.design import Design
 from regreport.text import brief, day
 from regreport.wording import say
 
-_MESSAGES = {
-    "center": "name_centred",
-    "scale": "name_standardised",
-    "ns": "name_spline",
-    "bs": "name_spline",
-    "poly": "name_polynomial",
-}
+_MESSAGES = {name: f"name_{function.label}" for name, function in FUNCTIONS.items() if function.label}
 _PLURAL = r"[a-z ]{2,}[^siu]s"
 _POWERS = {"2": "²", "3": "³"}
 
@@ -63,7 +58,7 @@ class Names:
         ]
 
     def _cell(self, node: Node, part: str) -> str:
-        if node.op in BASES:
+        if node.op in BASES and node.op in _MESSAGES:
             return say(f"{_MESSAGES[node.op]}_part", name=self.factor(node.args[0]), part=part)
         return say("name_level", name=self.factor(node), level=part) if part else self.factor(node)
 

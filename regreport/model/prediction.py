@@ -4,24 +4,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import stdtrit
 
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.disclosure import Public
-from regreport.model.covariance import Covariance
 from regreport.model.design import Design
 from regreport.model.fit import Fit
+from regreport.model.inference import Covariance, Inference, squared_lengths
+from regreport.model.intervals import Limits, Outlook, classical_limits
 from regreport.model.scale import Scale, scale_of
-
-
-def critical(confidence: float, df: float) -> float:
-    return float(stdtrit(df, (1 + confidence) / 2))
-
-
-def row_norms(matrix: Array) -> Array:
-    """Squared."""
-    return np.asarray(np.einsum("ij,ij->i", matrix, matrix))
 
 
 @dataclass(frozen=True)
@@ -51,21 +42,10 @@ class Model:
         return slopes
 
     @cached_property
-    def root(self) -> Array:
-        """Each coefficient as a contrast of the fit's orthonormal basis."""
+    def inference(self) -> Inference:
         root = self.fit.inverse.copy()
         root[0] -= self.shift[:-1] @ root
-        return root
-
-    def errors(self, contrasts: Array, covariance: Covariance | None = None) -> Array:
-        meat = (covariance or self.covariance).meat
-        variances = np.maximum(np.einsum("ij,ij->i", contrasts @ meat, contrasts), 0)
-        # A sandwich sees no error in what one cluster alone determines. That is ignorance, not certainty.
-        return np.where(variances < 1e-12 * self.fit.variance * row_norms(contrasts), np.nan, np.sqrt(variances))
-
-    @property
-    def critical(self) -> float:
-        return critical(self.confidence, self.covariance.df)
+        return Inference(self.fit, self.covariance, self.confidence, coefficients=self.coefficients, root=root)
 
     def weights_of(self, batch: Batch) -> Array:
         """NaN where a weighted model meets a row with no weight."""
@@ -74,23 +54,30 @@ class Model:
         weights = batch.numbers.get(self.weights, np.full(len(batch), np.nan))
         return np.where(weights > 0, weights, np.nan)
 
-    def predict(self, batch: Batch) -> dict[str, Array]:
+    def outlook(self, fitted: Array, weight: Array, distance: Array) -> Outlook:
+        """For new rows. `distance` is the leverage that each would have at a weight of 1."""
+        return Outlook(fitted, spread=np.sqrt(self.fit.variance * (1 / weight + distance)), df=self.fit.df)
+
+    def limits(self, outlook: Outlook) -> Limits:
         """The prediction interval is classical, whichever standard errors the confidence interval uses."""
+        return classical_limits(outlook, self.confidence)
+
+    def predict(self, batch: Batch) -> dict[str, Array]:
+        """Columns under the names that tables and exports share."""
         matrix = self.design.matrix(batch, response=False)
         fitted = self.fit.predict(matrix) + self.shift[-1]
         fitted[~np.isfinite(fitted)] = np.nan
         basis = matrix[:, :-1] @ self.fit.inverse
-        distance = row_norms(basis) + 0 * fitted
-        se_fit = self.errors(basis) + 0 * fitted
-        reach = np.sqrt(self.fit.variance * (1 / self.weights_of(batch) + distance))
-        mean, case = self.critical * se_fit, critical(self.confidence, self.fit.df) * reach
+        distance = np.where(np.isnan(fitted), np.nan, squared_lengths(basis))
+        mean = self.inference.along(basis, fitted)
+        case = self.limits(self.outlook(fitted, self.weights_of(batch), distance))
         scored = {
             "fitted": fitted,
-            "se_fit": se_fit,
-            "ci_low": fitted - mean,
-            "ci_high": fitted + mean,
-            "pi_low": fitted - case,
-            "pi_high": fitted + case,
+            "se_fit": mean.std_error,
+            "ci_low": mean.ci_low,
+            "ci_high": mean.ci_high,
+            "pi_low": fitted + case.low,
+            "pi_high": fitted + case.high,
         }
         return scored | self._in_original_units(scored) | {"distance": distance}
 
@@ -99,10 +86,8 @@ class Model:
             return {}
         original = {"fitted_original": self.scale.back(scored["fitted"])}
         for interval in ("ci", "pi"):
-            ends = np.sort([self.scale.back(scored[f"{interval}_{end}"]) for end in ("low", "high")], axis=0)
-            if self.scale.power < 0:  # an interval around zero has no finite inverse
-                ends[:, scored[f"{interval}_low"] * scored[f"{interval}_high"] <= 0] = np.nan
-            original |= {f"{interval}_low_original": ends[0], f"{interval}_high_original": ends[1]}
+            low, high = self.scale.interval(scored[f"{interval}_low"], scored[f"{interval}_high"])
+            original |= {f"{interval}_low_original": low, f"{interval}_high_original": high}
         if self.smearing:
             original["mean_original"] = original["fitted_original"] * self.smearing
         return original

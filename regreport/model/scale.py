@@ -27,6 +27,12 @@ class Scale:
             return np.asarray(np.exp(values * self.base) - self.offset)
         return (values if abs(self.power) == 1 else np.maximum(values, 0)) ** (1 / self.power)
 
+    def interval(self, low: Array, high: Array) -> tuple[Array, Array]:
+        ends = np.sort([self.back(low), self.back(high)], axis=0)
+        if self.power < 0:  # an interval around zero has no finite inverse
+            ends[:, low * high <= 0] = np.nan
+        return ends[0], ends[1]
+
     def log_jacobian(self, values: Array) -> Array:
         if self.power == 1:
             return np.zeros_like(values)

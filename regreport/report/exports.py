@@ -17,12 +17,12 @@ import pyarrow.csv
 
 from regreport.analysis.deciles import whole
 from regreport.analysis.observations import DELETION, dfbetas, observe
-from regreport.analysis.scoring import Block
 from regreport.data import arrow
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch, Factor
 from regreport.data.columns import Column
 from regreport.data.split import Splitter
+from regreport.model.block import Block
 from regreport.model.fit import block_rows
 from regreport.model.prediction import Model
 from regreport.parallel import Pool

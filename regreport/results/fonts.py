@@ -9,9 +9,10 @@ from typing import Any
 
 from font_source_sans_pro import font_directory
 
+from regreport.analysis.finding import Finding
 from regreport.config.schema import Config
 from regreport.results.stored import saved_fields
-from regreport.results.types import Finding, Results
+from regreport.results.types import Results
 from regreport.wording import say
 
 TEXT_FACE = Path(font_directory, "SourceSansPro-Regular.ttf")

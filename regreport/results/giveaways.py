@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from regreport.config.expressions import BASES, Node
+from regreport.config.expressions import Node
 from regreport.config.formula import Term
 from regreport.data.arrow import mix
 from regreport.data.batch import Batch
@@ -15,6 +15,7 @@ from regreport.data.rows import LIGHT, Sums
 from regreport.data.split import Splitter
 from regreport.disclosure import FEWEST_ROWS
 from regreport.errors import DataError
+from regreport.functions.table import BASES
 from regreport.model.design import Design, term_name
 from regreport.model.learning import Study
 from regreport.results.types import Results

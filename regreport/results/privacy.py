@@ -14,7 +14,8 @@ import numpy as np
 
 from regreport.analysis.comparison import Candidate
 from regreport.analysis.describe import Description
-from regreport.analysis.influence import Sensitivity
+from regreport.analysis.sensitivity import Sensitivity
+from regreport.analysis.setting import Specification
 from regreport.analysis.views import Cloud, Views
 from regreport.config.expressions import Node
 from regreport.config.formula import Formula
@@ -27,7 +28,7 @@ from regreport.disclosure import FEWEST_ROWS, Mark
 from regreport.errors import RegreportError
 from regreport.model.learning import Census, Study
 from regreport.results.redaction import redacted_filter, redacted_note
-from regreport.results.types import Results, Specification
+from regreport.results.types import Results
 
 T = TypeVar("T")
 Rule = Callable[[Any, Results], dict[str, Any]]

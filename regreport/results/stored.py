@@ -14,9 +14,9 @@ from regreport.analysis.fields import UNSAVED
 from regreport.config.formula import parse_formula
 from regreport.data.columns import Column
 from regreport.errors import DataError
-from regreport.model.covariance import Covariance
 from regreport.model.design import Design
 from regreport.model.fit import Fit
+from regreport.model.inference import Covariance
 from regreport.model.prediction import Model
 
 FORMAT = 2
@@ -90,5 +90,5 @@ def model_from(content: Json) -> tuple[Model, dict[str, Column], str | None]:
     covariance = Covariance(**content["covariance"] | {"meat": np.array(content["covariance"]["meat"], float)})
     model = Model(design, fit, covariance, float(content["confidence"]), content["weights"], content["smearing"])
     columns = {column.name: column for column in TypeAdapter(list[Column]).validate_python(content["columns"])}
-    model.errors(model.root + model.coefficients[:, None])  # fails unless the shapes agree
+    model.inference.each_coefficient()  # fails unless the shapes agree
     return model, {name: columns[name] for name in (*design.formula.predictors, *columns)}, content["id"]

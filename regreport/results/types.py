@@ -1,34 +1,44 @@
-"""The results of one analysis. Their fields are the keys of results.json."""
+"""The results of one analysis. Their fields are the keys of results.json, and register the questions asked."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
 
-from regreport.analysis.anova import Coefficient, FitSummary, TermTest
-from regreport.analysis.assumptions import Assumptions
+from regreport.analysis import setting
+from regreport.analysis.anova import (
+    Coefficient,
+    FitSummary,
+    TermTest,
+    coefficients,
+    fit_summary,
+    ranked_predictors,
+    term_tests,
+)
+from regreport.analysis.assumptions import Assumptions, assumptions, response_power
 from regreport.analysis.boxcox import BoxCox
-from regreport.analysis.collinearity import Collinearity
-from regreport.analysis.comparison import Comparison
+from regreport.analysis.calibration import Calibration, calibration
+from regreport.analysis.collinearity import Collinearity, collinearity
+from regreport.analysis.comparison import Comparison, comparison
 from regreport.analysis.crossvalidation import CrossValidation
-from regreport.analysis.deciles import Deciles
-from regreport.analysis.describe import Description
-from regreport.analysis.effects import Effect
-from regreport.analysis.fields import unsaved
-from regreport.analysis.hypotheses import Hypothesis
-from regreport.analysis.influence import Influence, Sensitivity
-from regreport.analysis.oddities import Oddities
+from regreport.analysis.deciles import Deciles, deciles
+from regreport.analysis.describe import Description, description
+from regreport.analysis.effects import Effect, effects
+from regreport.analysis.finding import Finding
+from regreport.analysis.hypotheses import Hypothesis, hypotheses
+from regreport.analysis.influence import Influence, influence
+from regreport.analysis.oddities import Oddities, oddities
+from regreport.analysis.questions import asked
 from regreport.analysis.selection import Selected
-from regreport.analysis.validation import Calibration, Performance
-from regreport.analysis.views import Views
+from regreport.analysis.sensitivity import Sensitivity, sensitivity
+from regreport.analysis.setting import RowCounts, Specification, SplitUsed
+from regreport.analysis.validation import Performance, cross_validation, training, validation
+from regreport.analysis.views import Views, views
 from regreport.data.columns import Column
 from regreport.data.scan import Reading
-from regreport.disclosure import Public, Screened
+from regreport.disclosure import Public
 from regreport.model.names import Names
 from regreport.model.prediction import Model
 from regreport.results.changes import Changes
-
-Severity = Literal["serious", "caution", "note"]
 
 
 @dataclass(frozen=True)
@@ -39,95 +49,45 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Specification:
-    formula: Public[str]
-    requested: Public[str]
-    """The formula before any selection."""
-    confidence: Public[float]
-    id: Public[str | None]
-    weights: Public[str | None]
-    cluster: Public[str | None]
-    order: Public[str | None]
-    filter: Screened[str | None]
-    references: Public[dict[str, str]]
-    smearing: Public[float | None]
-
-
-@dataclass(frozen=True)
-class Exclusion:
-    reason: Public[str]
-    """`filter`, `missing` or `zero_weight`."""
-    column: Public[str | None]
-    rows: Public[int]
-
-
-@dataclass(frozen=True)
-class RowCounts:
-    read: Public[int]
-    train: Public[int]
-    test: Public[int]
-    excluded: Public[int]
-    reasons: list[Exclusion]
-
-
-@dataclass(frozen=True)
-class SplitUsed:
-    method: Public[str]
-    seed: Public[int]
-    column: Public[str | None]
-    group: Public[str | None]
-
-
-@dataclass(frozen=True)
-class Finding:
-    code: Public[str]
-    severity: Public[Severity]
-    message: Public[str]
-    remedy: Public[str] = ""
-    """A line of config to try."""
-
-
-@dataclass(frozen=True)
 class GateResult:
     gate: Public[str]
     value: Public[float | str | None]
     passed: Public[bool]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Results:
-    title: Public[str]
+    title: Public[str] = asked(setting.title)
     run: Run
-    group: Public[dict[str, str]]
-    model: Specification
-    sources: list[Reading]
-    rows: RowCounts
-    split: SplitUsed
-    description: Description
-    fit: FitSummary
-    coefficients: list[Coefficient]
-    terms: list[TermTest]
-    hypotheses: list[Hypothesis]
-    effects: list[Effect]
-    collinearity: Collinearity
-    assumptions: Assumptions
-    box_cox: BoxCox | None
-    influence: Influence
-    sensitivity: list[Sensitivity]
-    training: Performance
-    validation: Performance | None
-    calibration: Calibration
-    cross_validation: CrossValidation | None
-    deciles: Deciles
-    comparison: Comparison | None
-    selection: Selected | None
-    oddities: Oddities
-    fitted: Model = unsaved()
-    columns: Public[Mapping[str, Column]] = unsaved()
-    ranked: Public[list[str]] = unsaved()
-    """The predictors, the one that adds most first."""
-    views: Views = unsaved()
-    row_level: Public[bool] = True
+    group: Public[dict[str, str]] = asked(setting.group)
+    model: Specification = asked(setting.specification)
+    sources: list[Reading] = asked(setting.sources)
+    rows: RowCounts = asked(setting.row_counts)
+    split: SplitUsed = asked(setting.split_used)
+    description: Description = asked(description)
+    fit: FitSummary = asked(fit_summary)
+    coefficients: list[Coefficient] = asked(coefficients)
+    terms: list[TermTest] = asked(term_tests)
+    hypotheses: list[Hypothesis] = asked(hypotheses)
+    effects: list[Effect] = asked(effects)
+    collinearity: Collinearity = asked(collinearity)
+    assumptions: Assumptions = asked(assumptions)
+    box_cox: BoxCox | None = asked(response_power)
+    influence: Influence = asked(influence)
+    sensitivity: list[Sensitivity] = asked(sensitivity)
+    training: Performance = asked(training)
+    validation: Performance | None = asked(validation)
+    calibration: Calibration = asked(calibration)
+    cross_validation: CrossValidation | None = asked(cross_validation)
+    deciles: Deciles = asked(deciles)
+    comparison: Comparison | None = asked(comparison)
+    selection: Selected | None = asked(setting.selection)
+    oddities: Oddities = asked(oddities)
+    fitted: Model = asked(setting.fitted_model, saved=False)
+    columns: Public[Mapping[str, Column]] = asked(setting.columns_read, saved=False)
+    ranked: Public[list[str]] = asked(ranked_predictors, saved=False)
+    views: Views = asked(views, saved=False)
+    row_level: Public[bool] = asked(setting.row_level)
     changes: Changes | None = None
     findings: list[Finding] = field(default_factory=list)
     gates: list[GateResult] = field(default_factory=list)

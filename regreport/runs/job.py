@@ -15,6 +15,7 @@ from regreport.data.usage import wanted_names
 from regreport.errors import ConfigError, DataError
 from regreport.parallel import Pool, batch_pool, single_threaded_blas
 from regreport.report.html import Theme, load_theme
+from regreport.results.assemble import wanted_columns
 from regreport.results.gates import check_gates
 from regreport.results.stored import Json
 from regreport.runs import manifest
@@ -45,7 +46,7 @@ class Job:
         )
 
     def scan(self) -> Table:
-        return scan(self.config, self.training, self.test, self.pool, self.store)
+        return scan(self.config, self.training, self.test, self.pool, self.store, wanted_columns(self.config))
 
     def check_unchanged(self) -> None:
         """The fingerprint must describe the very bytes that were analysed."""

@@ -75,8 +75,8 @@ def test_a_row_scores_the_same_alone():
 def test_test_rows_teach_nothing():
     data = sample().assign(side=np.where(np.arange(200) < 150, "train", "test"))
     edited = data.copy()
-    edited.loc[160, ["x", "z", "y", "g"]] = [99, -40, 1e6, "new"]
-    edited.loc[161, "x"] = 99
+    edited.loc[160, ["x", "z", "y", "g"]] = [77.7, -40, 1e6, "new"]
+    edited.loc[161, "x"] = 77.7
     one, other = (analyze(d, FORMULA, split={"method": "column", "column": "side"}) for d in (data, edited))
     assert (one.coefficients[1:], one.fitted.design.learned) == (other.coefficients[1:], other.fitted.design.learned)
     assert (other.validation.n, other.validation.unscored) == (49, 1)

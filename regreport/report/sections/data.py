@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from regreport.analysis.setting import Exclusion
 from regreport.config.expressions import column
 from regreport.report import phrases
 from regreport.report.blocks import Block, Column, Figure, Paragraph, Section, Table
 from regreport.report.columns import as_recorded, counts, decimals, guided, percents, places_for, words
 from regreport.report.panels import Axis, Panel, scatter
-from regreport.results.types import Exclusion, Results
+from regreport.results.types import Results
 from regreport.text import UNDEFINED, count, day, listing, number, percent
 
 _CORRELATIONS_PRINTED = 10

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from regreport.analysis.finding import Finding
 from regreport.report import phrases
 from regreport.report.blocks import Bullets, Paragraph
 from regreport.report.panels import Axis, Ink, Mark, Panel, identity, scatter
 from regreport.report.typeface import wrap
 from regreport.results.findings import CODES
-from regreport.results.types import Finding, Results
+from regreport.results.types import Results
 from regreport.results.verdicts import TITLES, VERDICTS, harm, observation
 from regreport.text import count, listing, percent
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regreport.data.arrow import Array
+from regreport.functions.training import Array
 
 
 def blurred(values: Array, rows: int) -> Array:

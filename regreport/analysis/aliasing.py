@@ -1,0 +1,46 @@
+"""Models that the rows cannot determine."""
+
+import numpy as np
+
+from regreport.errors import ModelError
+from regreport.model.design import Design
+from regreport.model.fit import Fit
+from regreport.model.triangle import Triangle
+from regreport.text import brief, count
+
+
+def dependency(design: Design, fit: Fit, triangle: Triangle, index: int) -> str:
+    """The equation that makes an aliased column redundant."""
+    column = fit.aliased[index]
+    weights = fit.null[:, index] / -fit.null[column, index]
+    sizes = np.abs(weights) * np.linalg.norm(triangle.upper[:, :-1], axis=0)
+    weights[sizes <= 1e-8 * sizes[column]] = 0
+    shift = np.array(design.shift[:-1] or np.zeros(design.width))
+    constant = weights[0] - weights @ shift
+    rounding = 1e-8 * (abs(weights[0]) + np.abs(weights) @ np.abs(shift))
+    weights[0] = constant if abs(constant) > rounding else 0
+    parts = []
+    for j in (j for j in weights.nonzero()[0] if j != column):
+        size = brief(abs(weights[j]), 6)
+        term = size if j == 0 else design.names[j] if size == "1" else f"{size}·{design.names[j]}"
+        parts.append(f"{'−' if weights[j] < 0 else '+'} {term}")
+    right = " ".join([*parts[:8], "…"] if len(parts) > 8 else parts).removeprefix("+ ")
+    right = f"−{right[2:]}" if right.startswith("−") else right
+    return f"{design.names[column]} = {right or 0}"
+
+
+def check_fit(design: Design, fit: Fit, triangle: Triangle, drop: bool, place: str = "model") -> None:
+    needed = len(fit.columns) if drop else len(design.offered)
+    if fit.n <= needed:
+        cause = f"It has {count(fit.n, 'training row')} for {count(len(design.offered), 'coefficient')}."
+        raise ModelError(place, cause, "A fit needs more rows than coefficients: add rows or drop terms.", public=cause)
+    if not fit.columns:
+        raise ModelError(place, "There is nothing to estimate.", "Add a predictor or the intercept.")
+    if not drop and fit.aliased and (lone := [(n, lv[0]) for n, lv in design.levels.items() if len(lv) == 1]):
+        cause = "{} is {!r} in every training row, so it has no effect to estimate.".format(*lone[0])
+        remedy = "Remove it, or set `model.aliased: drop`."
+        raise ModelError(place, cause, remedy, public=f"{lone[0][0]} has only one level. {remedy}")
+    if fit.aliased and not drop:
+        cause = f"The predictors are collinear: in every training row, {dependency(design, fit, triangle, 0)}."
+        remedy = "Remove one of these terms, or set `model.aliased: drop`."
+        raise ModelError(place, cause, remedy, public="The predictors are collinear.")

@@ -1,0 +1,124 @@
+"""A question about the fit, and the context in which each is answered once."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property, partial
+from typing import Any, Generic, TypeVar
+
+from regreport.analysis.estimation import Estimate, Fitted, Spec, complete, estimate
+from regreport.analysis.fields import UNSAVED
+from regreport.analysis.finding import Finding
+from regreport.config.schema import Config
+from regreport.data.scan import Table
+from regreport.model.block import Collector
+from regreport.model.learning import Study
+from regreport.model.names import Names
+from regreport.model.prediction import Model
+from regreport.model.sandwich import Errors
+
+T = TypeVar("T", covariant=True)
+U = TypeVar("U")
+_QUESTION = "question"
+
+
+@dataclass(frozen=True, eq=False)
+class Question(Generic[T]):
+    answer: Callable[["Context"], T]
+    columns: Callable[[Config], Mapping[str, str]] | None = None
+    """Columns to read beside the model's, each with the key of the config that names it."""
+    specs: Callable[["Context"], Sequence[Spec]] | None = None
+    """Other models to fit in the same passes. `context.fits` has them."""
+    collect: Callable[["Context"], Collector | None] | None = None
+    """Its part of the pass over the training rows. `context.sums` has the total."""
+    findings: Callable[["Answers"], Iterable[Finding]] | None = None
+
+
+def question(**needs: Any) -> Callable[[Callable[["Context"], U]], Question[U]]:
+    """Makes a question of the function that answers it. The keywords are the fields of `Question`."""
+    return partial(Question, **needs)
+
+
+def asked(own: Question[Any], saved: bool = True) -> Any:
+    """A field of the results that holds the answer. This is all that registers a question."""
+    return field(repr=saved, compare=saved, metadata={_QUESTION: own} | ({} if saved else {UNSAVED: True}))
+
+
+def questions_of(results: Any) -> dict[str, Question[Any]]:
+    return {own.name: own.metadata[_QUESTION] for own in fields(results) if _QUESTION in own.metadata}
+
+
+class Context:
+    """The rows and the config, with the fits and answers that have been worked out so far."""
+
+    def __init__(self, table: Table, study: Study, config: Config, questions: Iterable[Question[Any]]) -> None:
+        self.table, self.usage, self.study, self.config = table, table.usage, study, config
+        self.names = Names(table.columns)
+        self._questions = list(questions)
+        self._answers: dict[Question[Any], Any] = {}
+
+    def __getitem__(self, own: Question[U]) -> U:
+        if own not in self._answers:
+            self._answers[own] = own.answer(self)
+        found: U = self._answers[own]
+        return found
+
+    @cached_property
+    def spec(self) -> Spec:
+        settings = self.config.model
+        return Spec(
+            self.usage.formula,
+            confidence=settings.confidence,
+            errors=Errors(settings.errors, cluster=self.usage.cluster, order=self.usage.order),
+            drops_aliased=settings.aliased == "drop",
+            selection=settings.selection,
+            keeps_train=True,
+        )
+
+    @cached_property
+    def _other_specs(self) -> list[tuple[Question[Any], Spec]]:
+        return [(own, spec) for own in self._questions if own.specs for spec in own.specs(self)]
+
+    @cached_property
+    def _estimates(self) -> list[Estimate]:
+        return estimate(self.study, [self.spec, *(spec for _, spec in self._other_specs)])
+
+    @property
+    def estimate(self) -> Estimate:
+        """The main model before the pass over the rows, which is all that a collector can depend on."""
+        return self._estimates[0]
+
+    @cached_property
+    def _collectors(self) -> dict[Question[Any], Collector]:
+        return {own: collector for own in self._questions if own.collect and (collector := own.collect(self))}
+
+    @cached_property
+    def _fits(self) -> list[Fitted]:
+        main = replace(self.estimate, spec=replace(self.spec, collectors=list(self._collectors.values())))
+        return complete(self.study, [main, *self._estimates[1:]])
+
+    @property
+    def fitted(self) -> Fitted:
+        return self._fits[0]
+
+    @property
+    def model(self) -> Model:
+        return self.fitted.model
+
+    def sums(self, own: Question[Any]) -> Any:
+        """None where the question had nothing to collect."""
+        return dict(zip(self._collectors, self.fitted.sums, strict=True)).get(own)
+
+    def fits(self, own: Question[Any]) -> list[Fitted]:
+        return [fitted for (asker, _), fitted in zip(self._other_specs, self._fits[1:], strict=True) if asker is own]
+
+
+class Answers:
+    """The results by question, as they may be published. Findings see nothing else."""
+
+    def __init__(self, results: Any) -> None:
+        self.names: Names = results.names
+        self._answers = {own: getattr(results, name) for name, own in questions_of(results).items()}
+
+    def __getitem__(self, own: Question[U]) -> U:
+        found: U = self._answers[own]
+        return found

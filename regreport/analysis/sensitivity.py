@@ -1,0 +1,102 @@
+"""Whether the conclusions depend on the unusual rows, or on the kind of standard error."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from regreport.analysis.assumptions import assumptions
+from regreport.analysis.estimation import refit
+from regreport.analysis.fields import unsaved
+from regreport.analysis.finding import Finding
+from regreport.analysis.influence import influence
+from regreport.analysis.questions import Answers, Context, question
+from regreport.analysis.setting import row_level, specification
+from regreport.data.arrow import Array
+from regreport.disclosure import Public, Screened
+from regreport.model.design import INTERCEPT
+from regreport.model.inference import Covariance
+from regreport.model.sandwich import KINDS, Errors
+from regreport.wording import say
+
+_HC3 = Errors("hc3")
+
+
+@dataclass(frozen=True)
+class Sensitivity:
+    term: Public[str]
+    label: Public[str]
+    estimate: Public[float]
+    std_error: Public[float]
+    p_value: Public[float]
+    classical_std_error: Public[float]
+    classical_p_value: Public[float]
+    hc3_std_error: Public[float]
+    hc3_p_value: Public[float]
+    trimmed_estimate: Screened[float]
+    trimmed_p_value: Screened[float]
+    survives_hc3: Public[bool]
+    survives_trimming: Public[bool]
+    only_drifts: Public[bool] = unsaved()
+    """Whether trimming moves the p-value less than fivefold."""
+
+
+def _trimmed(context: Context) -> tuple[Array, Array]:
+    """Estimates and p-values without the flagged rows. NaN where there are none, or too many."""
+    model, flagged = context.model, context[influence].flagged_rows
+    if not 0 < len(flagged) < model.fit.df:
+        return np.full(model.design.width, np.nan), np.full(model.design.width, np.nan)
+    found = refit(context.study, model, context.spec.errors, flagged.tolist()).inference.each_coefficient()
+    return found.estimate, found.p_value
+
+
+def _findings(answers: Answers) -> Iterator[Finding]:
+    found, slopes = answers[influence], [item for item in answers[sensitivity] if item.term != INTERCEPT]
+    # A p-value that only drifts across the line is in the table, but is no finding.
+    if changed := [item.label for item in slopes if not item.only_drifts and not item.survives_trimming]:
+        flagged = [str(row["id"] or row["row"]) for row in found.rows if row["flagged"]]
+        names, id = flagged if len(flagged) == found.flagged else [], answers[specification].id
+        message = say("finding_influential_rows", rows=found.flagged, id=id, names=names, terms=changed)
+        yield Finding("influential_rows", "serious" if found.influential else "caution", message)
+    elif found.dominant and answers[row_level]:
+        yield Finding("influential_rows", "caution", say("finding_dominant_row", cooks_d=found.max_cooks_d))
+    elif found.dominant:
+        yield Finding("influential_rows", "caution", say("finding_dominant_row_withheld"))
+    uneven = answers[assumptions].equal_variance.verdict == "problem"
+    if uneven and (changed := [item.label for item in slopes if not item.survives_hc3]):
+        yield Finding("robust_errors", "caution", say("finding_robust_errors", terms=changed), "standard_errors: hc3")
+
+
+@question(collect=lambda context: _HC3.collect, findings=_findings)
+def sensitivity(context: Context) -> list[Sensitivity]:
+    model, inference = context.model, context.model.inference
+    used = inference.each_coefficient()
+    classical = replace(inference, covariance=Covariance.classical(model.fit)).each_coefficient()
+    hc3 = replace(inference, covariance=_HC3.covariance(model.fit, context.sums(sensitivity))).each_coefficient()
+    p, classical_p, hc3_p = used.p_value, classical.p_value, hc3.p_value
+    trimmed, trimmed_p = _trimmed(context)
+    alpha = 1 - model.confidence
+    # HC3 assumes independent rows, so it cannot overturn errors that do not.
+    survives_hc3 = bool(KINDS[model.covariance.kind].allows_for) | np.isnan(hc3_p) | ((hc3_p < alpha) == (p < alpha))
+    same = ((trimmed_p < alpha) == (p < alpha)) & ((p >= alpha) | (trimmed * used.estimate > 0))
+    moved = trimmed_p / np.where(p == 0, 1e-300, p)
+    labels = context.names.coefficients(model.design)
+    return [
+        Sensitivity(
+            term=model.design.names[j],
+            label=labels[j],
+            estimate=float(used.estimate[j]),
+            std_error=float(used.std_error[j]),
+            p_value=float(p[j]),
+            classical_std_error=float(classical.std_error[j]),
+            classical_p_value=float(classical_p[j]),
+            hc3_std_error=float(hc3.std_error[j]),
+            hc3_p_value=float(hc3_p[j]),
+            trimmed_estimate=float(trimmed[j]),
+            trimmed_p_value=float(trimmed_p[j]),
+            survives_hc3=bool(survives_hc3[j]),
+            survives_trimming=bool(np.isnan(trimmed_p[j]) or same[j]),
+            only_drifts=bool(0.2 < moved[j] < 5),
+        )
+        for j in model.fit.columns
+    ]

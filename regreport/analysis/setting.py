@@ -1,0 +1,153 @@
+"""What was fitted, and to which rows."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from regreport.analysis.finding import Finding
+from regreport.analysis.questions import Answers, Context, question
+from regreport.analysis.selection import Selected
+from regreport.data.columns import Column
+from regreport.data.scan import Reading, Table
+from regreport.data.screening import USED
+from regreport.disclosure import Public, Screened
+from regreport.model.prediction import Model
+from regreport.wording import say
+
+
+@dataclass(frozen=True)
+class Specification:
+    formula: Public[str]
+    requested: Public[str]
+    """The formula before any selection."""
+    confidence: Public[float]
+    id: Public[str | None]
+    weights: Public[str | None]
+    cluster: Public[str | None]
+    order: Public[str | None]
+    filter: Screened[str | None]
+    references: Public[dict[str, str]]
+    smearing: Public[float | None]
+
+
+@dataclass(frozen=True)
+class Exclusion:
+    reason: Public[str]
+    """`filter`, `missing` or `zero_weight`."""
+    column: Public[str | None]
+    rows: Public[int]
+
+
+@dataclass(frozen=True)
+class RowCounts:
+    read: Public[int]
+    train: Public[int]
+    test: Public[int]
+    excluded: Public[int]
+    reasons: list[Exclusion]
+
+
+@dataclass(frozen=True)
+class SplitUsed:
+    method: Public[str]
+    seed: Public[int]
+    column: Public[str | None]
+    group: Public[str | None]
+
+
+def exclusions(table: Table) -> list[Exclusion]:
+    counts = table.tally.of(table.group).items()
+    found = [Exclusion(reason, name or None, rows) for (reason, name), rows in counts if (reason, name) != USED]
+    return sorted(found, key=lambda item: (item.reason, -item.rows, item.column))
+
+
+@question()
+def title(context: Context) -> str:
+    labels = list(map(context.names.label, context.usage.formula.response.names))
+    return context.config.title or say("default_title", responses=labels)
+
+
+@question()
+def group(context: Context) -> dict[str, str]:
+    return dict(zip(context.usage.by, context.table.group, strict=True))
+
+
+@question()
+def specification(context: Context) -> Specification:
+    usage, model, design = context.usage, context.model, context.model.design
+    return Specification(
+        formula=str(design.formula),
+        requested=str(usage.formula),
+        confidence=model.confidence,
+        id=usage.id,
+        weights=usage.weights,
+        cluster=usage.cluster,
+        order=usage.order,
+        filter=str(usage.filter) if usage.filter else None,
+        references={node.names[0]: levels[0] for node in design.formula.factors if (levels := design.levels_of(node))},
+        smearing=model.smearing,
+    )
+
+
+def _summary_rows(answers: Answers) -> Iterator[Finding]:
+    if rows := sum(source.summary_rows for source in answers[sources]):
+        yield Finding("total_rows", "note", say("finding_total_rows", rows=rows))
+
+
+@question(findings=_summary_rows)
+def sources(context: Context) -> list[Reading]:
+    return context.table.readings
+
+
+def _many_excluded(answers: Answers) -> Iterator[Finding]:
+    rows = answers[row_counts]
+    missing = [item for item in rows.reasons if item.reason == "missing"]
+    lost = sum(item.rows for item in missing)
+    if (share := lost / (lost + rows.train + rows.test)) > 0.1:
+        worst = answers.names.label(max(missing, key=lambda item: item.rows).column or "")
+        message = say("finding_many_excluded", share=share, column=worst)
+        yield Finding("many_excluded", "serious" if share > 0.5 else "caution", message)
+
+
+@question(findings=_many_excluded)
+def row_counts(context: Context) -> RowCounts:
+    study, reasons = context.study, exclusions(context.table)
+    excluded = sum(item.rows for item in reasons)
+    return RowCounts(
+        read=study.n + study.n_test + excluded, train=study.n, test=study.n_test, excluded=excluded, reasons=reasons
+    )
+
+
+@question()
+def split_used(context: Context) -> SplitUsed:
+    usage, method = context.usage, context.config.split_method
+    return SplitUsed(
+        method=method,
+        seed=context.study.splitter.seed,
+        column=usage.time or usage.side,
+        group=usage.group if method in ("random", "stable") else None,
+    )
+
+
+def _selected(answers: Answers) -> Iterator[Finding]:
+    if answers[selection]:
+        yield Finding("selection", "caution", say("finding_selection"))
+
+
+@question(findings=_selected)
+def selection(context: Context) -> Selected | None:
+    return context.estimate.selected
+
+
+@question()
+def fitted_model(context: Context) -> Model:
+    return context.model
+
+
+@question()
+def columns_read(context: Context) -> Mapping[str, Column]:
+    return context.table.columns
+
+
+@question()
+def row_level(context: Context) -> bool:
+    return context.config.report.row_level

@@ -1,0 +1,95 @@
+"""Each function's syntax, evaluation, learned state and label, in one entry."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from regreport import limits
+from regreport.functions import bases
+from regreport.functions.training import Array, Training
+
+Options = Sequence[int]
+State = Sequence[float]
+
+
+@dataclass(frozen=True)
+class Option:
+    """A whole number after the column, given by position or by name."""
+
+    name: str
+    default: int | str
+    least: int | str
+    """Either may name another option."""
+    most: int
+    is_flag: bool = False
+
+
+@dataclass(frozen=True)
+class Function:
+    apply: Callable[[Array, Options, State], Any]
+    """Gives one column; or for a basis, as many as its first option says."""
+    synonyms: tuple[str, ...] = ()
+    options: tuple[Option, ...] = ()
+    learn: Callable[[Training, Options], list[float]] | None = None
+    """Gives the state, which model.json keeps."""
+    shape: Literal["straight", "log", "rescaling", "basis", "other"] = "other"
+    """Decides how its effect is stated, and along which axis its residuals are examined."""
+    label: str = ""
+    """The message that names it in the report. Without one it is printed as written."""
+
+
+def _each(operation: Callable[[Array], Array]) -> Callable[[Array, Options, State], Array]:
+    return lambda x, options, state: operation(x)
+
+
+def _mean_and_sd(training: Training, options: Options) -> list[float]:
+    return training.mean_and_sd()
+
+
+FUNCTIONS = {
+    "log": Function(_each(np.log), synonyms=("ln",), shape="log"),
+    "log2": Function(_each(np.log2), shape="log"),
+    "log10": Function(_each(np.log10), shape="log"),
+    "log1p": Function(_each(np.log1p), shape="rescaling"),
+    "sqrt": Function(_each(np.sqrt), shape="rescaling"),
+    "exp": Function(_each(np.exp)),
+    "abs": Function(_each(np.abs)),
+    "I": Function(_each(np.asarray)),
+    "missing": Function(_each(lambda x: np.isnan(x).astype(float)), synonyms=("is.na",)),
+    "center": Function(lambda x, _, state: x - state[0], learn=_mean_and_sd, shape="straight", label="centred"),
+    "scale": Function(
+        lambda x, _, state: (x - state[0]) / state[1], learn=_mean_and_sd, shape="straight", label="standardised"
+    ),
+    "poly": Function(
+        bases.polynomial,
+        options=(Option("degree", 1, 1, limits.POLYNOMIAL_DEGREE), Option("raw", 0, 0, 1, is_flag=True)),
+        learn=bases.learn_polynomial,
+        shape="basis",
+        label="polynomial",
+    ),
+    "ns": Function(
+        bases.natural_spline,
+        synonyms=("cr",),
+        options=(Option("df", 3, 1, limits.SPLINE_DF),),
+        learn=bases.learn_knots,
+        shape="basis",
+        label="spline",
+    ),
+    "bs": Function(
+        bases.b_spline,
+        options=(Option("df", "degree", "degree", limits.SPLINE_DF), Option("degree", 3, 1, limits.POLYNOMIAL_DEGREE)),
+        learn=bases.learn_knots,
+        shape="basis",
+        label="spline",
+    ),
+}
+
+
+def shaped(*shapes: str) -> frozenset[str]:
+    return frozenset(name for name, function in FUNCTIONS.items() if function.shape in shapes)
+
+
+BASES = shaped("basis")
+LEARNING = frozenset(name for name, function in FUNCTIONS.items() if function.learn)

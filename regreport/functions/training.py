@@ -1,0 +1,24 @@
+"""What a formula function may learn from."""
+
+from typing import Any, Protocol
+
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+class Training(Protocol):
+    """A function's argument on the training rows."""
+
+    @property
+    def call(self) -> str:
+        """The call as written, for messages."""
+
+    @property
+    def fewest_rows(self) -> int:
+        """The fewest rows that may stand behind a learned value."""
+
+    def values(self) -> Array:
+        """All of them, or a seeded sample of a million."""
+
+    def mean_and_sd(self) -> list[float]: ...

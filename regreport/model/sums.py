@@ -1,0 +1,78 @@
+"""Sums that need more than `+` to merge across batches: by key, and along a sequence."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from regreport.data.arrow import Array
+
+
+@dataclass
+class Keyed:
+    """Sums of rows of numbers by key."""
+
+    keys: list[Array] = field(default_factory=list)
+    sums: list[Array] = field(default_factory=list)
+
+    def __iadd__(self, other: Self) -> Self:
+        self.keys += other.keys
+        self.sums += other.sums
+        if sum(map(len, self.keys[1:])) > 2 * len(self.keys[0]) + 100_000:  # keeps the work linear
+            self.totals()
+        return self
+
+    def totals(self) -> Array:
+        keys, index = np.unique(np.concatenate(self.keys), return_inverse=True)
+        columns = np.concatenate([part.T for part in self.sums], axis=1)
+        totals = np.array([np.bincount(index, column, len(keys)) for column in columns]).T
+        self.keys, self.sums = [keys], [totals]
+        return totals
+
+
+def _smoothed_past(values: Array, lags: int) -> Array:
+    """Row t holds the sum over j = 1..lags of (1 - j / (lags + 1)) values[t - j], in time free of `lags`."""
+    once = np.zeros_like(values)
+    np.cumsum(values[:-1], axis=0, out=once[1:])
+    twice = np.cumsum(once, axis=0)
+    twice[lags + 1 :] -= twice[: -lags - 1].copy()
+    return np.asarray(once - twice / (lags + 1))
+
+
+@dataclass
+class Lagged:
+    """Bartlett-weighted products of each row of `now` with earlier rows of `past`, across batches."""
+
+    lags: int
+    total: Array
+    head: Array
+    tail: Array
+
+    @classmethod
+    def of(cls, now: Array, past: Array, lags: int) -> Self:
+        return cls(lags, now.T @ _smoothed_past(past, lags), now[:lags].copy(), past[-lags:].copy())
+
+    def __iadd__(self, other: Self) -> Self:
+        reach = _smoothed_past(np.pad(self.tail, ((0, len(other.head)), (0, 0))), self.lags)[len(self.tail) :]
+        self.total += other.total + other.head.T @ reach
+        self.head = np.vstack([self.head, other.head])[: self.lags]
+        self.tail = np.vstack([self.tail, other.tail])[-self.lags :]
+        return self
+
+
+@dataclass
+class Ties:
+    """How many rows of a sequence share their place with the row before."""
+
+    count: int
+    first: float
+    last: float
+
+    @classmethod
+    def of(cls, places: Array) -> Self:
+        return cls(int((np.diff(places) == 0).sum()), places[0], places[-1])
+
+    def __iadd__(self, other: Self) -> Self:
+        self.count += other.count + int(self.last == other.first)
+        self.last = other.last
+        return self
