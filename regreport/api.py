@@ -68,7 +68,7 @@ class Analysis:
     @cached_property
     def tables(self) -> dict[str, Any]:
         """The report's tables as DataFrames, unrounded."""
-        tables = compose(self.results, self._theme.settings).tables()
+        tables = compose(self.results, self._theme.settings, self._theme.templates).tables()
         return {table.name: exports.from_table(table)[0].to_pandas() for table in tables}
 
     def predict(self, data: Any, **reading: Any) -> Any:
@@ -77,7 +77,7 @@ class Analysis:
 
     def _render(self, kind: str, path: str | Path | None) -> bytes:
         with pdf_helper(kind == "pdf") as helper:
-            document = compose(self.results, self._theme.settings)
+            document = compose(self.results, self._theme.settings, self._theme.templates)
             material = Material(document=document, theme=self._theme, helper=helper)
             content = start_pdf(material)() if kind == "pdf" else html_of(material)
         if path:

@@ -42,7 +42,8 @@ def _make(
     table = job.scan()
     if config.by:
         groups = write_groups(folder, table, config, job.theme, run, previous, progress)
-        write_document(folder, overview(groups, run), job.theme, config.output, helper, None)
+        document = overview(groups, run, config.report, job.theme.templates)
+        write_document(folder, document, job.theme, config.output, helper, None)
         return groups
     outcome = analyse(table, config, run, previous.get("."), progress)
     progress("Writing the report")
@@ -113,7 +114,7 @@ def check(config: Config, helper: Helper | None, progress: Progress) -> list[Res
                 errors.append(error)
         if not found:
             raise (errors[0] if errors else DataError("data", "No row is left.", "Check the data and the filter."))
-        markup(compose(found[0], config.report), job.theme)
+        markup(compose(found[0], config.report, job.theme.templates), job.theme)
         return found
 
 

@@ -49,8 +49,10 @@ def encoding_of(content: bytes) -> str | None:
     return detect(content, max_bytes=len(content) + 1, include_encodings=known, compat_names=False)["encoding"]
 
 
-def fixed(value: float, decimals: int) -> str:
+def fixed(value: float | None, decimals: int) -> str:
     """With a true minus sign, and never a negative zero."""
+    if value is None:
+        return UNDEFINED
     return f"{round(value, decimals) + 0.0:z,.{max(decimals, 0)}f}".replace("-", "−")
 
 
@@ -96,6 +98,11 @@ def p_value(p: float | None) -> str:
 
 def p_phrase(p: float) -> str:
     return f"p\xa0=\xa0{p_value(p)}".replace("=\xa0<", "<\xa0")
+
+
+def long_date(time: str) -> str:
+    moment = datetime.fromisoformat(time)
+    return f"{moment.day} {moment:%B %Y}"
 
 
 def day(days: float) -> str:

@@ -3,7 +3,7 @@
 import os
 import pickle
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
@@ -100,6 +100,10 @@ def names_a_level(label: str) -> bool:
     return label.code == "name_level" or any(map(names_a_level, label.arguments.get("factors", ())))
 
 
+def _worded(codes: Iterable[Any], words: Mapping[Any, str] | Callable[[Any], str]) -> list[str]:
+    return [words(code) if callable(words) else words[code] for code in codes]
+
+
 class Wording:
     """The built-in words, under the blocks of a user's `words.j2` if there is one."""
 
@@ -118,6 +122,7 @@ class Wording:
         self.environment.filters |= {
             "brief": text.brief,
             "counted": Count,
+            "date": text.long_date,
             "fixed": text.fixed,
             "in_sentence": self._in_sentence,
             "listing": self._listing,
@@ -126,6 +131,7 @@ class Wording:
             "p_value": text.p_value,
             "percent": text.percent,
             "quoted": self._quoted,
+            "worded": _worded,
         }
         self.overrides = self.environment.from_string("{% extends _parent %}" + overrides) if overrides else None
 

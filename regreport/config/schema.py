@@ -16,6 +16,9 @@ from pydantic import (
     ConfigDict,
     Field,
     PrivateAttr,
+    ValidationInfo,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
     model_validator,
 )
 
@@ -66,6 +69,12 @@ def _row_range(text: str) -> range:
     if not rows or rows.start < 0:
         raise ValueError("Give the first and the last row, counted from 1, as in 1-40. `5-` reads to the end.")
     return rows
+
+
+def _or_own_section(name: Any, built_in: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
+    """Whether the templates have it is checked when they are read."""
+    may_be_own = (info.data or {}).get("templates") and isinstance(name, str) and re.fullmatch(r"[a-z][a-z0-9_]*", name)
+    return name if may_be_own else built_in(name)
 
 
 Listed = BeforeValidator(_as_list)
@@ -325,14 +334,14 @@ class Report(Settings):
     """The page size."""
     pdf: Annotated[Literal["plain", "archival", "tagged"], AnyCase] = "plain"
     """`archival` is PDF/A-3b. `tagged` is PDF/UA-1, for screen readers."""
-    sections: Annotated[list[Annotated[SectionName, AnyCase]], Listed, Field(min_length=1)] = [
-        name for name in get_args(SectionName) if name not in OPTIONAL_SECTIONS
-    ]
+    templates: FilePath | None = None
+    """A folder of templates that override the built-in ones, reword sentences or add sections."""
+    sections: Annotated[
+        list[Annotated[SectionName, WrapValidator(_or_own_section), AnyCase]], Listed, Field(min_length=1)
+    ] = [name for name in get_args(SectionName) if name not in OPTIONAL_SECTIONS]
     """Which sections to print, in order. By default all but `collinearity` and `added_variables`."""
     css: Annotated[list[Annotated[FilePath, Field(pattern=r"(?i)\.css$")]], Listed] = []
     """Stylesheets applied after the built-in one."""
-    templates: FilePath | None = None
-    """A folder of templates that override the built-in ones."""
     row_level: bool = True
     """False keeps ids and individual rows out of every file written."""
 

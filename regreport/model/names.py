@@ -72,11 +72,6 @@ def headed(name: str, unit: str) -> str:
     return say("name_with_unit", name=name, unit=unit) if unit else name
 
 
-def in_sentence(label: str) -> str:
-    """A level's label, set off so that its colon does not read as the sentence's."""
-    return f"“{label}”" if ": " in label else label
-
-
 def with_unit(amount: str, unit: str) -> str:
     if amount == "1" and re.fullmatch(_PLURAL, unit):
         unit = unit[:-2] if unit == "inches" else unit[:-1]

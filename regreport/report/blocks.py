@@ -1,4 +1,4 @@
-"""What a section is made of. Templates arrange these, and exports read the tables."""
+"""What a report is made of. Section templates build these, and back ends give them their looks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,13 +14,32 @@ class Paragraph:
     opener: str = ""
     """A few bold words before the text."""
     code: str = ""
-    """A line of config after it."""
+    """A line of config to try, after it."""
+
+
+@dataclass(frozen=True)
+class Subheading:
+    kind: ClassVar[str] = "subheading"
+    text: str
+    level: int
+
+
+@dataclass(frozen=True)
+class Note:
+    kind: ClassVar[str] = "note"
+    text: str
 
 
 @dataclass(frozen=True)
 class Equation:
     kind: ClassVar[str] = "equation"
-    terms: Sequence[str]
+    text: str
+
+
+@dataclass(frozen=True)
+class Markdown:
+    kind: ClassVar[str] = "markdown"
+    text: str
 
 
 @dataclass(frozen=True)
@@ -30,15 +49,42 @@ class Bullets:
 
 
 @dataclass(frozen=True)
-class Markdown:
-    kind: ClassVar[str] = "markdown"
-    text: str
+class Highlights:
+    """A few numbers in large type. Each is the opener of the paragraph that explains it."""
+
+    kind: ClassVar[str] = "highlights"
+    items: Sequence[Paragraph]
+
+
+@dataclass(frozen=True)
+class Judgement:
+    subject: str
+    status: str
+    """A code, such as `ok`, which chooses the colour."""
+    verdict: str
+    evidence: str
+
+
+@dataclass(frozen=True)
+class Judgements:
+    kind: ClassVar[str] = "judgements"
+    items: Sequence[Judgement]
+
+
+@dataclass(frozen=True)
+class Beside:
+    """Blocks with a plot at their side, which has no number or caption."""
+
+    kind: ClassVar[str] = "beside"
+    blocks: Sequence["ReportBlock"]
+    panel: Panel
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class TableColumn:
     key: str
     head: str
+    """Empty for a column that is exported but not printed."""
     values: Sequence[Any]
     texts: Sequence[str]
     numeric: bool = True
@@ -49,11 +95,11 @@ class Column:
 
 
 @dataclass
-class Table:
+class ReportTable:
     kind: ClassVar[str] = "table"
     name: str
     caption: str
-    columns: Sequence[Column]
+    columns: Sequence[TableColumn]
     note: str = ""
     marked: Sequence[bool] = ()
     most_rows: int = 120
@@ -64,21 +110,22 @@ class Table:
 
 
 @dataclass
-class Figure:
+class ReportFigure:
     kind: ClassVar[str] = "figure"
     panels: Sequence[Panel]
     caption: str
     number: int = 0
 
 
-Block = Paragraph | Equation | Bullets | Markdown | Table | Figure
+TextBlock = Paragraph | Subheading | Note | Equation | Markdown | Bullets
+ReportBlock = TextBlock | Highlights | Judgements | Beside | ReportTable | ReportFigure
 
 
 @dataclass
 class Section:
-    title: str
-    lead: str
+    name: str
+    title: str = ""
+    lead: str = ""
     """The section's conclusion for this data."""
-    blocks: list[Block] = field(default_factory=list)
-    name: str = ""
+    blocks: list[ReportBlock] = field(default_factory=list)
     number: int = 0

@@ -1,78 +1,102 @@
-"""Table columns whose digits follow the precision of their numbers."""
+"""The kinds of table column, as a template calls them: `column.decimals("t", _("t"), 2)`."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from math import isfinite
 from typing import Any
 
-from regreport.report.blocks import Column
-from regreport.text import UNDEFINED, decimals_for, fixed, number, p_value, percent, scientific
+from regreport.report.blocks import TableColumn
+from regreport.report.digits import to_places
+from regreport.text import UNDEFINED, brief, number, p_value, percent
+
+Row = Mapping[str, Any]
 
 
-def _defined(value: Any) -> bool:
-    return value is not None and isfinite(value)
+@dataclass(frozen=True)
+class ColumnPlan:
+    """A column before it has the table's rows."""
+
+    key: str
+    head: str
+    form: Callable[[Any, Row], str] | None
+    """Writes a number. None for a column of words."""
+    field: str | None = None
+    """Where each row holds the value, if not under `key`."""
+    values: Iterable[Any] | None = None
+    """In place of the rows' own."""
+    texts: Iterable[str] | None = None
+    """What to print, where that is not what is exported."""
+    over: str = ""
+    optional: bool = False
+
+    def filled(self, rows: Sequence[Row]) -> TableColumn:
+        """A row without the field has an empty cell, and an undefined number is a dash."""
+        field = self.field or self.key
+        if self.values is None and not any(field in row for row in rows):
+            raise ValueError(f"no row of the table has {field!r}")
+        values = [row.get(field, "") for row in rows] if self.values is None else list(self.values)
+        if self.texts is not None:
+            texts = list(map(str, self.texts))
+        else:
+            texts = list(map(self._text, values, rows)) if self.head else [""] * len(rows)
+        if not len(values) == len(texts) == len(rows):
+            raise ValueError(f"the column {self.key!r} does not have one value for each row")
+        if self.form:
+            values = [None if value in (None, "") else float(value) for value in values]
+        return TableColumn(
+            key=str(self.key),
+            head=str(self.head),
+            values=values,
+            texts=texts,
+            numeric=self.form is not None,
+            over=str(self.over),
+            optional=bool(self.optional),
+        )
+
+    def _text(self, value: Any, row: Row) -> str:
+        if not self.form or value == "":
+            return "" if value is None else str(value)
+        return self.form(value, row) if value is not None and isfinite(value) else UNDEFINED
 
 
-def formatted(key: str, head: str, values: Iterable[Any], form: Callable[[Any], str], **options: Any) -> Column:
-    """None prints as an empty cell, and NaN as a dash."""
-    values = list(values)
-    texts = ["" if value is None else form(value) if isfinite(value) else UNDEFINED for value in values]
-    return Column(key, head, values, texts, **options)
+class ColumnMacros:
+    """`options` are the further fields of `ColumnPlan`."""
 
+    def __init__(self, add: Callable[[ColumnPlan], str]) -> None:
+        self._add = add
 
-def words(key: str, head: str, values: Iterable[Any], **options: Any) -> Column:
-    values = list(values)
-    return Column(key, head, values, ["" if value is None else str(value) for value in values], False, **options)
+    def words(self, key: str, head: str, **options: Any) -> str:
+        return self._add(ColumnPlan(key, head, None, **options))
 
+    def counts(self, key: str, head: str, **options: Any) -> str:
+        return self._add(ColumnPlan(key, head, lambda value, _: f"{value:,}", **options))
 
-def counts(key: str, head: str, values: Iterable[int | None], **options: Any) -> Column:
-    return formatted(key, head, values, "{:,}".format, **options)
+    def p_values(self, key: str, head: str, **options: Any) -> str:
+        return self._add(ColumnPlan(key, head, lambda value, _: p_value(value), **options))
 
+    def percents(self, key: str, head: str, **options: Any) -> str:
+        return self._add(ColumnPlan(key, head, lambda value, _: percent(value, 1), **options))
 
-def p_values(key: str, head: str, values: Iterable[float | None], **options: Any) -> Column:
-    return formatted(key, head, values, p_value, **options)
+    def brief(self, key: str, head: str, **options: Any) -> str:
+        """For counts and estimates in one column."""
+        return self._add(ColumnPlan(key, head, lambda value, _: brief(value), **options))
 
+    def significant(self, key: str, head: str, digits: int = 4, **options: Any) -> str:
+        """For numbers of unlike size."""
+        return self._add(ColumnPlan(key, head, lambda value, _: number(value, digits), **options))
 
-def percents(key: str, head: str, values: Iterable[float | None], places: int = 1, **options: Any) -> Column:
-    return formatted(key, head, values, lambda share: percent(share, places), **options)
+    def decimals(self, key: str, head: str, places: int, **options: Any) -> str:
+        """For ratios and test statistics, whose decimals mean nothing once they are in the thousands."""
 
+        def form(value: float, _: Row) -> str:
+            return to_places(value, places) if abs(value) < 1e3 else number(value)
 
-def to_places(value: float, places: int) -> str:
-    if not isfinite(value):
-        return UNDEFINED
-    if places > 7 or abs(value) >= 1e9 or (places > 4 and 0 < abs(value) < 1e-5):
-        return scientific(value, max(2, min(places - decimals_for(value, 1) + 1, 6)))
-    return fixed(value, max(places, 0))
+        return self._add(ColumnPlan(key, head, form, **options))
 
+    def rounded(self, key: str, head: str, places: int | None = None, **options: Any) -> str:
+        """To `places` decimals, or by default to each row's own `places`."""
 
-def decimals(key: str, head: str, values: Iterable[float | None], places: int, **options: Any) -> Column:
-    """For ratios and test statistics."""
-    return formatted(key, head, values, lambda x: to_places(x, places) if abs(x) < 1e3 else number(x), **options)
+        def form(value: float, row: Row) -> str:
+            return to_places(value, row["places"] if places is None else places)
 
-
-def significant(key: str, head: str, values: Iterable[float | None], digits: int = 4, **options: Any) -> Column:
-    """For numbers of unlike size."""
-    return formatted(key, head, values, lambda value: number(value, digits), **options)
-
-
-def guided(key: str, head: str, values: Iterable[float | None], places: Sequence[int], **options: Any) -> Column:
-    """Each row has its own number of decimals."""
-    values = list(values)
-    texts = [
-        "" if value is None else to_places(value, own) if isfinite(value) else UNDEFINED
-        for value, own in zip(values, places, strict=True)
-    ]
-    return Column(key, head, values, texts, **options)
-
-
-def places_for(value: float, error: float, digits: int = 3) -> int:
-    """Enough for `digits` digits of the error, and one of the value."""
-    if not _defined(error) or not error:
-        return decimals_for(value, 6) if _defined(value) and abs(value) > 1e-12 else 0
-    return max(decimals_for(error, digits), min(decimals_for(value, 1), decimals_for(error, digits) + 3))
-
-
-def as_recorded(values: Sequence[float], most: int) -> int:
-    """The decimals that data values were written with, up to `most`."""
-    known = [value for value in values if _defined(value)]
-    exact = (n for n in range(most) if all(abs(round(value, n) - value) <= 1e-9 * abs(value) for value in known))
-    return next(exact, most)
+        return self._add(ColumnPlan(key, head, form, **options))

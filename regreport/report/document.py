@@ -1,40 +1,32 @@
-"""The report's sections in order, with their tables and figures numbered."""
+"""The report's sections in order, each built by its template, with their tables and figures numbered."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache, partial
+from inspect import getmembers, isfunction
+from types import ModuleType
+from typing import Any, get_args
 
-from regreport.config.schema import Report
-from regreport.report.blocks import Figure, Markdown, Section, Table
+from jinja2 import Template, TemplateError, nodes
+
+from regreport.config.schema import Report, SectionName
+from regreport.errors import ConfigError
+from regreport.report import phrases, plots
+from regreport.report.blocks import Beside, ReportBlock, ReportFigure, ReportTable, Section
+from regreport.report.facts import data, diagnostics, model, prediction, summary
+from regreport.report.macros import SectionBuilder
 from regreport.report.panels import Panel
-from regreport.report.sections import (
-    appendix,
-    assumptions,
-    changes,
-    comparison,
-    data,
-    deciles,
-    effects,
-    influence,
-    model,
-    validation,
-)
-from regreport.report.sections.summary import Summary, summary
+from regreport.results.stored import Json, plain
 from regreport.results.types import Results, Run
+from regreport.text import suggest
+from regreport.wording import BUILTIN, Wording, builtin_wording
 
-SECTIONS: dict[str, Callable[[Results], Section | None]] = {
-    "changes": changes.section,
-    "data": data.section,
-    "model": model.section,
-    "effects": effects.section,
-    "comparison": comparison.section,
-    "assumptions": assumptions.section,
-    "influence": influence.section,
-    "validation": validation.section,
-    "deciles": deciles.section,
-    "collinearity": influence.collinearity,
-    "added_variables": influence.added_variables,
-    "appendix": appendix.section,
-}
+SECTIONS = get_args(SectionName)
+FACTS = {"summary": summary, "data": data, "model": model, "diagnostics": diagnostics, "prediction": prediction}
+WORDS_FILE = "words.j2"
+Templates = Mapping[str, str]
+"""The text of a user's templates, by their path in `report.templates`."""
 
 
 @dataclass
@@ -43,41 +35,132 @@ class Document:
     subtitle: str
     run: Run
     sections: list[Section]
-    summary: Summary | None = None
+    say: Callable[..., str]
+    """Gives back ends the words of `templates/messages/pages.j2`, in this report's wording."""
+    summary: Section | None = None
+    """Page 1, which has no title or number."""
     alerts: list[str] = field(default_factory=list)
     """Failed gates, which head page 1 whichever sections are chosen."""
-    _results: Results | None = None
-    """Private, which keeps its arrays and their methods from templates."""
+    json: Json | None = None
+    """The results as in results.json, for templates. None for the overview of groups."""
 
     def __post_init__(self) -> None:
         printed = [table for table in self.tables() if table.most_rows]
-        figures = [block for section in self.sections for block in section.blocks if isinstance(block, Figure)]
-        numbered: list[Sequence[Section | Table | Figure | Panel]] = [self.sections, printed, figures, [*self.panels()]]
+        figures = [block for block in self._blocks() if isinstance(block, ReportFigure)]
+        numbered: list[Sequence[Section | ReportTable | ReportFigure | Panel]]
+        numbered = [self.sections, printed, figures, [*self.panels()]]
         for series in numbered:
             for number, item in enumerate(series, 1):
                 item.number = number
+        names = [table.name for table in self.tables()]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"two tables are named {repeated[0]!r}")
 
-    def tables(self) -> list[Table]:
-        return [block for section in self.sections for block in section.blocks if isinstance(block, Table)]
+    def _blocks(self) -> list[ReportBlock]:
+        return [block for section in (self.summary, *self.sections) if section for block in section.blocks]
+
+    def tables(self) -> list[ReportTable]:
+        return [block for block in self._blocks() if isinstance(block, ReportTable)]
 
     def panels(self) -> Iterator[Panel]:
-        if self.summary:
-            yield self.summary.panel
-        for block in (block for section in self.sections for block in section.blocks):
-            yield from block.panels if isinstance(block, Figure) else ()
+        for block in self._blocks():
+            if isinstance(block, ReportFigure):
+                yield from block.panels
+            elif isinstance(block, Beside):
+                yield block.panel
 
 
-def compose(results: Results, settings: Report) -> Document:
-    sections = []
-    for name in dict.fromkeys(settings.sections):
-        section = SECTIONS[name](results) if name in SECTIONS else None
-        if name == "notes" and settings.notes:
-            section = Section("Notes", "", [Markdown(settings.notes)])
-        if section:
-            section.name = name
-            sections.append(section)
-    subtitle = ", ".join(
-        f"{results.names.label(name)}: {value or '(missing)'}" for name, value in results.group.items()
-    )
-    first = summary(results) if "summary" in settings.sections else None
-    return Document(results.title, subtitle, results.run, sections, first, appendix.failed_gates(results), results)
+@contextmanager
+def blaming(templates: Templates) -> Iterator[None]:
+    """Where a user has templates, a failure to render is most likely theirs to mend."""
+    try:
+        yield
+    except (
+        TemplateError,
+        TypeError,
+        ValueError,
+        LookupError,
+        AttributeError,
+        ArithmeticError,
+        RecursionError,
+    ) as error:
+        if not templates:
+            raise
+        line = f", line {error.lineno}" if hasattr(error, "lineno") else ""
+        cause = f"The template failed ({type(error).__name__}{line}: {error})."
+        raise ConfigError("report.templates", cause, "See docs/templates.md for the blocks and names.") from None
+
+
+@lru_cache(1)
+def _own_wording(overrides: str) -> Wording:
+    """A misspelt block would change nothing, and say nothing of it."""
+    wording = Wording(overrides)
+    environment = wording.environment
+    files = (name for name in BUILTIN.list_templates() if name.endswith(".j2"))
+    known = [block for name in files for block in environment.get_template(name).blocks]
+    for node in environment.parse(overrides).body:
+        if isinstance(node, nodes.Block) and node.name not in known:
+            cause = f"{WORDS_FILE} has a block {node.name!r}, which the report does not."
+            raise ConfigError("report.templates", cause, suggest(node.name, known))
+    return wording
+
+
+def wording_of(templates: Templates) -> Wording:
+    return _own_wording(templates[WORDS_FILE]) if templates.get(WORDS_FILE) else builtin_wording()
+
+
+def build_section(name: str, template: Template, wording: Wording, variables: Mapping[str, Any]) -> Section:
+    builder = SectionBuilder(name, wording)
+    return builder.finish(wording.render(template, {**variables, **builder.macros()}))
+
+
+def _functions(module: ModuleType) -> dict[str, Callable[..., Any]]:
+    own = (item for item in getmembers(module, isfunction) if item[1].__module__ == module.__name__)
+    return {name: function for name, function in own if not name.startswith("_")}
+
+
+def _variables(results: Results, settings: Report, wording: Wording) -> dict[str, Any]:
+    """Templates get plain data, and functions that give plain data or a plot. None gets `Results` itself."""
+
+    def answer(function: Callable[..., Any], *arguments: Any) -> Any:
+        return wording.again(plain(function(results, *arguments)))
+
+    return {
+        "results": wording.again(plain(results)),
+        "report": settings.model_dump(),
+        "label": results.names.label,
+        "label_with_unit": partial(answer, phrases.label_with_unit),
+        **answer(phrases.shared),
+        "facts": {
+            topic: {name: partial(answer, function) for name, function in _functions(module).items()}
+            for topic, module in FACTS.items()
+        },
+        "plots": {name: partial(function, results) for name, function in _functions(plots).items()},
+    }
+
+
+def compose(results: Results, settings: Report, templates: Templates | None = None) -> Document:
+    """A section whose template gives it no title has nothing to say, and is left out."""
+    templates, built = templates or {}, {}
+    with blaming(templates):
+        wording = wording_of(templates)
+        variables, environment = _variables(results, settings, wording), wording.environment
+        for name in dict.fromkeys(settings.sections):
+            path = f"sections/{name}.j2"
+            template = environment.from_string(templates[path]) if path in templates else environment.get_template(path)
+            built[name] = build_section(name, template, wording, variables)
+        first = built.pop("summary", None)
+        if untitled := [
+            name for name, section in built.items() if (section.blocks or section.lead) and not section.title
+        ]:
+            raise ValueError(f"the section {untitled[0]!r} has no title")
+        return Document(
+            title=variables["results"]["title"],
+            subtitle=wording.again(phrases.subtitle(results)),
+            run=results.run,
+            sections=[section for section in built.values() if section.title],
+            say=wording.say,
+            summary=first,
+            alerts=wording.again(phrases.failed_gates(results)),
+            json=variables["results"],
+        )

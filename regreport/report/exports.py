@@ -26,7 +26,7 @@ from regreport.model.block import Block
 from regreport.model.fit import block_rows
 from regreport.model.prediction import Model
 from regreport.parallel import Pool
-from regreport.report.blocks import Table
+from regreport.report.blocks import ReportTable
 from regreport.results.assemble import Outcome
 
 Sheet = Iterable[pa.RecordBatch]
@@ -34,7 +34,7 @@ _FORMULA = r"^(\s*[=+@]|[\t\r]|\s*-.*[^0-9.])"  # a spreadsheet would run it
 _SHEET_ROWS = 1_048_576
 
 
-def from_table(table: Table) -> list[pa.RecordBatch]:
+def from_table(table: ReportTable) -> list[pa.RecordBatch]:
     def array(values: Sequence[Any], numeric: bool) -> pa.Array:
         if numeric:
             numbers = np.array(values, float)
@@ -86,7 +86,7 @@ def observations(outcome: Outcome) -> Sheet:
     return chain.from_iterable(study.rows.map(work, block_rows(r.fitted.design)))
 
 
-def sheets(tables: Sequence[Table], outcome: Outcome | None) -> Iterator[tuple[str, Sheet]]:
+def sheets(tables: Sequence[ReportTable], outcome: Outcome | None) -> Iterator[tuple[str, Sheet]]:
     """The printed decile tables hold the first rows of each tail; these hold all."""
     for table in tables:
         if outcome and (tail := re.fullmatch("deciles_(train|test)_(low|high)", table.name)):

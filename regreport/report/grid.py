@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import groupby
 
-from regreport.report.blocks import Column, Table
+from regreport.report.blocks import ReportTable, TableColumn
 from regreport.report.typeface import width
-from regreport.text import count
 
 PAGE_WIDTH = 487  # points between the margins of A4; Letter is wider
 SIZE = 8.5
@@ -28,13 +27,22 @@ class Grid:
     """Whether the row is marked, and each cell's text and class."""
 
 
+@dataclass(frozen=True)
+class FittedTable:
+    grids: list[Grid]
+    """The pieces to print."""
+    more_columns: int
+    more_rows: int
+    """What only the exported table holds."""
+
+
 def _after_point(text: str) -> int:
     """How many characters follow the units digit."""
     found = re.match(r"[<−+]?[\d,]+(.*)", text)
     return len(found[1]) if found else 0
 
 
-def _pads(column: Column) -> list[str]:
+def _pads(column: TableColumn) -> list[str]:
     """Classes that line up the decimal points: `d3` pads by three digits, `p3` by a point and two."""
     if not column.numeric:
         return ["t"] * len(column.texts)
@@ -46,7 +54,7 @@ def _pads(column: Column) -> list[str]:
 
 
 @lru_cache(64)
-def _needs(column: Column) -> tuple[float, float]:
+def _needs(column: TableColumn) -> tuple[float, float]:
     """The least width that breaks no number, and the width that wraps nothing."""
     head = min(max((width(word, SIZE, 600) for word in column.head.split(" ")), default=0), _LONGEST_HEAD_WORD)
     padded = (
@@ -59,11 +67,11 @@ def _needs(column: Column) -> tuple[float, float]:
     return least + gap, max(least, body, min(width(column.head, SIZE, 600), 90)) + gap
 
 
-def _grid(columns: Sequence[Column], marked: Sequence[bool]) -> Grid:
+def _grid(columns: Sequence[TableColumn], marked: Sequence[bool]) -> Grid:
     least, wanted = zip(*map(_needs, columns), strict=True)
     widths, spare = list(least), PAGE_WIDTH - sum(least)
     for numeric in (False, True):  # text stops wrapping before heads do
-        lack = [(w - n) * (c.numeric == numeric) for c, n, w in zip(columns, least, wanted, strict=True)]
+        lack = [w - n if c.numeric == numeric else 0 for c, n, w in zip(columns, least, wanted, strict=True)]
         given = min(spare, sum(lack))
         widths = [old + given * more / (sum(lack) or 1) for old, more in zip(widths, lack, strict=True)]
         spare -= given
@@ -81,8 +89,7 @@ def _grid(columns: Sequence[Column], marked: Sequence[bool]) -> Grid:
     )
 
 
-def fit_table(table: Table) -> tuple[list[Grid], str]:
-    """The pieces to print, and a note on whatever only the exported table holds."""
+def fit_table(table: ReportTable) -> FittedTable:
     columns = [replace(column, texts=column.texts[: table.most_rows]) for column in table.columns if column.head]
     room = PAGE_WIDTH - sum(_needs(column)[0] for column in columns if not column.optional)
     kept = []
@@ -97,9 +104,8 @@ def fit_table(table: Table) -> tuple[list[Grid], str]:
             if len(pieces[-1]) > 1 and sum(_needs(column)[0] for column in (*pieces[-1], *run)) > PAGE_WIDTH:
                 pieces.append([kept[0]])
             pieces[-1] += run
-    more = {
-        "column": len(columns) - len(kept) + table.unlisted,
-        "row": len(table.columns[0].texts) - table.most_rows,
-    }
-    left = " and ".join(count(number, f"more {noun}") for noun, number in more.items() if number > 0)
-    return [_grid(piece, table.marked) for piece in pieces], left and f"The exported table {table.name} has {left}."
+    return FittedTable(
+        grids=[_grid(piece, table.marked) for piece in pieces],
+        more_columns=len(columns) - len(kept) + table.unlisted,
+        more_rows=max(len(table.columns[0].values) - table.most_rows, 0),
+    )

@@ -1,18 +1,19 @@
-"""The report that compares groups."""
+"""The report that compares groups. Its words are in `templates/overview/`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from math import isfinite
 
 import numpy as np
 
-from regreport.report.blocks import Block, Bullets, Figure, Paragraph, Section, Table
-from regreport.report.columns import counts, decimals, guided, p_values, places_for, significant, words
-from regreport.report.document import Document
+from regreport.config.schema import Report
+from regreport.model.design import INTERCEPT
+from regreport.report.digits import places_for
+from regreport.report.document import Document, Templates, blaming, build_section, wording_of
 from regreport.report.panels import HALF, Axis, Mark, Panel
+from regreport.results.stored import Json, plain
 from regreport.results.types import Results, Run
-from regreport.results.verdicts import TITLES
-from regreport.text import count, listing, number
+from regreport.wording import say
 
 _TERMS_DRAWN, _GROUPS_DRAWN = 8, 60
 
@@ -28,82 +29,79 @@ class GroupResult:
     """The name and error in full, where files must withhold them. For the terminal alone."""
 
 
-def _fit(fitted: Sequence[tuple[GroupResult, Results]]) -> Table:
-    every = [r for _, r in fitted]
-    problems = ([TITLES[name] for name, found in r.assumptions.items() if found.verdict == "problem"] for r in every)
-    columns = [
-        words("group", "Group", (group.name for group, _ in fitted)),
-        counts("train", "Training rows", (r.rows.train for r in every)),
-        decimals("r_squared", "R²", (r.fit.r_squared for r in every), 3),
-        significant("root_mse", "Root MSE", (r.fit.root_mse for r in every)),
-        *[significant("test_rmse", "Test RMSE", (r.validation.rmse if r.validation else None for r in every))]
-        * any(r.validation for r in every),
-        words("problems", "Problems", (", ".join(names) or "None" for names in problems)),
-        *[words("gates", "Gates", ("Passed" if r.passed else "Failed" for r in every))] * bool(every[0].gates),
-        words("folder", "Report", (group.folder for group, _ in fitted)),
-    ]
-    return Table("groups", "Fit by group.", columns, marked=[not r.passed for r in every], most_rows=1000)
+def _fit(group: GroupResult, r: Results) -> Json:
+    problems = [say(f"title_{name}") for name, found in r.assumptions.items() if found.verdict == "problem"]
+    return {
+        "group": group.name,
+        "train": r.rows.train,
+        "r_squared": r.fit.r_squared,
+        "root_mse": r.fit.root_mse,
+        "test_rmse": r.validation.rmse if r.validation else "",
+        "problems": say("comma_list", items=problems) if problems else say("no_problems"),
+        "failed": not r.passed,
+        "folder": group.folder,
+    }
 
 
-def _coefficients(fitted: Sequence[tuple[GroupResult, Results]]) -> Section:
-    by_term: dict[str, list[tuple[str, Any]]] = {}
+def _by_term(fitted: Sequence[tuple[GroupResult, Results]]) -> dict[str, list[Json]]:
+    """A level measured against another reference is another quantity, and has rows of its own."""
+    by_term: dict[str, list[Json]] = {}
     usual = fitted[0][1].model.references
     for group, r in fitted:
+        unusual = {name: level for name, level in r.model.references.items() if usual.get(name, level) != level}
         for item in r.coefficients:
-            # A level measured against another reference is another quantity.
-            others = [
-                f"{level}"
-                for name, level in r.model.references.items()
-                if usual.get(name, level) != level and (f"{name}[" in item.term or item.term == "Intercept")
-            ]
-            label = item.label + (f" (against {listing(others)})" if others else "")
-            by_term.setdefault(label, []).append((group.name, item))
-    rows = [(label, name, item) for label, own in by_term.items() for name, item in own]
-    places = [places_for(item.estimate, item.std_error) for _, _, item in rows]
-    columns = [
-        words("term", "Term", (label for label, _, _ in rows)),
-        words("group", "Group", (name for _, name, _ in rows)),
-        guided("estimate", "Estimate", (item.estimate for _, _, item in rows), places),
-        guided("ci_low", "Lower", (item.ci_low for _, _, item in rows), places, over="Confidence interval"),
-        guided("ci_high", "Upper", (item.ci_high for _, _, item in rows), places, over="Confidence interval"),
-        p_values("p_value", "p", (item.p_value for _, _, item in rows)),
+            against = [level for name, level in unusual.items() if f"{name}[" in item.term or item.term == INTERCEPT]
+            label = say("against_references", label=item.label, levels=against) if against else item.label
+            row = vars(item) | {"label": label, "group": group.name}
+            by_term.setdefault(label, []).append(row | {"places": places_for(item.estimate, item.std_error)})
+    return by_term
+
+
+def _apart(rows: Sequence[Json]) -> bool:
+    """Whether some two of the intervals do not overlap."""
+    return bool(np.fmax.reduce([row["ci_low"] for row in rows]) > np.fmin.reduce([row["ci_high"] for row in rows]))
+
+
+def _forest(label: str, rows: Sequence[Json]) -> Panel:
+    y = np.arange(len(rows))
+    marks = [
+        Mark("dashes", [0, 0], [-np.inf, np.inf], "guide"),
+        Mark("spans", [[row["ci_low"] for row in rows], [row["ci_high"] for row in rows]], y),
+        Mark("dots", [row["estimate"] for row in rows], y),
     ]
-    panels, apart = [], []
-    for label, own in ((label, own) for label, own in by_term.items() if not label.startswith("Intercept")):
-        estimate, low, high = np.array([(i.estimate, i.ci_low, i.ci_high) for _, i in own]).T
-        apart += [label] * bool(np.fmax.reduce(low) > np.fmin.reduce(high))
-        y = np.arange(len(own))[:_GROUPS_DRAWN]
-        zero = Mark("dashes", [0, 0], [-np.inf, np.inf], "guide")
-        marks = [zero, Mark("spans", [low[y], high[y]], y), Mark("dots", estimate[y], y)]
-        names = Axis(names=[name for name, _ in own[:_GROUPS_DRAWN]])
-        panels.append(Panel(label, Axis("Estimate"), names, marks, (HALF[0], 50 + max(9 * len(y), 40))))
-    lead = (
-        f"Some groups' intervals do not overlap for {listing(apart)}."
-        if apart
-        else "The groups' intervals overlap for every slope."
-    )
-    caption = "Estimates with their confidence intervals" + (
-        f", for the first {_GROUPS_DRAWN} groups" if len(fitted) > _GROUPS_DRAWN else ""
-    )
-    figures = [Figure(panels[:_TERMS_DRAWN], f"{caption}.")] if panels else []
-    return Section(
-        "Coefficients",
-        lead,
-        [*figures, Table("coefficients", "Estimates by group.", columns)],
-        "coefficients",
-    )
+    names = Axis(names=[row["group"] for row in rows])
+    return Panel(title=label, y=names, marks=marks, size=(HALF[0], 50 + max(9 * len(rows), 40)))
 
 
-def overview(groups: Sequence[GroupResult], run: Run) -> Document:
+def overview(groups: Sequence[GroupResult], run: Run, settings: Report, templates: Templates) -> Document:
     fitted = [(group, group.results) for group in groups if group.results]
-    first, shares = fitted[0][1], np.array([r.fit.r_squared for _, r in fitted])
-    span = " to ".join(dict.fromkeys(number(end(shares), 2) for end in (np.fmin.reduce, np.fmax.reduce)))
-    lead = f"A report was made for {len(fitted):,} of {count(len(groups), 'group')}."
-    lead += f" R² is {span}." if np.isfinite(shares).any() else ""
-    blocks: list[Block] = [Paragraph(first.model.requested, "Model."), _fit(fitted)]
-    if failed := [Paragraph(group.error, f"{group.name} was not fitted.") for group in groups if group.error]:
-        blocks.insert(1, Bullets(failed))
+    first, by_term = fitted[0][1], _by_term(fitted)
+    slopes = {label: rows for label, rows in by_term.items() if rows[0]["term"] != INTERCEPT}
+    shares = [r.fit.r_squared for _, r in fitted if isfinite(r.fit.r_squared)]
+    facts = {
+        "formula": first.model.requested,
+        "fits": [_fit(group, r) for group, r in fitted],
+        "unfitted": [{"name": group.name, "error": group.error} for group in groups if group.error],
+        "r_squared": {"least": min(shares), "most": max(shares)} if shares else None,
+        "tested": any(r.validation for _, r in fitted),
+        "gated": bool(first.gates),
+        "estimates": [row for rows in by_term.values() for row in rows],
+        "apart": [label for label, rows in slopes.items() if _apart(rows)],
+        "groups_drawn": _GROUPS_DRAWN,
+    }
+    forests = [_forest(label, rows[:_GROUPS_DRAWN]) for label, rows in list(slopes.items())[:_TERMS_DRAWN]]
     late = [group.name for group, r in fitted if not r.passed] + [g.name for g in groups if g.error and first.gates]
-    sections = [Section("The groups", lead, blocks, "groups"), _coefficients(fitted)]
-    subtitle = f"By {listing(map(first.names.label, first.group))}"
-    return Document(first.title, subtitle, run, sections, alerts=[f"See {listing(late)}."] * bool(late))
+    with blaming(templates):
+        wording = wording_of(templates)
+        variables = wording.again(plain(facts)) | {"forests": forests, "report": settings.model_dump()}
+        return Document(
+            title=wording.again(first.title),
+            subtitle=wording.say("overview_subtitle", columns=list(map(first.names.label, first.group))),
+            run=run,
+            sections=[
+                build_section(name, wording.environment.get_template(f"overview/{name}.j2"), wording, variables)
+                for name in ("groups", "coefficients")
+            ],
+            say=wording.say,
+            alerts=[wording.say("groups_failed_gates", groups=wording.again(late))] if late else [],
+        )

@@ -1,6 +1,6 @@
 """A plot described by its marks. `figures` draws it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -11,6 +11,7 @@ from regreport.analysis.views import POINTS_DRAWN, Cloud
 Ink = Literal["main", "second", "third", "fourth", "guide"]
 SERIES: tuple[Ink, ...] = ("main", "second", "third", "fourth")
 THIRD, HALF, FULL = (158, 138), (240, 168), (487, 215)  # in points
+SIZES = {"third": THIRD, "half": HALF, "full": FULL}
 
 
 @dataclass(frozen=True)
@@ -37,21 +38,17 @@ class Axis:
 
 @dataclass
 class Panel:
-    title: str
-    x: Axis
-    y: Axis
-    marks: Sequence[Mark]
+    title: str = ""
+    x: Axis = field(default_factory=Axis)
+    y: Axis = field(default_factory=Axis)
+    marks: Sequence[Mark] = ()
     size: tuple[int, int] = THIRD
     key: Sequence[tuple[str, Ink]] = ()
     cells: dict[tuple[int, int], Sequence[Mark]] = field(default_factory=dict)
     """For a matrix of small plots, whose axes are named by `x.names` and `y.names`."""
+    alt: str = ""
+    """Stands for it where it cannot be seen."""
     number: int = 0
-
-    @property
-    def alt(self) -> str:
-        if self.cells:
-            return f"Scatterplots of each pair of {', '.join(dict.fromkeys([*self.y.names, *self.x.names]))}"
-        return f"{self.title or 'Plot'}: {self.y.title or 'estimates'} against {self.x.title}"
 
     def texts(self) -> list[str]:
         axes = (text for axis in (self.x, self.y) for text in (axis.title, *axis.names))
@@ -79,3 +76,24 @@ def identity(*values: Any) -> Mark:
     joined = np.concatenate([np.zeros(0), *values])
     ends = [joined.min(), joined.max()] if len(joined) else []
     return Mark("dashes", ends, ends, "guide")
+
+
+def _along(values: Sequence[Any]) -> tuple[Axis, Any]:
+    """An axis for numbers or names, and the place of each value on it. An undefined number is not drawn."""
+    if not any(isinstance(value, str) for value in values):
+        return Axis(), np.array(values, float)
+    places = {name: place for place, name in enumerate(dict.fromkeys(map(str, values)))}
+    return Axis(names=list(places)), np.array([places[str(value)] for value in values], float)
+
+
+def chart(
+    rows: Iterable[Mapping[str, Any]], *, x: str, y: str, low: str = "", high: str = "", line: bool = False
+) -> Panel:
+    """A point for each row, from the fields that the arguments name. Limits lie along x where y holds names."""
+    rows = list(rows)
+    (x_axis, xs), (y_axis, ys) = (_along([row[key] for row in rows]) for key in (x, y))
+    marks = [Mark("line", xs, ys)] if line else []
+    if low or high:
+        limits = np.array([[row[key] for row in rows] for key in (low, high)], float)
+        marks.append(Mark("spans", limits, ys) if y_axis.names else Mark("bars", xs, limits))
+    return Panel(x=x_axis, y=y_axis, marks=[*marks, Mark("dots", xs, ys)], size=FULL)

@@ -1,104 +1,131 @@
-"""Wording that several sections share."""
+"""Names and messages that several sections share. Their words are in `templates/messages/`."""
 
-from dataclasses import replace
 from math import isfinite
 
 from regreport.analysis.effects import Effect, Value
 from regreport.analysis.validation import Performance
 from regreport.config.expressions import column
-from regreport.model.names import with_unit
-from regreport.report.columns import places_for, to_places
-from regreport.report.panels import Axis
-from regreport.results.types import Results
-from regreport.text import brief, decimals_for, listing, number
+from regreport.model.names import headed, with_unit
+from regreport.report.digits import places_for, to_places
+from regreport.results.types import GateResult, Results
+from regreport.text import brief, decimals_for, number
+from regreport.wording import say
 
-ERROR_NAMES = {"classical": "classical", "cluster": "clustered", "hac": "Newey-West"}
+_ALERTS = 3
 
 
-def level(r: Results) -> str:
+def shared(r: Results) -> dict[str, str]:
+    """Variables of every section's template."""
+    node = r.fitted.design.formula.response
+    return {
+        "level": _level(r),
+        "errors": say("errors_name", kind=r.fit.standard_errors),
+        "modelled": modelled(r),
+        "modelled_with_unit": r.names.heading(node),
+        "response": _response(r),
+        "response_with_unit": headed(_response(r), _response_unit(r)),
+        "drawing_note": say(
+            "drawing_note", sample=r.views.sampled, grouped=not r.row_level, shaded=bool(r.views.residuals.extremes)
+        ),
+    }
+
+
+def _level(r: Results) -> str:
     return f"{brief(100 * r.model.confidence)}%"
-
-
-def errors_name(r: Results) -> str:
-    return ERROR_NAMES.get(r.fit.standard_errors, r.fit.standard_errors.upper())
 
 
 def modelled(r: Results) -> str:
     return r.names.factor(r.fitted.design.formula.response)
 
 
-def modelled_heading(r: Results) -> str:
-    return r.names.heading(r.fitted.design.formula.response)
-
-
-def response(r: Results) -> str:
+def _response(r: Results) -> str:
     """In its own units, where the transform can be undone."""
     return r.names.label(r.fitted.design.formula.response.names[0]) if r.fitted.scale else modelled(r)
 
 
-def response_unit(r: Results) -> str:
+def _response_unit(r: Results) -> str:
     node = r.fitted.design.formula.response
     return r.names.unit(column(node.names[0]) if r.fitted.scale else node)
 
 
-def response_heading(r: Results) -> str:
-    return response(r) + (f" ({unit})" if (unit := response_unit(r)) else "")
+def label_with_unit(r: Results, name: str) -> str:
+    return r.names.heading(column(name))
 
 
 def typical_error(r: Results, found: Performance) -> str:
     if found.original and not isfinite(found.original.rmse):
-        return f"{number(found.rmse)} in {modelled(r)}"
-    return with_unit(number((found.original or found).rmse), response_unit(r))
-
-
-def axis_of(r: Results, name: str) -> Axis:
-    return Axis(r.names.heading(column(name)), dates=r.columns[name].date)
-
-
-def drawing_note(r: Results) -> str:
-    sample = f" from a sample of {r.views.sampled:,} rows" if r.views.sampled else ""
-    if not r.row_level:
-        return f" Points are the means of groups of rows{sample}, with one standard deviation."
-    if r.views.residuals.extremes:
-        return f" Shading shows density{sample}, and rings the extreme rows; all statistics use every row."
-    return ""
+        return say("error_in_modelled", error=found.rmse, modelled=modelled(r))
+    return with_unit(number((found.original or found).rmse), _response_unit(r))
 
 
 def value_of(r: Results, name: str, value: Value) -> str:
     return value if isinstance(value, str) else r.names.value(name, value)
 
 
-def conditions(r: Results, given: dict[str, Value]) -> str:
-    return listing((f"{r.names.label(name)} is {value_of(r, name, value)}" for name, value in given.items()), 3)
+def subtitle(r: Results) -> str:
+    values = [value or say("missing_value") for value in r.group.values()]
+    pairs = zip(map(r.names.label, r.group), values, strict=True)
+    return say("comma_list", items=[say("name_level", name=name, level=value) for name, value in pairs])
 
 
-def change(r: Results, effect: Effect) -> str:
-    """The comparison that an effect makes, to follow the predictor's name."""
-    settings = r.columns[effect.name]
-    start, end = (value_of(r, effect.name, value) for value in (effect.start, effect.end))
-    if effect.kind in ("unit", "per"):
-        unit = "days" if settings.date else settings.unit.replace("%", "percentage points")
-        text = f"a rise of {with_unit(brief(float(effect.end)), unit)}"
-    else:
-        text = "a rise of 10%" if effect.kind == "ratio" else f"{end} against {start}"
-    return text + (f", where {conditions(r, effect.given)}" if effect.given else "")
+def gate_value(gate: GateResult) -> str:
+    if gate.value is None:
+        return say("gate_undefined")
+    return gate.value if isinstance(gate.value, str) else brief(gate.value, 6)
+
+
+def failed_gates(r: Results) -> list[str]:
+    failed = [gate for gate in r.gates if not gate.passed]
+    alerts: list[str] = [say("gate_failed", gate=gate.gate, value=gate_value(gate)) for gate in failed[:_ALERTS]]
+    return [*alerts, say("more_gates_failed", gates=len(failed) - _ALERTS)] if len(failed) > _ALERTS else alerts
+
+
+def _step(r: Results, effect: Effect) -> str:
+    """By how much a numeric predictor rises."""
+    if effect.kind == "ratio":
+        return "10%"
+    settings, step = r.columns[effect.name], float(effect.end)
+    whole = int(step) if step.is_integer() else 0  # plurals go by whole numbers
+    if settings.date:
+        return say("step_days", amount=brief(step), whole=whole)
+    if settings.unit.startswith("%"):
+        return say("step_points", amount=brief(step), whole=whole, of=settings.unit[1:])
+    return with_unit(brief(step), settings.unit)
+
+
+def _compared(r: Results, effect: Effect) -> dict[str, object]:
+    """The two rows that an effect compares: a `step` apart, or from `start` to `end`."""
+    conditions = [
+        say("condition", name=r.names.label(name), value=value_of(r, name, value))
+        for name, value in effect.given.items()
+    ]
+    if effect.kind in ("level", "range"):
+        start, end = (value_of(r, effect.name, value) for value in (effect.start, effect.end))
+        return {"conditions": conditions, "step": None, "start": start, "end": end}
+    return {"conditions": conditions, "step": _step(r, effect)}
+
+
+def comparison(r: Results, effect: Effect) -> str:
+    return say("comparison", **_compared(r, effect))
 
 
 def effect_sentence(r: Results, effect: Effect) -> str:
     estimate, low, high = effect.percent or (effect.estimate, effect.ci_low, effect.ci_high)
     places = min(places_for(estimate, (high - low) / 2, 2), decimals_for(max(abs(low), abs(high)), 4))
     unit = "%" if effect.percent else r.names.unit(r.fitted.design.formula.response)
-    subject, sign = response(r) if effect.percent else modelled(r), -1 if estimate < 0 else 1
-    size = with_unit(to_places(abs(estimate), places), unit)
-    where = f"where {conditions(r, effect.given)}, " if effect.given else ""
-    comparison = where + change(r, replace(effect, given={}))
+    response = _response(r) if effect.percent else modelled(r)
+
+    def size(value: float) -> str:
+        return with_unit(to_places(abs(value), places), unit)
+
     if effect.p_value >= 1 - r.model.confidence:
-        lower, upper = (with_unit(to_places(abs(end), places), unit) for end in (low, high))
-        return f"{comparison} shows no clear difference in {subject} (from {lower} lower to {upper} higher)."
-    ends = [to_places(end, places) for end in sorted((sign * low, sign * high))]
-    interval = f" ({level(r)}\xa0CI {ends[0]}\xa0to\xa0{ends[1]})" if not r.fit.perfect else ""
-    difference = f"{size} {'higher' if sign > 0 else 'lower'} {subject}"
-    if effect.kind in ("level", "range"):
-        start, end = (value_of(r, effect.name, value) for value in (effect.start, effect.end))
-        return f"{where}{end} goes with {difference} than {start}{interval}."
-    return f"{comparison} goes with {difference}{interval}."
+        return say("effect_unclear", response=response, lower=size(low), higher=size(high), **_compared(r, effect))
+    least, most = (-high, -low) if estimate < 0 else (low, high)
+    interval = say("effect_interval", level=_level(r), low=to_places(least, places), high=to_places(most, places))
+    return say(
+        "effect_lower" if estimate < 0 else "effect_higher",
+        response=response,
+        size=size(estimate),
+        interval="" if r.fit.perfect else interval,
+        **_compared(r, effect),
+    )

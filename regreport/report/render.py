@@ -39,7 +39,7 @@ def write_document(
 def write_report(folder: Path, outcome: Outcome, theme: Theme, output: Output, helper: Helper | None) -> None:
     results = outcome.results
     if chosen(output):
-        write_document(folder, compose(results, theme.settings), theme, output, helper, outcome)
+        write_document(folder, compose(results, theme.settings, theme.templates), theme, output, helper, outcome)
     indent = 1 if len(results.coefficients) < 300 else None  # indenting is slow
     (folder / RESULTS).write_bytes(to_json(results, indent))
     (folder / MODEL).write_bytes(to_json(model_json(results.fitted, results.columns, results.model.id), None))

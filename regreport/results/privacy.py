@@ -29,6 +29,7 @@ from regreport.errors import RegreportError
 from regreport.model.learning import Census, Study
 from regreport.results.redaction import redacted_filter, redacted_note
 from regreport.results.types import Results
+from regreport.wording import say
 
 T = TypeVar("T")
 Rule = Callable[[Any, Results], dict[str, Any]]
@@ -173,4 +174,4 @@ def without_rows(study: Study) -> Study:
 
 def public_reason(error: RegreportError) -> str:
     """What a file may say of an error. Its own words may name rows, levels or values."""
-    return error.public or "The reason may name rows, so it was given only when the run was made."
+    return error.public or say("reason_withheld")

@@ -6,8 +6,6 @@ from regreport.analysis.verdict import FIT, Assumption
 from regreport.model.names import Names
 from regreport.wording import Message, say
 
-TITLES = {name: say(f"title_{name}") for name in ("linearity", "equal_variance", "normality", "independence")}
-VERDICTS = {name: say(f"verdict_{name}") for name in ("ok", "problem", "inconclusive", "not_assessed")}
 _USUAL_SHAPE = {"linearity": "curve", "independence": "serial"}
 _OTHER_SHAPES = ("pattern", "ends", "middle", "negative", "cluster")
 _USELESS_BOUND = 20

@@ -22,6 +22,7 @@ from regreport.results.assemble import Progress, analyse
 from regreport.results.privacy import public_reason
 from regreport.results.stored import Json, to_json
 from regreport.results.types import Run
+from regreport.wording import say
 
 
 def folder_name(group: tuple[str, ...]) -> str:
@@ -41,7 +42,7 @@ def _without_rows(failed: GroupResult, error: RegreportError, table: Table) -> G
     """A group that few rows have is not named: its name is their value, and may be an id."""
     rows = sum(n for (reason, _), n in table.tally.of(table.group).items() if reason != "filter")
     if rows < FEWEST_ROWS:
-        return GroupResult("A small group", {}, error=f"It has fewer than {FEWEST_ROWS} rows.", private=failed)
+        return GroupResult(say("small_group"), {}, error=say("small_group_reason", rows=FEWEST_ROWS), private=failed)
     return replace(failed, error=public_reason(error), private=failed)
 
 
@@ -50,9 +51,8 @@ def _report(
 ) -> tuple[GroupResult, dict[str, bytes]]:
     """Without `staging`, as on a cluster, the files travel back with the results."""
     table, folder = job.table, folder_name(job.table.group)
-    name = ", ".join(
-        repr(value) if ", " in value or value == "(missing)" else value or "(missing)" for value in table.group
-    )
+    missing = say("missing_value")
+    name = ", ".join(repr(value) if ", " in value or value == missing else value or missing for value in table.group)
     named = GroupResult(name, dict(zip(table.usage.by, table.group, strict=True)))
     # WeasyPrint's state belongs to its process, and a cluster's worker may make several reports at once.
     own_process = staging is None and "pdf" in config.output.formats

@@ -27,7 +27,7 @@ from tests.report.written import everything
 from tests.support import cli, codes, column, load, run, sample, write_config
 
 PRIVATE = {"row_level": False}
-SECTION_NAMES = ["summary", *SECTIONS]
+SECTION_NAMES = list(SECTIONS)
 # Far enough from the other rows, and from any count, that nothing else rounds to them.
 MARKED = {"x": (61_873.29, 88_246.71), "y": (412_937.58, 1_693_518.42)}
 

@@ -1,0 +1,28 @@
+"""How many digits a number gets, so that they follow its precision."""
+
+from collections.abc import Sequence
+from math import isfinite
+
+from regreport.text import UNDEFINED, decimals_for, fixed, scientific
+
+
+def to_places(value: float, places: int) -> str:
+    if not isfinite(value):
+        return UNDEFINED
+    if places > 7 or abs(value) >= 1e9 or (places > 4 and 0 < abs(value) < 1e-5):
+        return scientific(value, max(2, min(places - decimals_for(value, 1) + 1, 6)))
+    return fixed(value, max(places, 0))
+
+
+def places_for(value: float, error: float, digits: int = 3) -> int:
+    """Enough for `digits` digits of the error, and one of the value."""
+    if not isfinite(error) or not error:
+        return decimals_for(value, 6) if isfinite(value) and abs(value) > 1e-12 else 0
+    return max(decimals_for(error, digits), min(decimals_for(value, 1), decimals_for(error, digits) + 3))
+
+
+def as_recorded(values: Sequence[float], most: int) -> int:
+    """The decimals that data values were written with, up to `most`."""
+    known = [value for value in values if isfinite(value)]
+    exact = (n for n in range(most) if all(abs(round(value, n) - value) <= 1e-9 * abs(value) for value in known))
+    return next(exact, most)

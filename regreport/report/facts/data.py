@@ -1,0 +1,131 @@
+"""For the sections on the data and on what changed."""
+
+from math import isfinite
+
+import numpy as np
+
+from regreport.analysis.describe import Moments
+from regreport.report import phrases
+from regreport.report.digits import as_recorded, places_for, to_places
+from regreport.results.changes import Moved
+from regreport.results.stored import Json, plain
+from regreport.results.types import Results
+from regreport.text import day
+from regreport.wording import say
+
+_CORRELATIONS_PRINTED, _NOTES_PRINTED = 10, 12
+_LARGE_COEFFICIENT, _LARGE_MEAN, _LARGE_SHARE = 2, 0.25, 0.05
+
+
+def reading_notes(r: Results) -> list[str]:
+    return list(dict.fromkeys(note for source in r.sources for note in source.notes))[:_NOTES_PRINTED]
+
+
+def accounting(r: Results) -> list[Json]:
+    lines: list[Json] = [{"reason": "read", "rows": r.rows.read}, *plain(r.rows.reasons)]
+    lines += [{"reason": "train", "rows": r.rows.train}, {"reason": "test", "rows": r.rows.test}]
+    return [
+        {"rows": say("rows_reason", reason=line["reason"], column=_label(r, line.get("column")), filter=r.model.filter)}
+        | {"count": line["rows"], "share": line["rows"] / r.rows.read}
+        for line in lines
+    ]
+
+
+def _label(r: Results, name: str | None) -> str:
+    return r.names.label(name) if name else ""
+
+
+def _printed(moments: Moments, training: Moments, is_date: bool) -> dict[str, str]:
+    """Means and SDs to the precision of the SD, and extremes as they were recorded."""
+    fine = places_for(training.mean, training.sd)
+    coarse = as_recorded([training.min, training.max], max(fine, 0))
+    texts = {}
+    for key, places in {"mean": fine, "sd": fine, "min": coarse, "max": coarse}.items():
+        value = getattr(moments, key)
+        texts[key] = day(round(value)) if is_date and key != "sd" and isfinite(value) else to_places(value, places)
+    return texts
+
+
+def descriptives(r: Results) -> list[Json]:
+    rows = []
+    for item in r.description.numeric:
+        row: Json = {"variable": phrases.label_with_unit(r, item.name)}
+        for side, moments in {"train": item.train, "test": item.test}.items():
+            if moments:
+                for key, text in _printed(moments, item.train, r.columns[item.name].date).items():
+                    row |= {f"{side}_{key}": getattr(moments, key), f"{side}_{key}_text": text}
+        rows.append(row)
+    return rows
+
+
+def levels(r: Results) -> list[Json]:
+    rows, previous = [], None
+    for item in r.description.levels:
+        is_reference = r.model.references.get(item.name) == item.level
+        rows.append(
+            {
+                "variable": r.names.label(item.name),
+                "variable_text": "" if item.name == previous else r.names.label(item.name),
+                "level": item.level,
+                "level_text": say("reference_level", level=item.level) if is_reference else item.level,
+                "train": item.train,
+                "train_share": item.train / r.rows.train,
+                "test": item.test,
+                "test_share": item.test / r.rows.test if r.rows.test else None,
+            }
+        )
+        previous = item.name
+    return rows
+
+
+def correlations(r: Results) -> Json:
+    """Where not all can be printed, those nearest to the response come first. Many or long names are numbered."""
+    names, matrix = [item.name for item in r.description.numeric], r.description.correlations
+    order = list(range(len(names)))
+    if len(names) > _CORRELATIONS_PRINTED:
+        order.sort(key=lambda index: -abs(np.nan_to_num(matrix[0][index])))
+    labels = [r.names.label(names[index]) for index in order]
+    numbered = len(names) > 6 or max(map(len, labels)) > 24
+    rows = [
+        {
+            "variable": label,
+            "text": f"{place}. {label}" if numbered else label,
+            "head": (str(place) if numbered else label) if place <= _CORRELATIONS_PRINTED else "",
+            "column": matrix[index, order],
+        }
+        for place, (index, label) in enumerate(zip(order, labels, strict=True), 1)
+    ]
+    return {"rows": rows, "printed": _CORRELATIONS_PRINTED, "reordered": order != sorted(order)}
+
+
+def closest_pair(r: Results) -> Json:
+    """Of the variables drawn in pairs, the one that the first follows most closely."""
+    first, *others = dict.fromkeys(name for pair in r.views.pairs for name in pair)
+    names = [item.name for item in r.description.numeric]
+    with_first = dict(zip(names, r.description.correlations[names.index(first)], strict=True))
+    nearest = max(others, key=lambda name: abs(with_first[name]))
+    return {"first": first, "nearest": nearest, "r": with_first[nearest]}
+
+
+def _marked(items: list[Moved], limit: float) -> list[Json]:
+    return [plain(item) | {"large": abs(item.shift) > limit} for item in items]
+
+
+def changes(r: Results) -> Json:
+    """What has moved by enough to mention, and in how many sentences."""
+    assert r.changes
+    found = r.changes
+    lists = {
+        "coefficients": [item.name for item in found.coefficients if abs(item.shift) > _LARGE_COEFFICIENT],
+        "means": [r.names.label(item.name) for item in found.means if abs(item.shift) > _LARGE_MEAN],
+        "spreads": [r.names.label(item.name) for item in found.spreads if abs(item.shift) > _LARGE_MEAN],
+        "new_levels": found.new_levels,
+        "lost_levels": found.lost_levels,
+    }
+    shares = [item for item in found.shares if abs(item.now - item.before) > _LARGE_SHARE]
+    return lists | {
+        "shares": shares,
+        "count": len(found.verdicts) + len(shares) + len(found.new_references) + sum(map(bool, lists.values())),
+        "coefficient_rows": _marked(found.coefficients, _LARGE_COEFFICIENT),
+        "mean_rows": [row | {"name": r.names.label(row["name"])} for row in _marked(found.means, _LARGE_MEAN)],
+    }

@@ -1,0 +1,120 @@
+"""For the sections on assumptions, unusual rows and collinearity."""
+
+from collections.abc import Sequence
+from math import isnan
+
+from regreport.analysis.collinearity import HIGH_VIF
+from regreport.analysis.observations import Record
+from regreport.analysis.views import PANELS
+from regreport.disclosure import FEWEST_ROWS
+from regreport.model.design import INTERCEPT
+from regreport.report.digits import places_for
+from regreport.results.stored import Json, plain
+from regreport.results.types import Results
+from regreport.results.verdicts import harm, observation
+from regreport.text import decimals_for
+from regreport.wording import say
+
+_CURVATURES_PRINTED = 6
+
+
+def assumptions(r: Results) -> list[Json]:
+    """A remedy is given once."""
+    rows, given = [], set()
+    for name, found in r.assumptions.items():
+        row = plain(found) | {"name": name, "problem": found.verdict == "problem"}
+        row |= {"title": say(f"title_{name}"), "verdict_word": say(f"verdict_{found.verdict}")}
+        if row["problem"]:
+            row |= {
+                "seen": observation(name, found, r.names),
+                "harm": harm(name, found, r.fit.n),
+                "remedy": "" if found.remedy in given else found.remedy,
+                "changes_formula": found.remedy.startswith("formula:"),
+            }
+            given.add(found.remedy)
+        rows.append(row)
+    return rows
+
+
+def largest_error_ratio(r: Results) -> float:
+    """Of the standard errors in use to the classical ones."""
+    return max(item.std_error / item.classical_std_error for item in r.sensitivity)
+
+
+def box_cox_keeps_response(r: Results) -> bool:
+    return bool(r.box_cox and r.box_cox.response == str(r.fitted.design.formula.response))
+
+
+def draws_every_predictor(r: Results) -> bool:
+    return len(r.views.against) < PANELS
+
+
+def named_tests(r: Results) -> Json:
+    """Of the tests for a curve along each predictor, only the clearest are printed. The rest go last."""
+    curves = sorted((test for test in r.assumptions.linearity.tests if test.along), key=lambda test: test.p_value)
+    later = [("linearity", test) for test in curves[_CURVATURES_PRINTED:]]
+    printed = [(name, t) for name, found in r.assumptions.items() for t in found.tests if (name, t) not in later]
+    rows = [
+        {
+            "assumption": say(f"title_{name}"),
+            "test": say("comma_list", items=[test.name, r.names.label(test.along)]) if test.along else test.name,
+            "statistic": test.statistic,
+            "df": "; ".join(f"{df:,}" for df in test.df),
+            "p_value": "" if isnan(test.p_value) else test.p_value,
+        }
+        for name, test in (*printed, *later)
+    ]
+    return {"rows": rows, "printed": len(printed)}
+
+
+def robustness(r: Results) -> Json:
+    slopes = [item for item in r.sensitivity if item.term != INTERCEPT]
+    lone = [item for item in r.description.levels if item.train == 1]
+    rows = [
+        plain(item)
+        | {"places": places_for(item.estimate, item.std_error)}
+        | {"fails": not (item.survives_hc3 and item.survives_trimming)}
+        for item in r.sensitivity
+    ]
+    return {
+        "testable": not r.fit.perfect and r.fit.df_residual > 1,
+        "has_slopes": bool(slopes),
+        "changed_by_trimming": [item.label for item in slopes if not item.survives_trimming],
+        "changed_by_hc3": [item.label for item in slopes if not item.survives_hc3],
+        "rows": rows,
+        "trimming_withheld": not r.row_level and 0 < r.influence.flagged < FEWEST_ROWS,
+        "exact_rows": [row["id"] or row["row"] for row in r.influence.leverage_one_rows],
+        "lone_levels": [say("name_level", name=r.names.label(item.name), level=item.level) for item in lone],
+    }
+
+
+def row_names(r: Results, rows: Sequence[Record]) -> list[str]:
+    """Among ids, a row that has none must not pass for one."""
+    if r.model.id:
+        return [row["id"] or say("row_number", row=row["row"]) for row in rows]
+    return [str(row["row"]) for row in rows]
+
+
+def influential_rows(r: Results) -> list[Json]:
+    labels, rows = {item.term: item.label for item in r.coefficients}, []
+    for row, name in zip(r.influence.rows, row_names(r, r.influence.rows), strict=True):
+        term, size = max(row["dfbetas"].items(), key=lambda pair: abs(pair[1]))
+        places = decimals_for(r.fit.root_mse, 3)
+        rows.append({**row, "name": name, "dfbetas": size, "dfbetas_term": labels[term], "places": places})
+    return rows
+
+
+def collinearity(r: Results) -> Json:
+    vif = max((term.vif for term in r.terms if not isnan(term.vif)), default=1)
+    condition, labels = r.collinearity.condition_number, {item.term: item.label for item in r.coefficients}
+    dimensions = r.collinearity.dimensions
+    weakest = dimensions[-1].shares if dimensions else {}
+    return {
+        "largest_vif": vif,
+        "harmless": vif > HIGH_VIF and not r.collinearity.inflated,
+        "strength": "strong" if condition > 30 else "moderate" if condition > 10 else "weak",
+        "terms": [
+            {"term": term, "label": labels[term], "shares": [item.shares[term] for item in dimensions]}
+            for term in sorted(weakest, key=lambda term: -weakest[term])
+        ],
+    }

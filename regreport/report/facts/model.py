@@ -1,0 +1,126 @@
+"""For the sections on the model, its effects and the choice of model."""
+
+from math import isfinite, isnan
+
+from regreport.analysis.collinearity import HIGH_VIF
+from regreport.config.formula import parse_formula
+from regreport.model.design import INTERCEPT, term_name
+from regreport.model.names import with_unit
+from regreport.report import phrases
+from regreport.report.digits import places_for, to_places
+from regreport.results.stored import Json, plain
+from regreport.results.types import Results
+from regreport.text import brief, decimals_for, number
+from regreport.wording import say
+
+_EQUATION_CHARACTERS = 700
+_EFFECT_SENTENCES = 14
+
+
+def overall(r: Results) -> Json:
+    strongest_first = sorted(r.terms, key=lambda term: -term.f)
+    return {
+        "error": with_unit(number(r.fit.root_mse), r.names.unit(r.fitted.design.formula.response)),
+        "clear_terms": [term.label for term in strongest_first if term.p_value < 1 - r.model.confidence],
+        "harmless_vifs": any(term.vif > HIGH_VIF for term in r.terms) and not r.collinearity.inflated,
+        "references": [
+            say("name_level", name=r.names.label(name), level=level) for name, level in r.model.references.items()
+        ],
+        "unexplained": 0 if r.fit.perfect else 1 - r.fit.r_squared,
+    }
+
+
+def equation(r: Results) -> Json:
+    """Each term has its signed `amount`, and a `label` unless it is the intercept. A long equation is cut short."""
+    known = [item for item in r.coefficients if not isnan(item.estimate)]
+    terms: list[Json] = []
+    length = 0
+    for item in known:
+        if length > _EQUATION_CHARACTERS:
+            break
+        places = max(places_for(item.estimate, item.std_error), decimals_for(item.estimate, 4))
+        size = brief(abs(item.estimate), 8) if r.fit.perfect else to_places(abs(item.estimate), places)
+        minus, plus = ("−\xa0", "+\xa0") if terms else ("−", "")
+        amount, label = (minus if item.estimate < 0 else plus) + size, "" if item.term == INTERCEPT else item.label
+        terms.append({"amount": amount, "label": label})
+        length += len(f"{amount} · {label}" if label else amount)
+    return {"terms": terms, "more": len(known) - len(terms)}
+
+
+def coefficients(r: Results) -> list[Json]:
+    return [
+        plain(item)
+        | {"places": places_for(item.estimate, item.std_error)}
+        | {"standardized": "" if item.term == INTERCEPT else item.standardized}
+        for item in r.coefficients
+    ]
+
+
+def anova(r: Results) -> list[Json]:
+    """The model, the error and the total."""
+    fit = r.fit
+    rows: list[Json] = [
+        {"df": fit.df_model, "ss": fit.ss_model, "ms": fit.ms_model, "f": fit.f, "p_value": fit.f_p_value},
+        {"df": fit.df_residual, "ss": fit.ss_residual, "ms": fit.ms_residual},
+        {"df": fit.df_model + fit.df_residual, "ss": fit.ss_total},
+    ]
+    return [row | {"places": decimals_for(fit.ss_residual or fit.ss_total, 5)} for row in rows]
+
+
+def hypotheses(r: Results) -> list[Json]:
+    alpha = 1 - r.model.confidence
+    return [
+        plain(item) | {"conclusion": say("conclusion", testable=not isnan(item.f), rejected=item.p_value < alpha)}
+        for item in r.hypotheses
+    ]
+
+
+def effects(r: Results) -> Json:
+    """A few effects are told in sentences, and many in a table."""
+    rows = []
+    for item in r.effects:
+        estimate, low, high = item.percent or (item.estimate, item.ci_low, item.ci_high)
+        rows.append(
+            {"predictor": r.names.label(item.name), "change": phrases.comparison(r, item), "p_value": item.p_value}
+            | {"estimate": estimate, "ci_low": low, "ci_high": high}
+            | {"places": places_for(estimate, (high - low) / 2, 2)}
+        )
+    told = r.effects if len(r.effects) <= _EFFECT_SENTENCES else []
+    return {
+        "ranked": r.ranked,
+        "rows": rows,
+        "in_percent": any(item.percent for item in r.effects),
+        "told": [{"name": item.name, "sentence": phrases.effect_sentence(r, item)} for item in told],
+    }
+
+
+def selection(r: Results) -> Json:
+    assert r.selection
+    found = r.selection
+    labels = {term_name(term): r.names.term(term) for term in parse_formula(r.model.requested).terms}
+    rows = [
+        plain(step)
+        | {"step": say("selection_step", action=step.action, terms=[labels[term] for term in step.terms])}
+        | {"chosen": found.method == "best" and step.terms == found.kept}
+        for step in found.steps
+    ]
+    return {"rows": rows, "dropped": [labels[term] for term in found.dropped]}
+
+
+def comparison(r: Results) -> Json:
+    """`best` is a model that beats the report's own, the first, by more than rounding."""
+    assert r.comparison
+    models = r.comparison.models
+    scored = [item for item in models if isfinite(item.cv_rmse)]
+    comparable = len(scored) > 1 and scored[0] is models[0]
+    best = min(scored, key=lambda item: item.cv_rmse) if comparable else models[0]
+    better = best.cv_rmse < 0.9995 * models[0].cv_rmse
+    return {
+        "rows": [
+            plain(item) | {"df": item.df or ""} | ({} if item.nesting else {"f": "", "p_value": ""}) for item in models
+        ],
+        "comparable": comparable,
+        "best": {"name": best.name, "gain": 1 - best.cv_rmse / models[0].cv_rmse} if better else None,
+        "nested": any(item.nesting for item in models),
+        "unequal_test_rows": len({item.test_n for item in models}) > 1,
+    }

@@ -1,0 +1,97 @@
+"""For the sections on prediction and on the extreme deciles."""
+
+from math import isfinite
+from statistics import pstdev
+
+from regreport.analysis.deciles import Tail
+from regreport.analysis.observations import Record
+from regreport.config.formula import parse_formula
+from regreport.disclosure import FEWEST_ROWS
+from regreport.report import phrases
+from regreport.report.digits import as_recorded, to_places
+from regreport.report.facts.diagnostics import row_names
+from regreport.results.stored import Json, plain
+from regreport.results.types import Results
+from regreport.text import day, decimals_for
+from regreport.wording import say
+
+_PREDICTORS_OFFERED = 12
+
+
+def performance(r: Results) -> Json:
+    folds, rows = r.cross_validation, []
+    places = decimals_for(r.fit.response_mean if r.fit.perfect else r.training.rmse, 4)
+    for subset, found in {"train": r.training, "folds": folds, "test": r.validation}.items():
+        if found:
+            row = plain(found) | {"subset": say("subset", subset=subset, folds=folds and folds.folds), "places": places}
+            rows.append(row | {"original_rmse": row["original"]["rmse"]} if row.get("original") else row)
+    nodes = (node for factor in parse_formula(r.model.requested).factors for node in factor.walk())
+    return {
+        "rows": rows,
+        "training_error": phrases.typical_error(r, r.training),
+        "test_error": r.validation and phrases.typical_error(r, r.validation),
+        "folds_error": folds and (folds.original_rmse if isfinite(folds.original_rmse) else folds.rmse),
+        "transformed": bool(r.fitted.scale),
+        "has_knots": any(node.op in ("ns", "bs") for node in nodes),
+    }
+
+
+def calibration(r: Results) -> list[Json]:
+    return [
+        plain(item)
+        | {"group": number, "places": decimals_for(r.fit.root_mse, 3)}
+        | {"biased": item.bias_low > 0 or item.bias_high < 0, "short": item.pi_coverage < item.coverage_low}
+        for number, item in enumerate(r.calibration.bins, 1)
+    ]
+
+
+def _predictor(r: Results, name: str, rows: list[Record]) -> Json:
+    values = [row["predictors"][name] for row in rows]
+    if isinstance(values[0], str):
+        texts = values
+    elif r.columns[name].date:
+        texts = list(map(day, values))
+    else:
+        spread = next((item.train.sd for item in r.description.numeric if item.name == name), 0) or pstdev(values)
+        places = as_recorded(values, max(decimals_for(spread, 3), 0))
+        texts = [to_places(value, places) for value in values]
+        if all(abs(value) < 1e4 for value in values):  # so that a year has no comma
+            texts = [text.replace(",", "") for text in texts]
+    return {"name": name, "numeric": not isinstance(values[0], str), "cells": values, "texts": texts}
+
+
+def _listed(r: Results, tail: Tail) -> Json:
+    """A tail's rows, to the digits that tell the limits of its narrowest confidence interval apart."""
+    rows, suffix = tail.rows, "_original" if r.fitted.scale else ""
+    widths = [row[f"ci_high{suffix}"] - row[f"ci_low{suffix}"] for row in rows]
+    finest = min((width for width in widths if width > 0), default=abs(rows[0][f"fitted{suffix}"]) / 1000)
+    error = finest if r.fit.perfect else (r.training.original or r.training).rmse
+    predictors = r.ranked[:_PREDICTORS_OFFERED] if len(r.ranked) > 4 else r.fitted.design.formula.predictors
+    names = row_names(r, rows)
+    return {
+        "names": names,
+        "starred": [
+            say("row_with_signs", name=name, outside=row["outside"], extrapolation=row["extrapolation"])
+            for name, row in zip(names, rows, strict=True)
+        ],
+        "suffix": suffix,
+        "row_places": max(min(decimals_for(finest, 2), decimals_for(error, 4)), decimals_for(error, 3)),
+        "predictors": [_predictor(r, name, rows) for name in predictors],
+        "unlisted": len(r.ranked) - len(predictors),
+    }
+
+
+def deciles(r: Results) -> Json:
+    tails = []
+    for subset, both in {"train": r.deciles.train, "test": r.deciles.test}.items():
+        for end, tail in {"low": both.low, "high": both.high}.items() if both else ():
+            row = plain(tail) | {"subset": subset, "end": end, "tail": say("tail", subset=subset, end=end)}
+            row["places"] = decimals_for(r.fit.root_mse or r.fit.response_mean, 3)
+            tails.append(row | _listed(r, tail) if tail.rows else row)
+    low = (r.deciles.test or r.deciles.train).low
+    return {
+        "tails": tails,
+        "gives_bias": not r.fit.perfect and low.n > 2 and isfinite(low.bias),
+        "withheld_below": FEWEST_ROWS if not r.row_level and any(row["n"] < FEWEST_ROWS for row in tails) else None,
+        "geometric": bool(r.fitted.scale and r.fitted.scale.is_log),
+    }

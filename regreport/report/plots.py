@@ -1,0 +1,161 @@
+"""The marks of each built-in plot. A template calls one as `plots.NAME()`, and `panel` gives it its words."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from regreport.analysis.boxcox import POWERS
+from regreport.analysis.effects import Curve
+from regreport.analysis.views import Cloud
+from regreport.report import phrases
+from regreport.report.panels import FULL, HALF, SERIES, THIRD, Axis, Ink, Mark, Panel, identity, level, scatter
+from regreport.results.types import Results
+
+_ON_PAGE_ONE = (200, 185)
+_BOX_COX_LIMIT = -1.92  # half of the 95th percentile of χ² on 1 df
+
+
+def _axis(r: Results, name: str) -> Axis:
+    return Axis(phrases.label_with_unit(r, name), dates=r.columns[name].date)
+
+
+def _around_zero(cloud: Cloud, x: Axis) -> Panel:
+    return Panel(x=x, marks=[level(), *scatter(cloud)])
+
+
+def observed(r: Results) -> Panel:
+    """Observed against fitted. Test rows are drawn too, unless the training rows are shaded or grouped."""
+    train, test = r.views.observed, r.views.observed_test
+    if test is None or train.extremes or not r.row_level:
+        return Panel(marks=[identity(train.x, train.y), *scatter(train)], size=_ON_PAGE_ONE)
+    marks = [identity(train.x, train.y), *scatter(test, "second"), *scatter(train)]
+    return Panel(marks=marks, size=_ON_PAGE_ONE, key=[("train", "main"), ("test", "second")])
+
+
+def line(r: Results) -> Panel | None:
+    """With one predictor: the rows, the fit and both of its bands."""
+    if not r.views.simple:
+        return None
+    name, cloud, (mean, case) = r.views.simple
+    marks = [
+        Mark("band", mean.x, [mean.low, mean.high], "second"),
+        *(Mark("dashes", case.x, limit, "guide") for limit in (case.low, case.high)),
+        *scatter(cloud),
+        Mark("line", mean.x, mean.fitted, "second"),
+    ]
+    return Panel(x=_axis(r, name), marks=marks, size=_ON_PAGE_ONE)
+
+
+def ascending(r: Results) -> Panel:
+    response, residual = r.views.ascending
+    marks = [level(), *scatter(residual), Mark("line", response.x, response.y, "second")]
+    return Panel(x=Axis(suffix="%"), marks=marks, size=HALF, key=[("response", "second"), ("residual", "main")])
+
+
+def pairs(r: Results) -> list[Panel]:
+    """A panel for each pair of up to three variables, and one matrix for more. `line` already shows a lone pair."""
+    clouds = r.views.pairs
+    shown = list(dict.fromkeys(name for pair in clouds for name in pair))
+    if len(shown) == 2 and r.views.simple:
+        return []
+    if len(shown) < 4:
+        return [Panel(x=_axis(r, b), y=_axis(r, a), marks=scatter(cloud)) for (a, b), cloud in clouds.items()]
+    labels = list(map(r.names.label, shown))
+    matrix = Panel(x=Axis(names=labels[1:]), y=Axis(names=labels[:-1]), size=(FULL[0], 250))
+    matrix.cells = {(shown.index(a), shown.index(b) - 1): scatter(cloud) for (a, b), cloud in clouds.items()}
+    return [matrix]
+
+
+def _effect(r: Results, name: str, curves: Sequence[Curve], size: tuple[int, int]) -> Panel:
+    """Its title is the label of the predictor that the series differ in, if there is one."""
+    discrete = isinstance(curves[0].x[0], str) or len(curves[0].x) == 2
+    partner = next(iter(curves[0].given), None)
+    marks: list[Mark] = []
+    key: list[tuple[str, Ink]] = []
+    for index, (curve, ink) in enumerate(zip(curves, SERIES, strict=False)):
+        if discrete:
+            x = np.arange(len(curve.x)) + 0.12 * (index - (len(curves) - 1) / 2)
+            marks.append(Mark("bars", x, [curve.low, curve.high], ink))
+            marks.append(Mark("rings" if index % 2 else "dots", x, curve.fitted, ink))
+        else:
+            marks += [Mark("band", curve.x, [curve.low, curve.high], ink), Mark("line", curve.x, curve.fitted, ink)]
+        if partner:
+            key.append((phrases.value_of(r, partner, curve.given[partner]), ink))
+    axis = (
+        Axis(r.names.label(name), [phrases.value_of(r, name, x) for x in curves[0].x]) if discrete else _axis(r, name)
+    )
+    return Panel(title=r.names.label(partner) if partner else "", x=axis, marks=marks, size=size, key=key)
+
+
+def effects(r: Results) -> dict[str, Panel]:
+    drawn = {name: curves for name, curves in r.views.effects.items() if name not in r.collinearity.related}
+    size = HALF if len(drawn) in (1, 2, 4) else THIRD
+    return {} if r.views.simple else {name: _effect(r, name, curves, size) for name, curves in drawn.items()}
+
+
+def residuals(r: Results) -> Panel:
+    return _around_zero(r.views.residuals, Axis())
+
+
+def scale_location(r: Results) -> Panel:
+    return Panel(marks=scatter(r.views.scale_location))
+
+
+def normal_quantiles(r: Results) -> Panel:
+    cloud = r.views.quantiles
+    band = Mark("band", cloud.x, r.views.quantile_band, "guide", stretches=False)
+    return Panel(marks=[band, identity(cloud.x), *scatter(cloud)])
+
+
+def residuals_by_predictor(r: Results) -> list[Panel]:
+    """None with one predictor, where they would repeat the plot against the fit."""
+    return [
+        _around_zero(cloud, Axis(r.names.heading(node), dates=r.columns[node.names[0]].date))
+        for node, cloud in ([] if r.views.simple else r.views.against)
+    ]
+
+
+def residuals_in_order(r: Results) -> Panel | None:
+    return _around_zero(r.views.in_order, _axis(r, r.model.order)) if r.views.in_order and r.model.order else None
+
+
+def box_cox(r: Results) -> Panel | None:
+    return Panel(marks=[level(_BOX_COX_LIMIT), Mark("line", POWERS, r.box_cox.profile)]) if r.box_cox else None
+
+
+def leverage(r: Results) -> Panel:
+    limit, rows = r.influence.outlier_limit, r.influence.rows[:6]
+    limits = [replace(level(y), ink="second") for y in (limit, -limit)] if limit < 8 else []
+    named = [Mark("label", [row["leverage"]], [row["rstudent"]], text=str(row["id"] or row["row"])) for row in rows]
+    return Panel(marks=[level(), *limits, *scatter(r.views.leverage), *named], size=(FULL[0], 165))
+
+
+def added_variables(r: Results) -> dict[int, Panel]:
+    """By the place of the coefficient in `results.coefficients`."""
+    places = {item.term: place for place, item in enumerate(r.coefficients)}
+    return {places[r.fitted.design.names[j]]: Panel(marks=scatter(cloud)) for j, cloud in r.views.added}
+
+
+def bias(r: Results) -> Panel:
+    bins = r.calibration.bins
+    x, limits = [item.fitted for item in bins], [[item.bias_low for item in bins], [item.bias_high for item in bins]]
+    marks = [level(), Mark("bars", x, limits), Mark("dots", x, [item.bias for item in bins])]
+    return Panel(marks=marks, size=(HALF[0], 145))
+
+
+def coverage(r: Results) -> Panel:
+    bins = r.calibration.bins
+    x = [item.fitted for item in bins]
+    band = [[100 * item.coverage_low for item in bins], [100 * item.coverage_high for item in bins]]
+    held = Mark("dots", x, [100 * item.pi_coverage for item in bins])
+    marks = [Mark("band", x, band, "guide"), level(100 * r.model.confidence), held]
+    return Panel(y=Axis(suffix="%"), marks=marks, size=(HALF[0], 145))
+
+
+def history(r: Results, figure: str) -> Panel:
+    """One figure of the last runs, by month and day."""
+    points = r.changes.history if r.changes else []
+    x, y = range(len(points)), [vars(point)[figure] for point in points]
+    marks = [Mark("line", x, y), Mark("dots", x, y)]
+    return Panel(x=Axis(names=[point.time[5:10] for point in points]), marks=marks, size=(THIRD[0], 100))

@@ -1,1 +1,0 @@
-"""One module per section. Each opens with its conclusion and then shows the evidence."""
