@@ -45,6 +45,8 @@ class Sandbox(ImmutableSandboxedEnvironment):
     """Also shuts other libraries' objects, whose public methods may reach the disk, as numpy's `tofile` does."""
 
     def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
+        if isinstance(obj, Template):  # `words.j2` is given its parent, whose `stream().dump` writes files
+            return False
         package = type(obj).__module__.partition(".")[0]
         return package in _OPEN_PACKAGES and super().is_safe_attribute(obj, attr, value)
 

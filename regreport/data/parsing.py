@@ -24,10 +24,10 @@ from regreport.data.survey import Spelling, survey
 from regreport.data.totals import Largest, has_blank, label_positions, look_for_summaries
 from regreport.errors import DataError
 from regreport.parallel import Pool
-from regreport.text import count, listing
+from regreport.wording import say
 
 Screen = Callable[[Batch], tuple[Batch, Tally]]
-_UNIT_NOTES = {SECONDS: "in seconds", SIXTIETHS: "in its last part, so that 2:18 is 138"}
+_UNIT_NOTES = {SECONDS: "read_in_seconds", SIXTIETHS: "read_in_last_part"}
 
 
 class _MaySumUp(Exception):
@@ -129,14 +129,14 @@ class Parse:
             return
         numbers = {name: self.spelling.styles[name] for name, column in self.columns.items() if column.number}
         if any(style.decimal == "," for style in numbers.values()):
-            yield "decimal commas"
+            yield say("read_decimal_commas")
         for name, style in numbers.items():
             if self.columns[name].date and style.day_first is not None:
-                yield f"{name} read {'day' if style.day_first else 'month'} first"
+                yield say("read_day_first" if style.day_first else "read_month_first", column=name)
             if style.unit and style.unit != "%" and not is_currency(style.unit):
-                yield f"{name} read {_UNIT_NOTES.get(style.unit, f'in {style.unit}')}"
+                yield say(_UNIT_NOTES.get(style.unit, "read_in_unit"), column=name, unit=style.unit)
         if self.summaries and (kinds := Counter(self.summaries.confirmed.values())):
-            yield f"{count(kinds.total(), 'summary row')} ({listing(kinds, 9)}) left out"
+            yield say("read_summary_rows", count=kinds.total(), kinds=list(kinds))
 
 
 def _encoded(cells: pa.Array, column: Column) -> pa.Array:

@@ -169,7 +169,7 @@ def survey(source: Source, settings: Data, codes: Mapping[str, Sequence[str]], t
     if complete:
         markers |= source.bare_markers(set(_together(telling).markers) - markers)
     for marker in sorted(markers):
-        source.note(f"“{marker}” read as missing")
+        source.note("read_missing_marker", marker=marker)
     return Spelling(styles, {name: styles[position] for position, name in used.items()}, frozenset(markers), complete)
 
 

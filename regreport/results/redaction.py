@@ -1,20 +1,22 @@
 """Text that may quote a row, with the quotation taken out: filters, reading notes and settings."""
 
-import re
 from dataclasses import replace
 
 from regreport.config.expressions import COMPARISONS, Node, parse_filter
 from regreport.results.stored import Json
 from regreport.text import fold
+from regreport.wording import Message, say
 
 WITHHELD = "…"
-_QUOTED = re.compile(r"""(?s)(?<!\w)[“"'].*[”"']""")
-_NUMBER = re.compile(r"(?<=[\s(])[-−]?\d([\d.,:/–-]*\d)?")
+_HARMLESS = ("backend", "column", "count", "delimiter", "encoding", "kinds", "unit")
+"""The arguments of reading notes that describe a whole file or column."""
 
 
 def redacted_note(note: str) -> str:
-    """Without what it quotes, and without numbers other than a count that opens it."""
-    return _NUMBER.sub(WITHHELD, _QUOTED.sub(f"“{WITHHELD}”", note))
+    """Said again without any other argument. Text that is no message cannot be vouched for at all."""
+    if not isinstance(note, Message):
+        return WITHHELD
+    return say(note.code, **{name: value if name in _HARMLESS else WITHHELD for name, value in note.arguments.items()})
 
 
 def redacted_filter(text: str, id: str | None) -> str:

@@ -23,6 +23,7 @@ from regreport.results.stored import model_json, plain
 from regreport.results.types import Results, Run
 from regreport.runs.job import open_job
 from regreport.runs.manifest import resolved
+from regreport.wording import say
 from tests.report.written import everything
 from tests.support import cli, codes, column, load, run, sample, write_config
 
@@ -242,8 +243,10 @@ def test_a_filter_keeps_only_values_that_single_out_no_row(text, shown):
 
 
 def test_notes_and_settings_quote_no_row():
-    notes = ["the closing “Ann's “total”” row left out", "row 1,204 skipped", "2 lines skipped", "encoding UTF-16"]
-    assert list(map(redacted_note, notes)) == ["the closing “…” row left out", "row … skipped", *notes[2:]]
+    notes = [say("read_sheet", sheet="Ann's"), say("read_only_rows", rows="7-9"), say("read_title_lines", count=2)]
+    redacted = list(map(redacted_note, [*notes, "Ann skipped"]))
+    assert redacted == ["sheet “…”", "only data rows …", "2 lines above the header skipped", "…"]
+    assert redacted[0].arguments == {"sheet": "…"}
     sql = {"query": "select * from t where id not in ('Zebedee', :other)", "params": {"other": "Zebedee"}}
     config = {"data": {"sql": sql}, "model": {"formula": "y ~ x"}, "variables": {"x": {"real": ["Zebedee"]}}}
     assert "Zebedee" not in str(redacted_settings(resolved(load_config(config))))

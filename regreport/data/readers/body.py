@@ -9,7 +9,7 @@ from regreport.data.readers import grid
 from regreport.data.readers.grid import Row
 from regreport.data.readers.source import Source
 from regreport.errors import DataError
-from regreport.text import count, fold
+from regreport.text import fold
 
 _SAMPLE_ROWS = 20
 _REMARK = re.compile(r"(?i)^([#*†©(]|(notes?|sources?|end|data|generated|exported|printed|page)\b)|: |( \S+){4}\.$")
@@ -105,7 +105,7 @@ class Body:
                 cause = "Another header stands here, so what follows may be more rows or another table."
                 remedy = "Set `data.rows` to the rows of the first table, such as `1-40`, or to `1-` to read on."
                 raise DataError(where(found.header), cause, remedy)
-            self.source.note("a second table below the first skipped")
+            self.source.note("read_second_table")
             rows = rows[: found.start]
         if last:
             rows = rows[: self._notes_start(rows)]
@@ -120,7 +120,7 @@ class Body:
     def _repeated_headings(self, rows: Sequence[Row]) -> set[int]:
         places: set[int] = set()
         for place in (place for place, row in enumerate(rows) if self._repeats_header(row)):
-            self.source.note("repeats of the header skipped")
+            self.source.note("read_repeated_header")
             places.update(range(self._gap_above(rows, place) if self.width > 1 else place, place + 1))
         return places
 
@@ -132,7 +132,7 @@ class Body:
         closing = [place for place in range(end, len(rows)) if not grid.is_blank(rows[place])]
         first = next((place for place in closing if self._is_no_case(rows, place)), len(rows))
         if notes := sum(place >= first for place in closing):
-            self.source.note(f"{count(notes, 'line')} of notes below the table skipped")
+            self.source.note("read_closing_notes", count=notes)
         return max((place + 1 for place in closing if place < first), default=end)
 
     def _looks_like_note(self, rows: Sequence[Row], place: int) -> bool:

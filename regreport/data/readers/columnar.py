@@ -12,6 +12,7 @@ from regreport.data.readers.source import Piece, Source, piece_rows
 from regreport.data.readers.typed import frame_columns, from_pandas, levels_of, plain
 from regreport.data.store import held
 from regreport.errors import DataError
+from regreport.wording import say
 
 
 class _Arrow(Source):
@@ -55,7 +56,7 @@ class Parquet(_Arrow):
 
         super().__init__(name, pyarrow.parquet.read_schema(path))
         self.path = path
-        self.note("Parquet")
+        self.note("read_parquet")
 
     def _batches(self, positions: Sequence[int], size: int) -> Iterator[list[pa.Array]]:
         import pyarrow.parquet
@@ -99,7 +100,7 @@ class Feather(_Arrow):
         with pa.OSFile(str(path)) as file:
             super().__init__(name, _open_feather(file).schema)
         self.path = path
-        self.note("Feather")
+        self.note("read_feather")
 
     def pieces(self, positions: Sequence[int], decimals: Mapping[int, str]) -> Iterator[Piece]:
         stored = sorted(set(positions))
@@ -115,7 +116,7 @@ class Stream(_Arrow):
 
     def __init__(self, stream: Any) -> None:
         self.table = pa.table(stream)
-        super().__init__("the table", self.table.schema)
+        super().__init__(say("source_table"), self.table.schema)
 
     def pieces(self, positions: Sequence[int], decimals: Mapping[int, str]) -> Iterator[Piece]:
         return self._cut(self.table.select(list(positions)), positions)
@@ -125,7 +126,7 @@ class Frame(Source):
     def __init__(self, frame: Any) -> None:
         named = [name for name in frame.index.names if name is not None and name not in frame.columns]
         self.frame = frame.reset_index(named) if named else frame
-        super().__init__("the DataFrame", list(self.frame.columns))
+        super().__init__(say("source_frame"), list(self.frame.columns))
         self.index = set(self.columns[: len(named)])
         for name, kind in zip(self.columns, self.frame.dtypes, strict=True):
             if kind == "category":

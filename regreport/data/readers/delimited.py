@@ -23,12 +23,12 @@ from regreport.data.readers.header import SEARCH_ROWS, find_header, name_columns
 from regreport.data.readers.records import Record, Shape, has_row_names, occurrences, record_end, records_of
 from regreport.data.readers.source import Piece, Source
 from regreport.errors import DataError
-from regreport.text import count, encoding_of
+from regreport.text import encoding_of
 
 HEAD_BYTES = 1 << 18
 PIECE_BYTES = 10 << 20
 TAIL_BYTES = 1 << 15
-_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", " ": "space"}
+_DELIMITERS = (",", ";", "\t", "|", " ")
 _SPELLED = {"tab": "\t", "\\t": "\t", "space": " "}
 _NULLS = ["", *sorted(MARKERS)]
 _EMPTY_ROW = re.compile(rb"\n[,;|\t\r ]*+\n")
@@ -53,10 +53,10 @@ class Delimited(Source):
 
         declared = re.match(r'"?sep=(.)"?[\r,;]*\n', text)
         given = settings.delimiter or (declared and declared[1])
-        options = [_SPELLED.get(given, given)] if given else list(_NAMES)
+        options = [_SPELLED.get(given, given)] if given else list(_DELIMITERS)
         self.delimiter = max(options, key=lambda option: _fitness(text, option, wanted, settings))
         self.regular = self.delimiter != " " and f'{self.delimiter} "' not in text
-        self.note(f"{_NAMES.get(self.delimiter, repr(self.delimiter))}-separated text")
+        self.note("read_delimited", delimiter=self.delimiter)
         self._find_table(text, settings, wanted, bool(declared))
 
         # R quotes all text but leaves a missing value bare.
@@ -72,11 +72,11 @@ class Delimited(Source):
         start = max(name_columns(self, header, rows, settings), declared)
         top = min(header.places, default=0)
         if titles := sum(not grid.is_blank(row) for row in rows[:top]):
-            self.note(f"{count(titles, 'line')} above the header skipped")
+            self.note("read_title_lines", count=titles)
         sample = [row for row in rows[start : start + 100] if not grid.is_blank(row)]
         if len(header.places) == 1 and sample and has_row_names(self.columns, sample, text, self.delimiter):
             self.columns.insert(0, "")
-            self.note("the first cell of each row taken for its name")
+            self.note("read_row_names")
         self.width = Counter(map(len, sample or [self.columns])).most_common(1)[0][0]
         self.body = Body(self, rows[:start], rows[start:], bool(self.chosen))
         self.shape = Shape(self.name, self.delimiter, self.columns, self.body.values)
@@ -101,7 +101,7 @@ class Delimited(Source):
             while block := file.read(size):
                 if decoder is None and (self.encoding or not block.isascii() or b"\0" in block[:9]):
                     self.encoding = self.encoding or _encoding(block, len(block) < size)
-                    self.note(f"encoding {self.encoding.replace('_', '-').upper()}")
+                    self.note("read_encoding", encoding=self.encoding.replace("_", "-").upper())
                     decoder = codecs.getincrementaldecoder(self.encoding)()
                 if decoder:
                     try:

@@ -144,12 +144,12 @@ def _data_start(rows: Sequence[Row], start: int, source: Source) -> int:
     places = list(islice(below, _MOST_DESCRIPTIONS))
     for place in places:
         if _is_import_ids(rows[place]):
-            source.note("Qualtrics' rows under the header skipped")
+            source.note("read_qualtrics")
             return place + 1
     for place in places:
         if not _is_units(rows[place], _sample(rows, place + 1)):
             break
-        source.note("a row of units under the header skipped")
+        source.note("read_units")
         start = place + 1
     return start
 
@@ -177,13 +177,13 @@ def name_columns(source: Source, header: Header, rows: Sequence[Row], settings: 
         raise DataError("data.header", cause, "Count from the top of the file, empty rows included.")
     if not header.places:
         source.columns = _numbered(rows)
-        source.note("no header")
+        source.note("read_no_header")
         return 0
     header = header if settings.header else _completed(header, rows)
     stacks = _stacks([rows[place] for place in header.places])
     source.columns = [" ".join(stack) for stack in stacks]
     if len(header.places) > 1:
-        source.note(f"a header of {len(header.places)} rows")
+        source.note("read_header_rows", count=len(header.places))
         source.aliases = {place: [" ".join(stack), *stack] for place, stack in enumerate(stacks) if stack}
         lowest = Counter(stack[-1] for stack in stacks if stack)
         for place, stack in enumerate(stacks):

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from regreport.errors import DataError
 from regreport.text import fold, suggest
+from regreport.wording import say
 
 Piece = Callable[[], list[pa.Array]]
 PIECE_CELLS = 1_500_000
@@ -85,8 +86,9 @@ class Source(ABC):
             raise DataError(self.name, f"Columns {places} are both named {name!r}.", remedy)
         return found[0]
 
-    def note(self, phrase: str) -> None:
-        self.notes[phrase] = None
+    def note(self, code: str, **arguments: object) -> None:
+        """`code` is a block of `templates/messages/reading.j2`."""
+        self.notes[say(code, **arguments)] = None
 
 
 def piece_rows(columns: int) -> int:

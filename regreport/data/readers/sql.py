@@ -18,6 +18,7 @@ from regreport.data.readers.grid import column_of
 from regreport.data.readers.source import Piece, Source, piece_rows
 from regreport.data.store import Store
 from regreport.errors import ConfigError, DataError
+from regreport.wording import say
 
 if TYPE_CHECKING:
     from sqlalchemy import URL, Connection
@@ -140,10 +141,10 @@ class Query(Source):
         except sqlalchemy.exc.SQLAlchemyError as error:
             cause = f"The query failed: {_without_secrets(error, url)}"
             raise DataError("data.sql", cause, f"Check it and {variable}.") from None
-        self.note(f"a query on {backend}")
+        self.note("read_query", backend=backend)
 
     def _spool(self, result: Any, store: Store) -> None:
-        super().__init__("the query", list(result.keys()))
+        super().__init__(say("source_query"), list(result.keys()))
         digest = hashlib.sha256(repr(self.columns).encode())
         self.spooled = []
         for rows in result.partitions(piece_rows(4 * len(self.columns))):

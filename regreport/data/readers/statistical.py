@@ -19,17 +19,17 @@ from regreport.errors import DataError
 
 class _Format(NamedTuple):
     function: str
-    description: str
+    note: str
     calendars: dict[str, Calendar]
     encoding: str
     """For text that is not UTF-8 as it stands. Naming UTF-8 drops the half letter at the end of a cut label."""
 
 
-_SPSS = _Format("read_sav", "SPSS file", SPSS, "utf-8")
+_SPSS = _Format("read_sav", "read_spss", SPSS, "utf-8")
 _FORMATS = {
-    ".sas7bdat": _Format("read_sas7bdat", "SAS data set", SAS, "utf-8"),
-    ".xpt": _Format("read_xport", "SAS transport file", SAS, "cp1252"),
-    ".dta": _Format("read_dta", "Stata file", STATA, "utf-8"),
+    ".sas7bdat": _Format("read_sas7bdat", "read_sas", SAS, "utf-8"),
+    ".xpt": _Format("read_xport", "read_sas_transport", SAS, "cp1252"),
+    ".dta": _Format("read_dta", "read_stata", STATA, "utf-8"),
     ".sav": _SPSS,
     ".zsav": _SPSS,
 }
@@ -46,7 +46,7 @@ class Labelled(Source):
         self.path, self.encoding, self.format = path, settings.encoding, _FORMATS[path.suffix.lower()]
         _, meta = self._read(metadataonly=True)
         super().__init__(name, meta.column_names)
-        self.note(self.format.description)
+        self.note(self.format.note)
         self.displays = meta.original_variable_types
         self.labels = {column: label.strip() for column, label in meta.column_names_to_labels.items() if label}
         self.value_labels = {
@@ -87,7 +87,7 @@ class Sas(Source):
             self.labels = {column.name: column.label for column in reader.columns if column.label}
             self.displays = [column.format for column in reader.columns]
             self.deleted = _deleted_rows(path, reader)
-        self.note("SAS data set")
+        self.note("read_sas")
 
     def _open(self, size: int) -> Any:
         from pandas.io.sas.sas7bdat import SAS7BDATReader

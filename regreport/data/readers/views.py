@@ -41,7 +41,7 @@ class _Chosen(_View):
 def chosen_rows(source: Source, settings: Data) -> Source:
     if not (rows := settings.row_range):
         return source
-    source.note(f"only data rows {settings.rows}")
+    source.note("read_only_rows", rows=settings.rows)
     return source if source.chooses_rows else _Chosen(source, rows)
 
 
@@ -54,7 +54,7 @@ class Partition(_View):
         self.values = dict(enumerate(added.values(), len(inner.columns)))
         self.columns = [*inner.columns, *added]
         for column in added:
-            self.note(f"{column} taken from the folders' names")
+            self.note("read_from_folders", column=column)
 
     def _stored(self, positions: Sequence[int]) -> list[int]:
         """At least one column, which gives the number of rows."""

@@ -14,7 +14,7 @@ from regreport.data.readers.header import find_header, name_columns
 from regreport.data.readers.merges import fill_down, open_document_merges
 from regreport.data.readers.source import Piece, Source, piece_rows
 from regreport.errors import DataError
-from regreport.text import count, fold, suggest
+from regreport.text import fold, suggest
 
 
 def _sheet_names(book: CalamineWorkbook, name: str, given: str | None) -> list[str]:
@@ -56,10 +56,10 @@ class Workbook(Source):
         if best is None:
             raise DataError(name, "No visible sheet holds any cells.", "Name the sheet in `data.sheet`.")
         header, sheet, rows = best
-        self.note(f"sheet “{sheet}”")
+        self.note("read_sheet", sheet=sheet)
         start = name_columns(self, header, rows, settings)
         if titles := sum(not grid.is_blank(row) for row in rows[: min(header.places, default=0)]):
-            self.note(f"{count(titles, 'row')} above the header skipped")
+            self.note("read_title_rows", count=titles)
         below = rows[start:]
         body = Body(self, rows[:start], below, bool(settings.rows))
         places = body.cases(below, True, lambda place: f"{name}, sheet “{sheet}”, row {start + place + 1}")
