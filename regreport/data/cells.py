@@ -15,14 +15,14 @@ MARKERS = frozenset(
     for marker in (
         *("NA", "N/A", "N.A.", "NaN", "#N/A", "<NA>", "NULL", "None", "Nil", "Missing", "\\N", "NaT"),
         *(".", "..", "...", "?", "-", "--", "–", "—", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NULL!"),
-        *("#NAME?", "…", ":", "*", "**", "***"),
+        *("#NAME?", "…", ":", "*", "**", "***", "****", "---", "----", "N.A"),
     )
     for spelling in (marker, marker.lower(), marker.upper(), marker.capitalize())
 )
 # Prefixes a true number in a workbook column that also holds text, so that no decimal mark applies to it.
 EXACT = "\u2060"
 
-_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽]|USD|EUR|GBP|CHF)"
+_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽]|USD|EUR|GBP|CHF|CAD|AUD|NZD|JPY|CNY|INR|SEK|NOK|DKK|PLN|BRL|Rs\.?|kr\.?)"
 _SAME_CURRENCY = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£"}
 _DRESSED = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+])? ?(?P<before>{_CURRENCY})? ?(?P<inner_sign>[-+])?"
@@ -36,7 +36,7 @@ _SWAP = str.maketrans(",.", ".,")
 _SIGNS = str.maketrans("−–’０１２３４５６７８９．，－％", "--'0123456789.,-%")
 _ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _NUMERIC_DATE = re.compile(r"([0-9]{1,4})([-/.]) ?([0-9]{1,2})\2 ?([0-9]{1,4})(?:[ T,]+([0-9]{1,2}:[0-9].*))?")
-_PERIOD = re.compile(r"([12][0-9]{3})(?:[-/M]([01][0-9])|[- ]?Q([1-4]))")
+_PERIOD = re.compile(r"([12][0-9]{3})(?:(?:[-/](?=..)|[Mm])([01]?[0-9])|[- ]?[Qq]([1-4]))")
 _MONTH_NAME = re.compile(r"(?i)(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)")
 
 

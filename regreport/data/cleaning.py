@@ -95,7 +95,7 @@ class Cleaner:
         found = texts.filter(pc.is_in(texts, suspects)).unique().to_pylist()
         absent = self._absent(found, column)
         if self.ask and column.name != self.id:
-            _refuse_pooling(texts, set(found) - absent - set(column.real), column.name)
+            _refuse_pooling(texts, set(found) - absent - set(column.real), column)
         if absent:
             texts = pc.if_else(
                 pc.is_in(texts, pa.array(sorted(absent), pa.string())), pa.nulls(len(texts), pa.string()), texts
@@ -103,12 +103,13 @@ class Cleaner:
         return _respelled(texts, column) if column.aliases else texts
 
 
-def _refuse_pooling(texts: pa.Array, markers: set[str], name: str) -> None:
+def _refuse_pooling(texts: pa.Array, markers: set[str], column: Column) -> None:
     """As a level `NA` does little harm. As a cluster it would tie together rows that have nothing in common."""
     for marker in sorted(markers):
         index = int(arrow.mask(pc.is_in(texts, pa.array([marker], pa.string()))).argmax())
-        remedy = f"Set `variables.{name}.missing: [{marker!r}]`, or for a name `variables.{name}.real: [{marker!r}]`."
-        raise BadCell(index, name, f"{marker!r} may be a missing value, or the name of a cluster.", remedy)
+        missing, real = column.line_adding("missing", repr(marker)), column.line_adding("real", repr(marker))
+        remedy = f"Set {missing}, or for a name {real}."
+        raise BadCell(index, column.name, f"{marker!r} may be a missing value, or the name of a cluster.", remedy)
 
 
 def _respelled(texts: pa.Array, column: Column) -> pa.Array:

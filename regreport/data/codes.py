@@ -18,8 +18,9 @@ from regreport.text import count, day
 _NO_ANSWER = re.compile(
     r"(?i)refus|declin|do(n['’]?t| not|es not) (know|apply)|prefer not|\bno (answer|response|data|opinion)|missing"
     r"|\bnot (applicable|asked|answered|stated|known|sure|ascertained|available|in universe|reported|recorded)"
-    r"|non-?response|inapplicable|unknown|skip|can['’]?t (say|choose)|\b(dk|na|n/a|nap|iap|niu)\b"
-    r"|keine angabe|weiß nicht"
+    r"|non-?response|inapplicable|unknown|can['’]?t (say|choose)|\b(dk|na|n/a|n\.a|nap|iap|niu)\b"
+    r"|(^|valid |legitimate )skip|skipped|no reply|did(n['’]?t| not) (answer|respond)|rather not|not interviewed"
+    r"|^blank$|keine angabe|weiß nicht|verweigert|no sabe|no contesta|ne sait pas|sans réponse|weet niet|não sabe"
 )
 _EPOCHS = {
     float((date.fromisoformat(text) - date(1970, 1, 1)).days)
@@ -76,7 +77,9 @@ def _digits(value: float) -> str:
 
 
 def _nines(value: float, times: int, others: _Others) -> bool:
-    return others.n > 3 and (others.is_far(value, 1) or others.lack_negatives(value))
+    """Not the year 99 after the years 92 to 95."""
+    far = others.is_far(value, 1) and others.gap(value) > abs(value) / 10
+    return others.n > 3 and (far or others.lack_negatives(value))
 
 
 def _lone_nine(value: float, times: int, others: _Others) -> bool:
@@ -99,7 +102,8 @@ def _epoch(value: float, times: int, others: _Others) -> bool:
 _IsCode = Callable[[float, int, _Others], bool]
 _SHAPES: tuple[tuple[str, _IsCode], ...] = (
     (r"-?(9+[6-9]|9+\.9+|7{3,}|8{3,})|-9|-(77|88)", _nines),
-    (r"9", _lone_nine),
+    (r"-999\.25|-?3276[78]|65535|-?214748364[78]", _nines),  # well logs, and the ends of integer types
+    (r"[89]", _lone_nine),
     (r"-[1-9]0*", _round_negative),
 )
 
@@ -141,7 +145,12 @@ def _far_codes(rows: Rows, column: Column, ends: Sequence[float]) -> Iterator[Su
     """Codes come in families, such as 997, 998 and 999, so they are taken off the ends one by one."""
     aside: list[float] = []
     others = None
-    while len(aside) < _MOST_CODES and (shaped := [end for end in ends if np.isfinite(end) and _rule_for(end, column)]):
+
+    def is_shaped(end: float) -> bool:
+        """8 is a code only beside 9, since doses and cylinders run 1, 2, 4, 8."""
+        return bool(np.isfinite(end) and _rule_for(end, column)) and (end != 8 or 9 in aside)
+
+    while len(aside) < _MOST_CODES and (shaped := list(filter(is_shaped, ends))):
         aside += shaped
         others = rows.reduce(partial(_others, column.name, aside), LIGHT)
         ends = others.low, others.high

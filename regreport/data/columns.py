@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from regreport.data.cells import Calendar, read_level
 from regreport.data.readers.source import Source
@@ -44,6 +45,11 @@ class Column:
 
     def level(self, code: str) -> str:
         return self.labels.get(code, self.aliases.get(code, code))
+
+    def line_adding(self, key: Literal["missing", "real"], *spelled: str) -> str:
+        """The line of config that adds values to a list. It repeats those there, since it takes the list's place."""
+        values = [*map(repr, getattr(self, key)), *spelled]
+        return f"`variables.{self.name}.{key}: [{', '.join(values)}]`"
 
     def as_labelled_in(self, source: Source) -> "Column":
         """Another file may give the same labels other codes."""

@@ -48,6 +48,8 @@ class Evidence(Sums):
     """Of numbers such as 1.234 and 1,234, where the mark may also set off thousands."""
     choices: Counter[str] = field(default_factory=Counter)
     """Numbers such as `1,3`, which may list two answers in ascending order."""
+    pairs: int = 0
+    """Of two different digits around a comma, in either order."""
     largest_whole: Greatest = field(default_factory=lambda: Greatest(0))
     largest_open: Greatest = field(default_factory=lambda: Greatest(0))
     """Of numbers such as 1.234, taken as decimals."""
@@ -145,3 +147,5 @@ def _count_marks(found: Evidence, text: str, number: Number, times: int) -> None
         found.largest_open += Greatest(abs(number.with_dot))
     if (pair := re.fullmatch(r"([1-9][0-9]?), ?([1-9][0-9]?)", text)) and int(pair[1]) < int(pair[2]):
         found.choices[text] += times
+    if re.fullmatch(r"([1-9]),(?!\1)[1-9]", text):
+        found.pairs += times

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ from regreport.data.columns import Column
 from regreport.errors import DataError
 from regreport.text import listing
 
+_MOST_LISTED = 30
 _SHORT_WORDS = {"no", "ok", "on", "up", "ja", "si", "sí", "да"}
 _IDENTIFIER = re.compile(r"(?=.*[0-9][a-zA-Z])(?=.*[a-z][0-9]*[A-Z])[\w+/=-]+")
 _SET_ASIDE = (
@@ -41,12 +43,11 @@ def _folded(texts: pa.Array) -> pa.Array:
 
 def _case_can_matter(spellings: Collection[str]) -> bool:
     """As in `A` and `a`, the genotypes `AaBb` and `aabb`, and the identifiers `x7Kq` and `x7kQ`."""
-    codes = set(_tidied(pa.array(list(spellings), pa.string())).to_pylist())
-    lower = min(codes).lower()
+    lower = "".join(unicodedata.normalize("NFKC", min(spellings)).split()).rstrip(".。").lower()
     short = len(lower) <= 3 and sum(map(str.isalpha, lower)) <= 2 and lower not in _SHORT_WORDS
     doubled = re.fullmatch(r"(?:([a-z])\1+/?)+", lower)
     irregular = any(_IDENTIFIER.fullmatch(code) for code in spellings)
-    return len(codes) > 1 and bool(short or doubled or irregular)
+    return bool(short or doubled or irregular) and len(_tidied(pa.array(list(spellings), pa.string())).unique()) > 1
 
 
 @dataclass
@@ -99,26 +100,33 @@ def find_aliases(column: Column, texts: pa.Array, counts: arrow.Array) -> dict[s
     declared = dict.fromkeys(column.missing, "") | {label: label for label in column.labels.values()} | column.labels
     together = pa.concat_arrays([texts, pa.array(list(declared), pa.string())])
     aliases: dict[str, str] = {}
+    undecided = []
     for family in _families(together, np.r_[counts, np.zeros(len(declared))]):
         strays = sorted(family.keys() - declared.keys(), key=lambda text: (-family[text], text))
         levels = {declared[text] for text in family if text in declared}
         if strays and (len(levels) > 1 or _case_can_matter(family)):
-            raise _undecided(column.name, sorted(family))
-        if strays:
+            undecided.append(sorted(family))
+        elif strays:
             level = levels.pop() if levels else strays[0]
             aliases |= {text: level for text in strays if text != level}
+    if undecided:
+        raise _undecided(column, undecided)
     return aliases
 
 
-def _undecided(name: str, spellings: Sequence[str]) -> DataError:
-    def line(levels: Iterable[str]) -> str:
-        return (
-            f"`variables.{name}.levels: {json.dumps(dict(zip(spellings, levels, strict=False)), ensure_ascii=False)}`"
-        )
+def _undecided(column: Column, families: Sequence[Sequence[str]]) -> DataError:
+    """One line settles all of them, and keeps what the config already says."""
 
-    cause = f"It holds {listing(map(repr, spellings))}, which may be one level or different codes."
-    remedy = f"Set {line([spellings[0]] * len(spellings))} to join them, or {line(spellings)} to keep them apart."
-    return DataError(f"column {name}", cause, remedy)
+    def line(levels: dict[str, str]) -> str:
+        return f"`variables.{column.name}.levels: {json.dumps(levels | column.own_labels, ensure_ascii=False)}`"
+
+    cause = f"It holds {listing(map(repr, families[0]))}, which may be one level or different codes."
+    if len(families) > _MOST_LISTED:
+        remedy = "Set `data.spellings: exact` to keep all such codes apart, or spell them alike."
+    else:
+        joined = {text: column.level(family[0]) for family in families for text in family}
+        remedy = f"Set {line(joined)} to join them, or {line({text: text for text in joined})} to keep them apart."
+    return DataError(f"column {column.name}", cause, remedy)
 
 
 def near(texts: Sequence[str], levels: Sequence[str]) -> dict[str, list[str]]:

@@ -14,7 +14,7 @@ from regreport.data import arrow
 from regreport.data.arrow import Array
 from regreport.data.cells import EXACT, MARKERS, BadCell, Unsettled, is_currency, read_number
 from regreport.data.columns import Column
-from regreport.data.measures import SECONDS, SIXTIETHS, read_measure, same_unit
+from regreport.data.measures import SECONDS, SECONDS_IN, SIXTIETHS, read_measure, same_unit
 from regreport.data.survey import Style
 
 _PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
@@ -139,7 +139,7 @@ class NumberReader:
             name = self.column.name
             raise _Unreadable(
                 f"{text[:60]!r} is not a number.",
-                f"Mend the cell, or set `variables.{name}.missing: [{text[:60]!r}]`. "
+                f"Mend the cell, or set {self.column.line_adding('missing', repr(text[:60]))}. "
                 f"If the column holds categories, set `variables.{name}.type: categorical`.",
             )
         readings = {".": [number.with_dot], ",": [number.with_comma], None: [number.with_dot, number.with_comma]}
@@ -153,6 +153,8 @@ class NumberReader:
             usual = self.style.unit
         if self.lenient or same_unit(unit) == same_unit(usual):
             return 1
+        if usual == SECONDS and same_unit(unit) in SECONDS_IN:
+            return SECONDS_IN[same_unit(unit)]
         if {unit, usual} == {"%", ""} and self.percent:
             return 1 if self.percent == "points" else 0.01 if unit else 100
         if not unit and usual not in _UNIT_NAMES:

@@ -21,7 +21,7 @@ from regreport.data.readers.source import Piece, Source
 from regreport.data.screening import Tally
 from regreport.data.summaries import Summaries, has_label
 from regreport.data.survey import Spelling, survey
-from regreport.data.totals import Largest, has_blank, label_positions, look_for_summaries
+from regreport.data.totals import Largest, gather, has_blank, label_positions, subtotal_rows
 from regreport.errors import DataError
 from regreport.parallel import Pool
 from regreport.wording import say
@@ -57,6 +57,9 @@ class Parse:
     """Columns that the config declares to be numbers."""
     spelling: Spelling | None = None
     summaries: Summaries | None = None
+    largest: Largest = field(default_factory=Largest)
+    doubt: tuple[str, str, str] | None = None
+    """The place, cause and remedy for a usable row that is hardly a case, unless other files add up to it."""
     tally: Tally = field(default_factory=Tally)
     spellings: Spellings = field(default_factory=Spellings)
     value_labels: dict[str, dict[str, str]] = field(default_factory=dict)
@@ -74,7 +77,7 @@ class Parse:
                 except Unsettled:
                     self.spelling = survey(source, self.settings, codes, thorough=True)
                 except _MaySumUp:
-                    self.summaries = look_for_summaries(source, self.spelling, self.columns, pool)
+                    self.summaries = gather(source, self.spelling, self.columns, pool).summaries()
                 yield None
 
     def _pieces(self, source: Source, spelling: Spelling, pool: Pool, offset: int) -> Iterator[Batch]:
@@ -88,32 +91,40 @@ class Parse:
         watched = [place for place in label_positions(spelling) if place not in places] if watching else []
         pieces = source.pieces([*places, *watched], _plain_numbers(spelling, places, watched))
 
-        def clean(piece: Piece) -> _Cleaned:
+        def clean(numbered: tuple[int, Piece]) -> _Cleaned:
+            index, piece = numbered
             raw = piece()
             raw[: len(places)] = map(_encoded, raw, places.values())
             if watching and (any(map(has_label, raw)) or (spelling.complete and any(map(has_blank, raw)))):
                 raise _MaySumUp
             whole, spellings = cleaner.batch(raw[: len(places)])
+            if (
+                watching
+                and not index
+                and self.response in whole.numbers
+                and subtotal_rows(whole.numbers[self.response])
+            ):
+                raise _MaySumUp
             return _Cleaned(*self.screen(whole), spellings, Largest.of(whole, self.response))
 
         summaries = self.summaries or Summaries()
         left_out = np.array(sorted(summaries.confirmed), int)
-        self.tally, self.spellings, largest = Tally(), Spellings(), Largest()
+        self.tally, self.spellings, self.largest, self.doubt = Tally(), Spellings(), Largest(), None
         # With summary rows left out, the rest are numbered as in a file without them.
         doubtful = {row + 1 - int(np.searchsorted(left_out, row)): text for row, text in summaries.doubtful.items()}
         try:
-            for done in pool.map(clean, _without(pieces, left_out) if len(left_out) else pieces):
+            for done in pool.map(clean, enumerate(_without(pieces, left_out) if len(left_out) else pieces)):
                 batch = replace(done.batch, row=done.batch.row + self.tally.read)
-                _refuse_doubtful(source, batch, doubtful)
+                self.doubt = self.doubt or _first_doubt(source, batch, doubtful)
                 self.tally += done.tally
                 self.spellings += done.spellings
-                largest += done.largest
+                self.largest += done.largest
                 yield replace(batch, row=batch.row + offset) if offset else batch
         except BadCell as bad:
             index, name, cause, remedy = bad.args
             place = f"{source.name}, data row {self.tally.read + index + 1}, column {name}"
             raise DataError(place, cause, remedy) from None
-        if watching and largest.is_total():
+        if watching and self.largest.is_total():
             raise _MaySumUp
 
     def _refuse_lists(self, source: Source, spelling: Spelling) -> None:
@@ -160,7 +171,7 @@ def _without(pieces: Iterator[Piece], rows: arrow.Array) -> Iterator[Piece]:
         yield [cells.filter(kept) for cells in raw].copy
 
 
-def _refuse_doubtful(source: Source, batch: Batch, doubtful: Mapping[int, str]) -> None:
+def _first_doubt(source: Source, batch: Batch, doubtful: Mapping[int, str]) -> tuple[str, str, str] | None:
     """One that the filter or a gap excludes does no harm."""
     for row in batch.row[np.isin(batch.row, list(doubtful))][:1].tolist() if doubtful else ():
         label = doubtful[row]
@@ -170,7 +181,8 @@ def _refuse_doubtful(source: Source, batch: Batch, doubtful: Mapping[int, str]) 
             else "It is the sum of all other rows."
         )
         remedy = "Remove it, or leave it out with `data.filter`. If it is a real case, set `data.summary_rows: keep`."
-        raise DataError(f"{source.name}, data row {row}", cause, remedy)
+        return f"{source.name}, data row {row}", cause, remedy
+    return None
 
 
 def check_agreement(spellings: Sequence[tuple[str, Spelling]], columns: Mapping[str, Column]) -> None:

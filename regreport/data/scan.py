@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import partial, reduce
+from operator import iadd
 
 from regreport import limits
 from regreport.config.schema import Config
@@ -20,6 +21,7 @@ from regreport.data.screening import Group, Tally, check_groups, screen
 from regreport.data.store import Store
 from regreport.data.summaries import Summaries
 from regreport.data.survey import Spelling, survey
+from regreport.data.totals import Largest, across, gather
 from regreport.data.usage import Usage, find_usage
 from regreport.disclosure import FEWEST_ROWS, Public, Screened
 from regreport.errors import DataError
@@ -63,6 +65,8 @@ class _Files:
     first_spelling: Spelling
     pool: Pool
     store: Store
+    summaries: Mapping[int, Summaries] = field(default_factory=dict)
+    """By file, where they are already known."""
 
     def read(self, usage: Usage, columns: dict[str, Column]) -> tuple[Table, list[Parse]]:
         usage, settings = in_levels(usage, columns), self.config.data
@@ -77,6 +81,7 @@ class _Files:
                 response=usage.formula.response.names[0] if settings.summary_rows == "skip" else None,
                 numeric=numeric,
                 spelling=None if index else self.first_spelling,
+                summaries=self.summaries.get(index),
             )
             for index, side in enumerate(self.sides)
         ]
@@ -93,6 +98,23 @@ class _Files:
             tally += parses[index].tally
             readings.append(how)
         return Table(Rows(parts, self.pool, self.store), usage, columns, tally, readings), parses
+
+    def summaries_across(self, parses: Sequence[Parse]) -> dict[int, Summaries]:
+        """A grand total may close the last of several parts. Empty where no row of any file sums up the others."""
+        own = [parse.summaries or Summaries() for parse in parses]
+        largest = reduce(iadd, (parse.largest for parse in parses), Largest())
+        if len(parses) == 1 or not parses[0].response or not (any(s.at_an_end for s in own) or largest.is_total()):
+            return {}
+        files = [
+            gather(opener(), parse.spelling or self.first_spelling, parse.columns, Pool())
+            for opener, parse in zip(self.openers, parses, strict=True)
+        ]
+        settled = across(files, own)
+        changed = any(
+            (new.confirmed, new.doubtful) != (old.confirmed, old.doubtful)
+            for new, old in zip(settled, own, strict=True)
+        )
+        return dict(enumerate(settled)) if changed else {}
 
     def _stored(self, batches: Iterator[Batch | None]) -> list[Part]:
         parts: list[Part] = []
@@ -122,6 +144,11 @@ def scan(
     sides = [float(index >= len(files)) if test_files else None for index in range(len(openers))]
     reader = _Files(config, openers, sides, spelling, pool, store)
     table, parses = reader.read(usage, columns)
+    if summaries := reader.summaries_across(parses):
+        reader = replace(reader, summaries=summaries)
+        table, parses = reader.read(usage, columns)
+    if doubt := next((parse.doubt for parse in parses if parse.doubt), None):
+        raise DataError(*doubt)
 
     columns, merged, unmatched = _with_aliases(usage, columns, parses, 1 if config.report.row_level else FEWEST_ROWS)
     if any(column.aliases for column in columns.values()):  # rare, so the files are simply read again
@@ -200,8 +227,8 @@ def _refuse_codes(table: Table, parses: Sequence[Parse]) -> None:
         if row <= how.rows:
             break
         row -= how.rows
-    codes = ", ".join(dict.fromkeys(suspect.text for suspect in suspects))
-    remedy = f"Set `variables.{name}.missing: [{codes}]`, or if that is data, `variables.{name}.real: [{codes}]`."
+    codes, line = dict.fromkeys(suspect.text for suspect in suspects), table.columns[name].line_adding
+    remedy = f"Set {line('missing', *codes)}, or if that is data, {line('real', *codes)}."
     raise DataError(f"{how.name}, data row {row}, column {name}", suspects[0].cause, remedy)
 
 

@@ -17,21 +17,32 @@ from regreport.data.batch import Factor
 _TOTAL = (
     "(?:grand |overall |sub[- ]?)?totals?|sum|(?:zwischen|gesamt)?summe|gesamt|insgesamt|totaal|totale|[合小总總][計计]"
 )
-_MEAN = "(?:grand |overall )?(?:mean|average)|avg|mittelwert|durchschnitt|moyenne"
+_MEAN = "(?:grand |overall )?(?:mean|average)s?|avg|mittelwert|durchschnitt|moyenne|promedio|gemiddelde"
 # Each statistic with the words that may stand beside a group's name, and those that must stand alone.
 _WORDS = {
     "total": (_TOTAL, "all|overall"),
-    "mean": (_MEAN, "平均"),
+    "mean": (_MEAN, "平均|m[eé]dia"),
     "median": ("median", "q2"),
-    "minimum": ("minimum", "min|lowest"),
-    "maximum": ("maximum", "max|highest"),
-    "sd": (r"std\.? ?dev|standard deviation", "sd|std|stdev"),
+    "minimum": ("minimum", "min(?: value)?|lowest"),
+    "maximum": ("maximum", "max(?: value)?|highest"),
+    "sd": (r"std?\.? ?dev|standard deviation", r"s\.?d|std"),
     "count": ("count", "anzahl"),
 }
 _LABELS = {
-    name: rf"(?:.*[ (])?(?:{beside})\.?(?:[ :()].*)?|(?:{alone})[.:]?" for name, (beside, alone) in _WORDS.items()
+    name: rf"(?:.*[ (])?(?:{beside})\.?(?:[ :()*,/].*)?|(?:{alone})[.:]?" for name, (beside, alone) in _WORDS.items()
 }
 _ANY_LABEL = rf"(?i)^\s*(?:{'|'.join(_LABELS.values())})\s*$"
+# These are far more often levels, so they are tried only where they are no more common than the labels above.
+_COMPANIONS = {
+    "count": "n|obs|observations",
+    "median": "50%",
+    "lower quartile": r"25%|q1|1st qu|(?:lower|first) quartile",
+    "upper quartile": r"75%|q3|3rd qu|(?:upper|third) quartile",
+    "variance": "var|variance",
+    "se": r"s\.?e\.?m?|std\.? ?err(?:or)?|standard error",
+    "range": "range",
+}
+_ANY_COMPANION = rf"(?i)^\s*(?:{'|'.join(_COMPANIONS.values())})[.:]?\s*$"
 _NEVER_A_NAME = re.compile(r"(?i)(grand |sub[- ]?)totals?\b|totals?:")
 _STATISTICS: dict[str, Callable[[Array], float]] = {
     "total": np.sum,
@@ -41,6 +52,11 @@ _STATISTICS: dict[str, Callable[[Array], float]] = {
     "maximum": np.max,
     "sd": lambda values: values.std(ddof=1),
     "count": len,
+    "lower quartile": lambda values: float(np.quantile(values, 0.25)),
+    "upper quartile": lambda values: float(np.quantile(values, 0.75)),
+    "variance": lambda values: values.var(ddof=1),
+    "se": lambda values: values.std(ddof=1) / np.sqrt(len(values)),
+    "range": np.ptp,
 }
 _VOTERS = 100
 UNLABELLED = "unlabelled"
@@ -67,6 +83,8 @@ class Summaries:
     """With their labels."""
     columns: list[str] = field(default_factory=list)
     """Where the confirmed rows have their labels."""
+    at_an_end: bool = False
+    """Whether a rare label in the first or last row is left unconfirmed. It may sum up other files too."""
 
 
 def _rounding(value: float) -> float:
@@ -175,12 +193,25 @@ def _suspects(labels: Sequence[Factor]) -> dict[tuple[str, int, bool], dict[int,
     return found
 
 
+def _companions(labels: Sequence[Factor], most: int) -> dict[tuple[str, int, bool], dict[int, str]]:
+    found: dict[tuple[str, int, bool], dict[int, str]] = {}
+    for place, factor in enumerate(labels):
+        coded = arrow.mask(pc.match_substring_regex(pa.array(factor.levels, pa.string()), _ANY_COMPANION))
+        for code in np.flatnonzero(coded):
+            label, rows = factor.levels[code].strip(" .:"), np.flatnonzero(factor.codes == code)
+            for statistic, form in _COMPANIONS.items():
+                if len(rows) <= most and re.fullmatch(f"(?i){form}", label):
+                    found.setdefault((statistic, place, False), {}).update(dict.fromkeys(rows.tolist(), ""))
+    return found
+
+
 def find_summaries(numbers: Sequence[Array], labels: Sequence[Factor], unlabelled: Sequence[list[int]]) -> Summaries:
     """`unlabelled` holds further sets of rows to try as totals."""
     counters = [len(values) > 2 and (np.diff(values) == 1).all() for values in numbers]
     table = np.array([values for values, counts in zip(numbers, counters, strict=True) if not counts] or numbers)
     sets = _suspects(labels)
     labelled = {row for rows in sets.values() for row in rows}
+    sets = _companions(labels, len(labelled)) | sets
     for place, further in enumerate(unlabelled):
         if bare := {row: "" for row in further if row not in labelled}:
             sets[UNLABELLED, place, False] = bare
@@ -195,17 +226,21 @@ def find_summaries(numbers: Sequence[Array], labels: Sequence[Factor], unlabelle
     sheet = _Sheet(table, labels, np.array([*labelled, *found.confirmed], int))
     for (statistic, _, never_a_name), rows in open_sets.items():
         found.doubtful.update(_doubts(sheet, statistic, rows, never_a_name))
-    return Summaries(found.confirmed, {row: text for row, text in found.doubtful.items() if row not in found.confirmed})
+    doubtful = {row: text for row, text in found.doubtful.items() if row not in found.confirmed}
+    left = labelled - found.confirmed.keys()
+    at_an_end = len(left) <= len(_WORDS) and not left.isdisjoint({0, table.shape[1] - 1})
+    return Summaries(found.confirmed, doubtful, at_an_end=at_an_end)
 
 
 def _settle(sheet: _Sheet, statistic: str, rows: Mapping[int, str], found: Summaries) -> bool:
     """Where under half of the rows with a label add up, it is a name, and those few are chance."""
     voters, few = list(rows)[:_VOTERS], len(rows) <= 3
-    if 2 * sum(sheet.confirms(row, statistic, few) for row in voters) < len(voters):
+    sole_case = len(sheet.cases) == 1 and statistic == "total" and _repeats_its_one_member(sheet, voters[0])
+    if 2 * sum(sheet.confirms(row, statistic, few) for row in voters) < len(voters) and not sole_case:
         return False
     last = max(rows)
     for row, label in rows.items():
-        if sheet.confirms(row, statistic, few or row in (voters[0], last)) or _repeats_its_one_member(sheet, row):
+        if _repeats_its_one_member(sheet, row) or sheet.confirms(row, statistic, few or row in (voters[0], last)):
             found.confirmed[row] = "total" if statistic == UNLABELLED else statistic
         elif label:
             found.doubtful[row] = label

@@ -1,5 +1,6 @@
 """How a file writes its columns: their kind, decimal mark, unit, date order and missing markers."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,13 +9,14 @@ from typing import Literal
 from regreport.config.schema import Data
 from regreport.data.cells import Calendar
 from regreport.data.evidence import FEW_WORDS, MANY_NUMBERS, Evidence, evidence_of
-from regreport.data.measures import is_known_unit, same_unit
+from regreport.data.measures import SECONDS, SECONDS_IN, is_known_unit, is_plain_unit, same_unit
 from regreport.data.readers.source import Source
 from regreport.data.summaries import is_label
 
 Kind = Literal["number", "date", "text"]
 _LEADING_COLUMNS = 4  # of a typed file; a row of totals may have its label there
 _FEW_UNITS = 3
+_BAND_OR_SLOT = re.compile(r"(?i)[0-9]+(-| ?[ap]\.?m\.?)")
 
 
 def _star_ratings(own: Evidence) -> bool:
@@ -27,10 +29,22 @@ def _dilutions(own: Evidence) -> bool:
     return 0 < len(own.examples) < MANY_NUMBERS and all(text.startswith("1:") for text in own.examples)
 
 
+def _bands_or_slots(own: Evidence) -> bool:
+    """The ages `50-` and `55-` are no negative numbers, and meals at `10am` and `2pm` no quantity."""
+    return 0 < len(own.examples) < MANY_NUMBERS and all(map(_BAND_OR_SLOT.fullmatch, own.examples))
+
+
+def _units(own: Evidence) -> set[str]:
+    """`45m` is in the same unit as `1h 30m`."""
+    units = set(map(same_unit, own.units))
+    return units - SECONDS_IN.keys() if SECONDS in units else units
+
+
 def _in_one_unit(own: Evidence) -> bool:
     """An unknown word must follow every number, since `4 plus` among 1, 2 and 3 is no unit."""
     words = own.texts - sum(times for word, times in own.words.items() if is_label(word))
-    if len(set(map(same_unit, own.units))) != 1 or words or own.dates or own.censored:
+    may_be_names = len(own.examples) < MANY_NUMBERS and not any(map(is_plain_unit, own.units))
+    if len(_units(own)) != 1 or words or own.dates or own.censored or may_be_names:
         return False
     return not own.numbers or all(map(is_known_unit, own.units))
 
@@ -56,6 +70,7 @@ def _has_text(own: Evidence) -> bool:
 _KINDS: tuple[tuple[Callable[[Evidence], bool], Kind], ...] = (
     (_star_ratings, "text"),
     (_dilutions, "text"),
+    (_bands_or_slots, "text"),
     (_in_one_unit, "number"),
     (_measurements, "number"),
     (_mostly_numbers, "number"),
@@ -70,6 +85,8 @@ def kind_of(own: Evidence) -> Kind | None:
 
 
 def _unit(own: Evidence) -> str:
+    if _units(own) == {SECONDS} and own.measures >= own.numbers:
+        return SECONDS
     usual = own.units if own.measures >= own.numbers or _in_one_unit(own) else own.signs
     return max(usual, key=lambda unit: (usual[unit], unit), default="")
 
@@ -113,6 +130,11 @@ def _may_list_choices(own: Evidence, file: _File) -> bool:
     return only_choices and not commas and any(not text.endswith(",5") for text in own.choices)
 
 
+def _pairs_among_dots(own: Evidence, file: _File) -> bool:
+    """`3,1` in a file whose other decimals have dots."""
+    return 0 < own.pairs == own.decimal_marks[","] and file.numeric.decimal_marks["."] > 0
+
+
 @dataclass(frozen=True)
 class Style:
     """How one column is written. None where its cells leave that open."""
@@ -139,7 +161,7 @@ def _style(own: Evidence, file: _File, given: str | None, more_may_follow: bool)
         unit=_unit(own),
         assumed=usual and (own.open_marks["."] > 0 or more_may_follow),
         whole=usual and more_may_follow and not own.open_marks["."],
-        choices=not given and _may_list_choices(own, file),
+        choices=not given and (_may_list_choices(own, file) or _pairs_among_dots(own, file)),
     )
 
 

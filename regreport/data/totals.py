@@ -1,7 +1,8 @@
 """The watch for summary rows during a scan, and the second look at a file that may have them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Self
 
 import numpy as np
@@ -21,6 +22,7 @@ from regreport.parallel import Pool
 
 _LABEL_COLUMNS, _NUMBER_COLUMNS = 3, 6
 _ROUNDING = 1e-6
+_LONGEST_RUN = 20_000
 
 
 @dataclass
@@ -60,7 +62,45 @@ def has_blank(cells: pa.Array) -> bool:
     )
 
 
-def look_for_summaries(source: Source, spelling: Spelling, columns: Mapping[str, Column], pool: Pool) -> Summaries:
+def subtotal_rows(values: Array) -> list[int]:
+    """Rows that each hold the sum of the run above them, where such runs follow each other from first to last."""
+    values = np.nan_to_num(values)
+    rows, start, total, longest = [], 0, 0.0, 0
+    largest = np.abs(values).max(initial=0)
+    for row, value in enumerate(map(float, values)):
+        if row > start and value and abs(value - total) <= _ROUNDING * abs(value):
+            rows.append(row)
+            start, total, longest = row + 1, 0, max(longest, row - start)
+        elif abs(total := total + value) > 2 * largest or row - start > _LONGEST_RUN:
+            break
+    return rows if len(rows) > 1 and len(values) - start <= 2 * longest else []
+
+
+@dataclass(frozen=True)
+class Gathered:
+    """The columns of a whole file that can show a summary row, by name."""
+
+    numbers: dict[str, Array]
+    """The response comes first."""
+    labels: dict[str, Factor]
+    unnamed: Array
+    """Whether each row lacks the text that names the others."""
+
+    def summaries(self) -> Summaries:
+        numbers = list(self.numbers.values())
+        if not numbers:
+            return Summaries()
+        top = [int(np.nanargmax(np.abs(numbers[0])))] if Largest.among(numbers[0]).is_total() else []
+        unlabelled = [np.flatnonzero(self.unnamed).tolist(), top, subtotal_rows(numbers[0])]
+        found = find_summaries(numbers, [factor for factor in self.labels.values() if factor.levels], unlabelled)
+        if top and not found.confirmed and np.isclose(np.nansum(numbers[0]), 2 * numbers[0][top[0]], _ROUNDING, 0):
+            found.doubtful.setdefault(top[0], "")
+        rows = list(found.confirmed)
+        labelled = [name for name, own in self.labels.items() if has_label(Factor(own.codes[rows], own.levels).texts())]
+        return replace(found, columns=[name.partition("\n")[0] for name in labelled])
+
+
+def gather(source: Source, spelling: Spelling, columns: Mapping[str, Column], pool: Pool) -> Gathered:
     """`columns` starts with the response."""
     styles = spelling.by_position
     used = {source.position(name, "data"): column for name, column in columns.items()}
@@ -72,31 +112,52 @@ def look_for_summaries(source: Source, spelling: Spelling, columns: Mapping[str,
     watched = label_positions(spelling)
     positions = list(dict.fromkeys([*numeric, *watched, *used]))
     named = [place for place in positions if styles[place].kind != "number"]
+    # A header has no line breaks, so one sets off the count that tells repeated names apart.
+    names = {p: f"{source.columns[p]}\n{source.columns[:p].count(source.columns[p])}" for p in positions}
 
     def look(piece: Piece) -> Batch:
         raw = dict(zip(positions, piece(), strict=True))
         rows = len(raw[0])
         # Among numbers only a label is of interest, and most pieces have none.
-        labels = {str(p): _labels(raw[p], p in named or has_label(raw[p])) for p in positions}
-        return Batch(np.zeros(rows, np.int8), {str(p): readers[p].read(raw[p]) for p in numeric}, labels)
+        labels = {names[p]: _labels(raw[p], p in named or has_label(raw[p])) for p in positions}
+        return Batch(np.zeros(rows, np.int8), {names[p]: readers[p].read(raw[p]) for p in numeric}, labels)
 
-    whole = concatenate(list(pool.map(look, source.pieces(positions, {}))))
-    numbers = list(whole.numbers.values())
-    if not numbers:
-        return Summaries()
-    first_text = next((whole.factors[str(p)] for p in watched if styles[p].kind == "text"), None)
-    blank = np.flatnonzero(first_text.codes < 0).tolist() if first_text and spelling.complete else []
-    top = [int(np.nanargmax(np.abs(numbers[0])))] if Largest.among(numbers[0]).is_total() else []
-    found = find_summaries(numbers, [factor for factor in whole.factors.values() if factor.levels], [blank, top])
-    if top and not found.confirmed and np.isclose(np.nansum(numbers[0]), 2 * numbers[0][top[0]], _ROUNDING, 0):
-        found.doubtful.setdefault(top[0], "")
-    rows = list(found.confirmed)
-    labelled = [
-        p
-        for p in positions
-        if has_label(Factor(whole.factors[str(p)].codes[rows], whole.factors[str(p)].levels).texts())
-    ]
-    return replace(found, columns=[source.columns[place] for place in labelled])
+    batches = list(pool.map(look, source.pieces(positions, {})))
+    whole = concatenate(batches) if batches else Batch(np.zeros(0), {}, {})
+    first_text = next((whole.factors[names[p]] for p in watched if styles[p].kind == "text"), None)
+    unnamed = first_text.codes < 0 if first_text and spelling.complete else np.zeros(len(whole), bool)
+    return Gathered(whole.numbers, whole.factors, unnamed)
+
+
+def across(files: Sequence[Gathered], own: Sequence[Summaries]) -> list[Summaries]:
+    """Each file's `own` summary rows, and those that sum up what is left of all the files."""
+    kept = [np.setdiff1d(np.arange(len(f.unnamed)), list(s.confirmed)) for f, s in zip(files, own, strict=True)]
+    numbers = dict.fromkeys(name for file in files for name in file.numbers)
+    labels = dict.fromkeys(name for file in files for name in file.labels)
+
+    def remaining(file: Gathered, rows: Array) -> Batch:
+        size = len(file.unnamed)
+        return Batch(
+            file.unnamed,
+            {name: file.numbers.get(name, np.full(size, np.nan)) for name in numbers},
+            {name: file.labels.get(name, Factor(np.full(size, -1), ())) for name in labels},
+        )[rows]
+
+    whole = concatenate(list(map(remaining, files, kept)))
+    found = Gathered(whole.numbers, whole.factors, whole.row).summaries()
+
+    def share(shared: Mapping[int, str], start: int, rows: Array) -> dict[int, str]:
+        return {int(rows[row - start]): text for row, text in shared.items() if 0 <= row - start < len(rows)}
+
+    settled = []
+    for before, rows, start in zip(own, kept, accumulate(map(len, kept), initial=0), strict=False):
+        added = share(found.confirmed, start, rows)
+        doubtful = before.doubtful | share(found.doubtful, start, rows)
+        columns = list(dict.fromkeys([*before.columns, *(found.columns if added else ())]))
+        settled.append(
+            Summaries(before.confirmed | added, {r: t for r, t in doubtful.items() if r not in added}, columns)
+        )
+    return settled
 
 
 def _labels(cells: pa.Array, wanted: bool) -> Factor:

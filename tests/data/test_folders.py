@@ -61,3 +61,16 @@ def test_the_same_file_twice_stops(copy, parts):
     copy(parts / "a.csv")
     with pytest.raises(RegreportError, match=r"data\.path: .* holds the same rows as"):
         run(parts.parent, parts, "y ~ x")
+
+
+@pytest.mark.parametrize("name", ["a (1).csv", "export.parquet"])
+def test_a_part_saved_again_under_another_name(name, tmp_path):
+    (parts := tmp_path / "parts").mkdir()
+    data = sample(40)
+    data.to_csv(parts / "a.csv", index=False)
+    if name.endswith(".csv"):
+        data.to_csv(parts / name, index=False, sep=";", lineterminator="\r\n")
+    else:
+        data.to_parquet(parts / name)
+    with pytest.raises(RegreportError, match="would count twice"):
+        run(tmp_path, parts, "y ~ x")

@@ -197,3 +197,8 @@ def test_merged_cells_fill_down(suffix, tmp_path):
     indexed = data.set_index(["site", "dose", "n"])
     indexed.to_excel(tmp_path / f"data.{suffix}", startrow=2, startcol=1, engine="odf" if suffix == "ods" else None)
     assert_fits(run(tmp_path, tmp_path / f"data.{suffix}", "y ~ x + site + dose"), data, "y ~ x + site + dose")
+
+
+def test_a_second_table_headed_by_years(tmp_path):
+    text = sample(40)[["g", "x", "y"]].to_csv(index=False) + "\nBy year\nregion,2019,2020\nNorth,500,3\nSouth,900,4\n"
+    assert run(tmp_path, text, "y ~ x").rows.read == 40

@@ -86,3 +86,45 @@ def test_predict_leaves_no_row_out(tmp_path):
     run(tmp_path, CLEAN, "y ~ x")
     pd.concat(LAYOUTS["total below"]).to_csv(tmp_path / "new.csv", index=False)
     assert len(regreport.predict(tmp_path / "outputs/model.json", tmp_path / "new.csv")) == 61
+
+
+@pytest.mark.parametrize("cut", [20, 57, 60])
+@pytest.mark.parametrize(("statistic", "label"), [("sum", "Total"), ("mean", "Mean"), ("sum", "Europe")])
+def test_the_last_part_sums_up_all_parts(statistic, label, cut, tmp_path):
+    data = pd.concat([CLEAN, summary(CLEAN, statistic, id=label)])
+    (parts := tmp_path / "parts").mkdir()
+    data[:cut].to_parquet(parts / "a.parquet", index=False)
+    data[cut:][["x", "id", "y", "g"]].to_csv(parts / "b.csv", index=False)
+    found = run(tmp_path, parts, "y ~ x")
+    assert [source.summary_rows for source in found.sources] == [0, 1]
+    assert_same(found.to_dict()["coefficients"], analyze(CLEAN, "y ~ x").to_dict()["coefficients"])
+
+
+@pytest.mark.parametrize("cut", [1, 30])
+def test_each_part_has_its_own_total(cut, tmp_path):
+    (parts := tmp_path / "parts").mkdir()
+    for name, rows in {"a": CLEAN[cut:], "b": CLEAN[:cut].round(2), "c": CLEAN[:0]}.items():
+        pd.concat([rows, summary(rows, "sum", id="Total")[: len(rows)]]).to_csv(parts / f"{name}.csv", index=False)
+    assert run(tmp_path, parts, "y ~ x").rows.read == 60
+
+
+def test_a_company_called_total_closes_a_part(tmp_path):
+    (parts := tmp_path / "parts").mkdir()
+    CLEAN[:30].to_csv(parts / "a.csv", index=False)
+    CLEAN[30:].replace({CLEAN.id[59]: "Total"}).to_csv(parts / "b.csv", index=False)
+    assert run(tmp_path, parts, "y ~ x").rows.read == 60
+
+
+def test_a_block_of_statistics():
+    others = {"Averages": "mean", "S.D.": "std", "SE": "sem", "N": "count", "Variance": "var"}
+    described = CLEAN[NUMBERS].describe().rename_axis("id").reset_index()
+    for block in ([described], [summary(CLEAN, statistic, id=label) for label, statistic in others.items()]):
+        assert analyze(pd.concat([CLEAN, *block]), "y ~ x").rows.read == 60
+
+
+@pytest.mark.parametrize("label", ["", "{} region"])
+def test_subtotals_that_do_not_say_so_in_a_long_file(label, tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "HEAD_BYTES", 300)
+    monkeypatch.setattr(delimited, "TAIL_BYTES", 10)
+    data = pd.concat(by_group(lambda name: {"id": label.format(name)}, data=CLEAN.round(2)))
+    assert run(tmp_path, data, "y ~ x").rows.read == 60

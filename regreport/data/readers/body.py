@@ -38,6 +38,17 @@ def _is_caption(row: Row) -> bool:
     return len(grid.filled(row)) == 1 and grid.only_words(row)
 
 
+def _years(row: Row) -> list[int]:
+    return [int(text) for text in map(grid.header_text, row) if re.fullmatch(r"(19|20)[0-9]{2}", text)]
+
+
+def _is_year_header(row: Row, case: Row) -> bool:
+    """Its only numbers are successive years, as those of the last case are not."""
+    years = _years(row)
+    only_years = len(years) == sum(map(grid.is_value, grid.filled(row))) > max(1, len(_years(case)))
+    return only_years and years == list(range(years[0], years[0] + len(years)))
+
+
 class Body:
     def __init__(self, source: Source, heading: Sequence[Row], rows: Sequence[Row], chosen: bool) -> None:
         """`heading` is all that stands above the first case. `chosen` means that `data.rows` says where to end."""
@@ -79,8 +90,11 @@ class Body:
 
     def _break_at(self, rows: Sequence[Row], place: int) -> Break | None:
         start, row = self._gap_above(rows, place), rows[place]
-        if not start or start == place or not grid.only_words(row):
+        if not start or start == place:
             return None
+        if not grid.only_words(row):
+            titled = any(map(_is_caption, rows[start:place])) and grid.is_blank(rows[start])
+            return Break(start, place, certain=titled) if _is_year_header(row, rows[start - 1]) else None
         blank = next((index for index in range(start, place) if grid.is_blank(rows[index])), None)
         captions = [grid.filled(other)[0] for other in rows[blank or start : place] if not grid.is_blank(other)]
         titles = [text for text in captions if not _PLAIN_REMARK.search(text)]

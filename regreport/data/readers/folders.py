@@ -3,6 +3,8 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -10,12 +12,12 @@ import pyarrow as pa
 
 from regreport.data.cells import level_order, read_level, read_number
 from regreport.data.readers.source import Source
-from regreport.errors import DataError
+from regreport.errors import DataError, RegreportError
 
 # These keep replaced and deleted rows in their files, and only their logs say which.
 _LOGS = {"_delta_log": "a Delta", ".hoodie": "a Hudi", "metadata/*.metadata.json": "an Iceberg"}
 _BLOCK_BYTES = 1 << 16
-_ROWS_COMPARED = 50
+_ROWS_COMPARED, _TELLING_ROWS, _FEW_PARTS = 50, 10, 20
 
 
 def parts_of(folder: Path, output: Path, suffixes: Container[str], key: str) -> list[Path]:
@@ -52,8 +54,16 @@ def partitions(name: str) -> dict[str, str]:
 def check_copies(files: Mapping[str, Path], key: str, opened: Callable[[str], Source]) -> None:
     """Parts with no rows may be alike, and so may those of different partitions."""
 
-    def first_rows(name: str) -> Hashable:
+    @cache
+    def first_rows(name: str) -> tuple[tuple[str, ...], ...]:
         return _first_rows(opened(name))
+
+    def varied_start(name: str) -> Hashable:
+        """Under different names, it takes several different rows to show a copy."""
+        with suppress(RegreportError):  # reading it as a part will say what is wrong
+            if len(set(first_rows(name))) >= _TELLING_ROWS:
+                return first_rows(name)
+        return name
 
     for siblings in _alike(files, lambda name: tuple(partitions(name).items())):
         starts = _alike(siblings, lambda name: _digest(files[name], whole=False))
@@ -61,7 +71,8 @@ def check_copies(files: Mapping[str, Path], key: str, opened: Callable[[str], So
         # As where data.xlsx lies beside the data.csv that was saved from it.
         stems = _alike(siblings, lambda name: files[name].with_suffix(""))
         same_rows = (names for group in stems for names in _alike(group, first_rows))
-        for first, second, *_ in (*same_bytes, *same_rows):
+        saved_again = _alike(siblings, varied_start) if len(files) <= _FEW_PARTS else ()
+        for first, second, *_ in (*same_bytes, *same_rows, *saved_again):
             if first_rows(first):
                 cause = f"{second} holds the same rows as {first}, so they would count twice."
                 raise DataError(key, cause, f"Remove one of them, or list the files to read in `{key}`.")
@@ -91,7 +102,9 @@ def _digest(path: Path, whole: bool = True) -> Hashable:
 def _first_rows(source: Source) -> tuple[tuple[str, ...], ...]:
     def spelled(cell: object) -> str:
         number = read_number(level := read_level(cell))
-        return f"{number.with_dot or number.with_comma or 0:.6g}" if number else level.removesuffix(" 00:00:00")
+        if not number:
+            return level.removesuffix(" 00:00:00")
+        return f"{number.with_dot or number.with_comma or 0:.6g}{number.unit}"
 
     named = [place for place, name in enumerate(source.columns) if name and not source.is_saved_index(name)]
     columns = source.head(named)[0] if named else []
