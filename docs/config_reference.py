@@ -11,6 +11,7 @@ INTRODUCTION = """# Config reference
 Only `data.path` (or `data.sql`) and `model` are required. Paths are relative to the config file.
 Unknown and repeated keys are errors. Where a list is expected, one value will do. Inside `[ ]` a comma
 splits an item, so quote any item that holds one. `--set key.path=value` overrides a setting for one run.
+At the top level a key may be dotted, as messages give it: `data.decimal: ","`.
 """
 
 

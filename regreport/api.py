@@ -10,8 +10,11 @@ from typing import Any
 import pyarrow as pa
 
 from regreport import __version__, pipeline
+from regreport.backends import exports
+from regreport.backends.html import Theme, load_theme
+from regreport.backends.table import Material, html_of, start_pdf
 from regreport.config.loading import load_config, located
-from regreport.config.schema import Config, Data, Model
+from regreport.config.schema import Config, Data, ModelSettings
 from regreport.data.columns import Column
 from regreport.data.readers import find_files, open_file, open_table
 from regreport.data.scan import scan
@@ -19,10 +22,7 @@ from regreport.data.store import Store
 from regreport.errors import ConfigError, OutputError
 from regreport.model import prediction
 from regreport.parallel import batch_pool, pdf_helper, single_threaded_blas
-from regreport.report import exports
-from regreport.report.backends import Material, html_of, start_pdf
 from regreport.report.document import compose
-from regreport.report.html import Theme, load_theme
 from regreport.report.overview import GroupResult
 from regreport.results.assemble import analyse, wanted_columns
 from regreport.results.gates import check_gates
@@ -121,7 +121,7 @@ def analyze(frame: Any, formula: str, **settings: Any) -> Analysis:
     tree: dict[str, Any] = {"model": {"formula": formula, **settings.pop("model", {})}}
     tree["data"] = {"path": "the DataFrame", **settings.pop("data", {})}
     for key, value in settings.items():
-        part = "model" if key in Model.model_fields else "data" if key in Data.model_fields else None
+        part = "model" if key in ModelSettings.model_fields else "data" if key in Data.model_fields else None
         (tree[part] if part else tree)[key] = value
     config = load_config(tree)
     if config.by or config.data.test_path:

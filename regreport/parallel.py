@@ -240,5 +240,5 @@ def pdf_helper(wanted: bool) -> Iterator[Helper | None]:
         yield None
         return
     with closing(Helper()) as helper:
-        helper.submit("regreport.report.pdf:warm_up")
+        helper.submit("regreport.backends.pdf:warm_up")
         yield helper

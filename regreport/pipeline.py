@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from regreport.backends.html import Theme, markup
+from regreport.backends.render import write_document, write_report
 from regreport.config.schema import Config
 from regreport.data.arrange import by_group
 from regreport.errors import ConfigError, DataError, ModelError, OutputError
 from regreport.parallel import Helper
 from regreport.report.document import compose
-from regreport.report.html import Theme, markup
 from regreport.report.overview import GroupResult, overview
-from regreport.report.render import write_document, write_report
 from regreport.results.assemble import Progress, analyse
 from regreport.results.migrations import kept_of_previous, predecessors
 from regreport.results.stored import FORMAT, Json, read_json
@@ -103,7 +103,7 @@ def run(
 def check(config: Config, helper: Helper | None, progress: Progress) -> list[Results]:
     """All of a run but its files."""
     if helper:
-        helper.submit("regreport.report.pdf:ready").result()
+        helper.submit("regreport.backends.pdf:ready").result()
     with open_job(config) as job:
         table, run = job.scan(), manifest.run_of(job.inputs, manifest.now())
         found, errors = [], []

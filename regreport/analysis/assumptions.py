@@ -1,12 +1,16 @@
 """The four verdicts together, each with the line of config to try."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
 from regreport.analysis import independence, linearity, normality, variance
+from regreport.analysis.anova import fit_summary
 from regreport.analysis.axes import Axes, residual_axes
 from regreport.analysis.boxcox import BoxCox, box_cox
-from regreport.analysis.questions import Context, question
+from regreport.analysis.evidence import harm, observation
+from regreport.analysis.finding import Finding
+from regreport.analysis.questions import Answers, Context, question
 from regreport.analysis.remedies import for_curve, for_spread, transformed
 from regreport.analysis.verdict import MINIMUM_DF, Assumption, Check, Departure, judge
 from regreport.config.schema import Config
@@ -16,6 +20,13 @@ from regreport.model.block import Block, Collector
 from regreport.model.sandwich import Errors
 from regreport.model.sums import Keyed
 from regreport.wording import say
+
+CODES = {
+    "linearity": "nonlinearity",
+    "equal_variance": "unequal_variance",
+    "normality": "non_normality",
+    "independence": "dependence",
+}
 
 
 @dataclass(frozen=True)
@@ -114,7 +125,17 @@ def response_power(context: Context) -> BoxCox | None:
     return box_cox(context.model, context.study) if troubled else None
 
 
-@question(columns=_columns, collect=_collector)
+def _findings(answers: Answers) -> Iterator[Finding]:
+    curved = answers[assumptions].linearity.verdict == "problem"
+    for name, found in answers[assumptions].items():
+        if found.verdict == "problem" and not (name == "independence" and found.allowed_for):
+            mild = name == "normality" or found.allowed_for or (curved and name == "equal_variance")
+            seen, harmed = observation(name, found, answers.names), harm(name, found, answers[fit_summary].n)
+            message = say("finding_assumption", seen=seen, harm=harmed)
+            yield Finding(CODES[name], "caution" if mild else "serious", message, found.remedy)
+
+
+@question(columns=_columns, collect=_collector, findings=_findings)
 def assumptions(context: Context) -> Assumptions:
     found, formula = context[_verdicts], context.model.design.formula
     transform = transformed(formula, context[response_power])

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from regreport import limits
-from regreport.config.schema import Config
+from regreport.config.schema import Config, Variable
 from regreport.errors import ConfigError, RegreportError
 from regreport.text import encoding_of, fold, suggest
 
@@ -32,6 +32,7 @@ def load_config(source: str | Path | Mapping[str, Any], overrides: Sequence[str]
         if not isinstance(tree, dict):
             raise ConfigError(str(source), "It holds no settings.", "`regreport init` writes a first config.")
         places[""] = str(source)
+    _nest_dotted(tree, places)
     for override in overrides:
         _override(tree, override, places)
     try:
@@ -128,15 +129,32 @@ def _scalar(node: yaml.ScalarNode, key: str) -> str | int | float:
     return str(node.value)
 
 
+def _parent(tree: dict[str, Any], key: str) -> tuple[dict[str, Any], str]:
+    """The mapping that a dotted key points into, and its last step. A column's own name may hold dots."""
+    named = re.fullmatch(rf"(variables)\.(.+?)\.({'|'.join(Variable.model_fields)})(?:\.(.+))?", key)
+    *parents, last = filter(None, named.groups()) if named else key.split(".")
+    for parent in parents:
+        tree[parent] = dict(tree[parent]) if isinstance(tree.get(parent), dict) else {}
+        tree = tree[parent]
+    return tree, last
+
+
+def _nest_dotted(tree: dict[str, Any], places: Mapping[str, str]) -> None:
+    """So that a line such as `data.decimal: ","`, as messages give it, can be pasted as it stands."""
+    for key in [key for key in tree if "." in str(key)]:
+        value = tree.pop(key)
+        parent, last = _parent(tree, key)
+        if last in parent:
+            raise ConfigError(places.get(key, key), f"The key {key!r} is given twice.", "Keep one of them.")
+        parent[last] = value
+
+
 def _override(tree: dict[str, Any], override: str, places: dict[str, str]) -> None:
     key, equals, value = override.partition("=")
     key = key.strip()
     if not equals or not key:
         raise ConfigError(f"--set {override}", "There is no key and value.", "Write `--set split.train=0.8`.")
-    *parents, last = key.split(".")
-    for parent in parents:
-        tree[parent] = dict(tree[parent]) if isinstance(tree.get(parent), dict) else {}
-        tree = tree[parent]
+    tree, last = _parent(tree, key)
     if value.startswith(("[", "{", '"', "'")) or key.startswith("data.sql.params."):
         tree[last] = _parse(value, "--set", key, places)
     else:

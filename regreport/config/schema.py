@@ -236,7 +236,7 @@ class Selection(Settings):
     """Terms that always stay."""
 
 
-class Model(Settings):
+class ModelSettings(Settings):
     response: Name | None = None
     """The column to explain."""
     predictors: Names | None = None
@@ -374,7 +374,7 @@ class Config(Settings):
     """Where the rows come from."""
     variables: dict[str, Variable] = {}
     """Labels, units and levels, by column name."""
-    model: Model
+    model: ModelSettings
     """What to fit."""
     split: Split | None = None
     """How rows are held out for testing. Left out, every row trains."""

@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any, Literal
 
-import numpy as np
-
 from regreport import limits
-from regreport.functions import bases
 from regreport.functions.training import Array, Training
 
 Options = Sequence[int]
@@ -40,8 +38,14 @@ class Function:
     """The message that names it in the report. Without one it is printed as written."""
 
 
-def _each(operation: Callable[[Array], Array]) -> Callable[[Array, Options, State], Array]:
-    return lambda x, options, state: operation(x)
+def _each(name: str) -> Callable[[Array, Options, State], Array]:
+    """A function of the array's own library, so that checking a config does not wait for numpy."""
+    return lambda x, options, state: getattr(x.__array_namespace__(), name)(x)
+
+
+def _of_bases(name: str) -> Callable[..., Any]:
+    """Imported when first called, for the same reason."""
+    return lambda *arguments: getattr(import_module("regreport.functions.bases"), name)(*arguments)
 
 
 def _mean_and_sd(training: Training, options: Options) -> list[float]:
@@ -49,38 +53,38 @@ def _mean_and_sd(training: Training, options: Options) -> list[float]:
 
 
 FUNCTIONS = {
-    "log": Function(_each(np.log), synonyms=("ln",), shape="log"),
-    "log2": Function(_each(np.log2), shape="log"),
-    "log10": Function(_each(np.log10), shape="log"),
-    "log1p": Function(_each(np.log1p), shape="rescaling"),
-    "sqrt": Function(_each(np.sqrt), shape="rescaling"),
-    "exp": Function(_each(np.exp)),
-    "abs": Function(_each(np.abs)),
-    "I": Function(_each(np.asarray)),
-    "missing": Function(_each(lambda x: np.isnan(x).astype(float)), synonyms=("is.na",)),
+    "log": Function(_each("log"), synonyms=("ln",), shape="log"),
+    "log2": Function(_each("log2"), shape="log"),
+    "log10": Function(_each("log10"), shape="log"),
+    "log1p": Function(_each("log1p"), shape="rescaling"),
+    "sqrt": Function(_each("sqrt"), shape="rescaling"),
+    "exp": Function(_each("exp")),
+    "abs": Function(_each("abs")),
+    "I": Function(_each("asarray")),
+    "missing": Function(lambda x, options, state: _each("isnan")(x, options, state).astype(float), synonyms=("is.na",)),
     "center": Function(lambda x, _, state: x - state[0], learn=_mean_and_sd, shape="straight", label="centred"),
     "scale": Function(
         lambda x, _, state: (x - state[0]) / state[1], learn=_mean_and_sd, shape="straight", label="standardised"
     ),
     "poly": Function(
-        bases.polynomial,
+        _of_bases("polynomial"),
         options=(Option("degree", 1, 1, limits.POLYNOMIAL_DEGREE), Option("raw", 0, 0, 1, is_flag=True)),
-        learn=bases.learn_polynomial,
+        learn=_of_bases("learn_polynomial"),
         shape="basis",
         label="polynomial",
     ),
     "ns": Function(
-        bases.natural_spline,
+        _of_bases("natural_spline"),
         synonyms=("cr",),
         options=(Option("df", 3, 1, limits.SPLINE_DF),),
-        learn=bases.learn_knots,
+        learn=_of_bases("learn_knots"),
         shape="basis",
         label="spline",
     ),
     "bs": Function(
-        bases.b_spline,
+        _of_bases("b_spline"),
         options=(Option("df", "degree", "degree", limits.SPLINE_DF), Option("degree", 3, 1, limits.POLYNOMIAL_DEGREE)),
-        learn=bases.learn_knots,
+        learn=_of_bases("learn_knots"),
         shape="basis",
         label="spline",
     ),

@@ -1,1 +1,1 @@
-"""Words, tables and figures for finished results. Computes no statistic."""
+"""What the report says, as blocks: the facts and marks that the section templates put into words."""

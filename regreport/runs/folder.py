@@ -12,8 +12,8 @@ from pathlib import Path, PureWindowsPath
 
 from filelock import FileLock, Timeout
 
+from regreport.backends.render import is_report_file
 from regreport.errors import BusyError, OutputError
-from regreport.report.render import is_report_file
 from regreport.results.stored import Json, read_json, to_json
 from regreport.runs.manifest import MANIFEST, digests, sha256
 from regreport.runs.swap import Swap, remove

@@ -9,15 +9,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from regreport.backends.html import Theme
+from regreport.backends.render import write_report
 from regreport.config.schema import Config
 from regreport.data.arrange import by_group, portable
 from regreport.data.scan import Table
 from regreport.disclosure import FEWEST_ROWS
 from regreport.errors import ConfigError, DataError, ModelError, RegreportError
 from regreport.parallel import map_in_processes, pdf_helper, single_threaded_blas
-from regreport.report.html import Theme
 from regreport.report.overview import GroupResult
-from regreport.report.render import write_report
 from regreport.results.assemble import Progress, analyse
 from regreport.results.privacy import public_reason
 from regreport.results.stored import Json, to_json

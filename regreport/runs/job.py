@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 
+from regreport.backends.html import Theme, load_theme
 from regreport.config.schema import Config
 from regreport.data.readers import find_files, open_file, reading
 from regreport.data.scan import Opener, Table, scan
@@ -14,7 +15,6 @@ from regreport.data.store import Store
 from regreport.data.usage import wanted_names
 from regreport.errors import ConfigError, DataError
 from regreport.parallel import Pool, batch_pool, single_threaded_blas
-from regreport.report.html import Theme, load_theme
 from regreport.results.assemble import wanted_columns
 from regreport.results.gates import check_gates
 from regreport.results.stored import Json

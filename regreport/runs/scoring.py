@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from regreport.backends.exports import from_rows
 from regreport.config.formula import Formula
 from regreport.config.schema import Config, Data, Variable
 from regreport.data.batch import Batch, Factor
@@ -23,7 +24,6 @@ from regreport.errors import DataError, OutputError, RegreportError
 from regreport.model.fit import block_rows
 from regreport.model.prediction import Model
 from regreport.parallel import Pool
-from regreport.report.exports import from_rows
 
 
 def _all_rows(batch: Batch) -> tuple[Batch, Tally]:

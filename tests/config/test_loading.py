@@ -57,3 +57,16 @@ def test_a_python_tag_runs_nothing(load, tmp_path):
     with pytest.raises(ConfigError):
         load(BASE + f"title: !!python/object/apply:os.mkdir [{tmp_path / 'made'}]\n")
     assert not (tmp_path / "made").exists()
+
+
+def test_a_remedy_can_be_pasted_as_it_stands(tmp_path):
+    text = 'data: {path: d.csv}\nmodel: {formula: y ~ Sepal.Length}\ndata.decimal: ","\nvariables.Sepal.Length.missing: [-9]\n'
+    (tmp_path / "p.yaml").write_text(text)
+    config = load_config(tmp_path / "p.yaml", ["variables.Sepal.Length.real=[99]", "variables.g.levels.1=one"])
+    own = config.variables["Sepal.Length"]
+    assert (config.data.decimal, own.missing, own.real, config.variables["g"].levels) == (
+        ",",
+        ["-9"],
+        ["99"],
+        {"1": "one"},
+    )

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from regreport.report.figures import figure_of, png_of
+from regreport.backends.figures import figure_of, png_of
 from regreport.report.panels import Axis, Mark, Panel, level
 
 RED = "#ff0000"

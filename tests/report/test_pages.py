@@ -5,8 +5,8 @@ import pypdf
 import pytest
 
 from regreport import RegreportError, analyze
-from regreport.report import pdf
-from regreport.report.backends import Material
+from regreport.backends import pdf
+from regreport.backends.table import Material
 from regreport.report.document import compose
 from tests.report.awkward import DEGENERATE, wide
 from tests.support import penguins, sample

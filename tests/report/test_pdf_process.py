@@ -11,8 +11,8 @@ import pytest
 from PIL import Image
 
 from regreport import RegreportError
+from regreport.backends.pdf import pdf_of, ready
 from regreport.parallel import Helper
-from regreport.report.pdf import pdf_of, ready
 
 TIME = "2024-01-01T00:00:00+00:00"
 

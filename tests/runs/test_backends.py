@@ -5,7 +5,7 @@ import json
 import pytest
 
 from regreport import RegreportError, analyze, predict
-from regreport.report.backends import BACKENDS, Backend, File
+from regreport.backends.table import BACKENDS, Backend, File
 from regreport.runs.manifest import sha256
 from tests.support import load, run, sample
 

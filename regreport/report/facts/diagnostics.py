@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from math import isnan
 
 from regreport.analysis.collinearity import HIGH_VIF
+from regreport.analysis.evidence import harm, observation
 from regreport.analysis.observations import Record
 from regreport.analysis.views import PANELS
 from regreport.disclosure import FEWEST_ROWS
@@ -11,7 +12,6 @@ from regreport.model.design import INTERCEPT
 from regreport.report.digits import places_for
 from regreport.results.stored import Json, plain
 from regreport.results.types import Results
-from regreport.results.verdicts import harm, observation
 from regreport.text import decimals_for
 from regreport.wording import say
 

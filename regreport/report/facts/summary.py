@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from regreport.analysis.assumptions import CODES
+from regreport.analysis.evidence import harm, observation
 from regreport.report import phrases
-from regreport.results.findings import CODES
 from regreport.results.stored import Json
 from regreport.results.types import Results
-from regreport.results.verdicts import harm, observation
 
 _LONG_NAME, _VERY_LONG_NAME, _LONG_TITLE, _LONG_REMEDY = 24, 40, 45, 160  # characters
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import groupby
 
+from regreport.backends.typeface import width
 from regreport.report.blocks import ReportTable, TableColumn
-from regreport.report.typeface import width
 
 PAGE_WIDTH = 487  # points between the margins of A4; Letter is wider
 SIZE = 8.5

@@ -14,11 +14,11 @@ from markupsafe import Markup, escape
 from PIL import Image
 
 from regreport import limits
+from regreport.backends.grid import fit_table
+from regreport.backends.typeface import FILES
 from regreport.config.schema import Config, Report
 from regreport.errors import ConfigError
 from regreport.report.document import SECTIONS, WORDS_FILE, Document, blaming
-from regreport.report.grid import fit_table
-from regreport.report.typeface import FILES
 from regreport.text import encoding_of, long_date, number, p_value, percent, suggest
 from regreport.wording import BUILTIN, Sandbox, bytecode_cache
 

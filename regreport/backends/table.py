@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 
+from regreport.backends import exports, pdf
+from regreport.backends.html import Theme, markup, self_contained
 from regreport.config.schema import Output
 from regreport.parallel import Helper, Pool
-from regreport.report import exports, pdf
 from regreport.report.document import Document
-from regreport.report.html import Theme, markup, self_contained
 from regreport.results.assemble import Outcome
 
 
@@ -32,7 +32,7 @@ class Material:
 
     @cached_property
     def images(self) -> list[bytes]:
-        from regreport.report.figures import figure_of, png_of  # matplotlib is slow to import
+        from regreport.backends.figures import figure_of, png_of  # matplotlib is slow to import
 
         return [png_of(figure_of(panel, self.theme.settings.accent)) for panel in self.document.panels()]
 

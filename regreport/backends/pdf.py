@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
+from regreport.backends.typeface import BOX, FILES
 from regreport.errors import OutputError
-from regreport.report.typeface import BOX, FILES
 
 Images = Callable[[], Sequence[bytes]]
 """Gives a PNG for each panel. It may have to wait for them, so it is called as late as possible."""

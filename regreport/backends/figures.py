@@ -17,11 +17,11 @@ from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
 from PIL import Image
 
+from regreport.backends.style import GUIDE, LABEL_SIZE, TEXT, TICK_SIZE, TITLE_SIZE, StyledFigure, fonts_for, own_style
+from regreport.backends.ticks import Span, Tick, span_of, ticks_of
+from regreport.backends.typeface import BOX, width, wrap
 from regreport.data.arrow import Array
 from regreport.report.panels import Ink, Mark, Panel
-from regreport.report.style import GUIDE, LABEL_SIZE, TEXT, TICK_SIZE, TITLE_SIZE, StyledFigure, fonts_for, own_style
-from regreport.report.ticks import Span, Tick, span_of, ticks_of
-from regreport.report.typeface import BOX, width, wrap
 
 _INKS = {"second": "#c8551b", "third": "#00795c", "fourth": "#8a5aa0", "guide": GUIDE}
 _DASHES = {"third": (0, (5, 1.5)), "fourth": (0, (1.2, 1.2))}  # so that series differ in grey too

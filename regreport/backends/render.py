@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from regreport.backends.html import Theme
+from regreport.backends.table import BACKENDS, Material, chosen
 from regreport.config.schema import Output
 from regreport.parallel import Helper
-from regreport.report.backends import BACKENDS, Material, chosen
 from regreport.report.document import Document, compose
-from regreport.report.html import Theme
 from regreport.results.assemble import Outcome
 from regreport.results.stored import model_json, to_json
 
