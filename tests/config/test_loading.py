@@ -60,7 +60,8 @@ def test_a_python_tag_runs_nothing(load, tmp_path):
 
 
 def test_a_remedy_can_be_pasted_as_it_stands(tmp_path):
-    text = 'data: {path: d.csv}\nmodel: {formula: y ~ Sepal.Length}\ndata.decimal: ","\nvariables.Sepal.Length.missing: [-9]\n'
+    text = "data: {path: d.csv}\nmodel: {formula: y ~ Sepal.Length}\n"
+    text += 'data.decimal: ","\nvariables.Sepal.Length.missing: [-9]\n'
     (tmp_path / "p.yaml").write_text(text)
     config = load_config(tmp_path / "p.yaml", ["variables.Sepal.Length.real=[99]", "variables.g.levels.1=one"])
     own = config.variables["Sepal.Length"]
