@@ -18,6 +18,8 @@ from regreport.model.prediction import Model
 from regreport.model.triangle import Triangle, upper_of
 from regreport.wording import say
 
+FEW_CLUSTERS = 40
+
 
 @dataclass(frozen=True)
 class FitSummary:
@@ -63,6 +65,8 @@ class Coefficient:
     ci_low: Public[float]
     ci_high: Public[float]
     standardized: Public[float]
+    df: Public[float]
+    classical_std_error: Public[float]
 
 
 @dataclass(frozen=True)
@@ -139,7 +143,7 @@ def _findings(answers: Answers) -> Iterator[Finding]:
     elif fit.n < 10 * fit.df_model or fit.df_residual < 10:
         message = say("finding_few_rows", rows=fit.n, coefficients=fit.n - fit.df_residual)
         yield Finding("few_rows", "caution" if fit.n < 5 * fit.df_model or fit.df_residual < 10 else "note", message)
-    if fit.standard_errors == "cluster" and fit.df_inference < 39:
+    if fit.standard_errors == "cluster" and fit.df_inference + 1 < FEW_CLUSTERS:
         yield Finding("few_clusters", "caution", say("finding_few_clusters", clusters=fit.df_inference + 1))
 
 
@@ -154,6 +158,7 @@ def coefficients(context: Context) -> list[Coefficient]:
     spreads = np.linalg.norm(context.fitted.triangle.upper[1:], axis=0)
     standardized = found.estimate * spreads[:-1] / spreads[-1]
     standardized[0] = np.nan
+    classical = context.model.inference.classical().each_coefficient()
     labels, t, p_values = context.names.coefficients(design), found.t, found.p_value
     return [
         Coefficient(
@@ -166,6 +171,8 @@ def coefficients(context: Context) -> list[Coefficient]:
             ci_low=float(found.ci_low[j]),
             ci_high=float(found.ci_high[j]),
             standardized=float(standardized[j]),
+            df=float(found.df[j]),
+            classical_std_error=float(classical.std_error[j]),
         )
         for j in design.offered
     ]

@@ -1,4 +1,4 @@
-"""The four verdicts together, each with the line of config to try."""
+"""The four verdicts together, and whether the run already allows for each."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -9,15 +9,15 @@ from regreport.analysis.anova import fit_summary
 from regreport.analysis.axes import Axes, residual_axes
 from regreport.analysis.boxcox import BoxCox, box_cox
 from regreport.analysis.evidence import harm, observation
-from regreport.analysis.finding import Finding
+from regreport.analysis.finding import Finding, Severity
 from regreport.analysis.questions import Answers, Context, question
-from regreport.analysis.remedies import for_curve, for_spread, transformed
+from regreport.analysis.scoring import collected
 from regreport.analysis.verdict import MINIMUM_DF, Assumption, Check, Departure, judge
 from regreport.config.schema import Config
 from regreport.data.arrow import Array
 from regreport.data.rows import Sums
 from regreport.model.block import Block, Collector
-from regreport.model.sandwich import Errors
+from regreport.model.sandwich import KINDS, Errors
 from regreport.model.sums import Keyed
 from regreport.wording import say
 
@@ -79,73 +79,113 @@ def ordered_residuals(context: Context) -> Array:
     return context.fitted.train.sorted(lambda part: part.student)
 
 
-@question()
-def _verdicts(context: Context) -> Assumptions:
-    model, tolerances, axes = context.model, context.config.tolerances, context[residual_axes]
-    fit = model.fit
-    if not fit.sse or fit.df < MINIMUM_DF:
-        reason = say("reason_few_df", df=fit.df) if fit.sse else say("reason_perfect_fit")
-        limits = tolerances.model_dump().items()
-        return Assumptions(**{name: Assumption("not_assessed", limit, reason=reason) for name, limit in limits})
-    sums: _Residuals = context.sums(assumptions)
-    independent = not context.usage.cluster
-    spread = variance.equal_variance(model, axes, sums.spreads, tolerances.equal_variance)
-    student = context[ordered_residuals]
-    return Assumptions(
-        linearity=linearity.linearity(fit, axes, sums.curves, sums.repeats, tolerances.linearity, independent),
-        equal_variance=replace(spread, allowed_for=model.covariance.kind != "classical"),
-        normality=normality.normality(student, sums.moments, sums.values, model.confidence, tolerances.normality),
-        independence=_independence(context, sums, tolerances.independence),
+def _with_few_rows(context: Context) -> Assumptions:
+    """Nothing can be judged but lack of fit, whose test is exact."""
+    fit, tolerances = context.model.fit, context.config.tolerances
+    reason = say("reason_few_df", df=fit.df) if fit.sse else say("reason_perfect_fit")
+    found = Assumptions(
+        **{name: Assumption("not_assessed", limit, reason=reason) for name, limit in tolerances.model_dump().items()}
     )
+    if not fit.sse:
+        return found
+    tests, departures = linearity.lack_of_fit(
+        fit, context[residual_axes], context.sums(assumptions).repeats, uneven=False
+    )
+    if departures and not context.usage.cluster:
+        return replace(found, linearity=judge(departures, tolerances.linearity, tests))
+    return replace(found, linearity=replace(found.linearity, tests=tests))
 
 
-def _independence(context: Context, sums: _Residuals, tolerance: float) -> Assumption:
-    usage, model = context.usage, context.model
+def _linearity(context: Context, sums: _Residuals, spread: Assumption) -> Assumption:
+    model, axes = context.model, context[residual_axes]
+    judged = partial(
+        linearity.linearity,
+        model.fit,
+        axes,
+        sums.curves,
+        repeats=sums.repeats,
+        tolerance=context.config.tolerances.linearity,
+        independent=not context.usage.cluster,
+    )
+    found = judged(noise=None)
+    uneven = spread.verdict == "problem" or (spread.p_value < 0.1 and spread.size > spread.tolerance)
+    if found.verdict == "problem" and uneven:
+        return judged(noise=collected(context.study, model, partial(linearity.collect_noise, axes, sums.curves)))
+    return found
+
+
+def _equal_variance(context: Context, sums: _Residuals) -> Assumption:
+    model, tolerance = context.model, context.config.tolerances.equal_variance
+    found = variance.equal_variance(model, context[residual_axes], sums.spreads, tolerance)
+    # `auto` keeps the classical errors only after finding that robust ones are much the same.
+    allowed = context.spec.errors.kind != "classical"
+    remedy = "standard_errors: auto" if found.verdict == "problem" and not allowed else ""
+    return replace(found, allowed_for=allowed, remedy=remedy)
+
+
+def _normality(context: Context, sums: _Residuals) -> Assumption:
+    model, tolerance, choice = context.model, context.config.tolerances.normality, context.fitted.interval_choice
+    found = normality.normality(context[ordered_residuals], sums.moments, sums.values, model.confidence, tolerance)
+    remedy = "intervals: auto" if found.verdict == "problem" and context.spec.intervals == "classical" else ""
+    return replace(found, allowed_for=choice.kind == "calibrated" or choice.reason == "holds", remedy=remedy)
+
+
+def _within_clusters(context: Context, name: str, clusters: Keyed) -> tuple[list[Departure], list[Check]]:
+    model, totals = context.model, clusters.totals()
+    if not independence.means_are_fitted(totals, model.fit):
+        return independence.within_clusters(name, totals, model.fit)
+    errors, covariance = Errors("cluster", cluster=name), model.covariance
+    if covariance.kind != "cluster":
+        covariance = errors.covariance(model, collected(context.study, model, errors.collect))
+    return independence.by_standard_errors(name, model, covariance), []
+
+
+def _independence(context: Context, sums: _Residuals) -> Assumption:
+    usage, model, tolerance = context.usage, context.model, context.config.tolerances.independence
     parts: list[tuple[list[Departure], list[Check]]] = []
     if usage.cluster and sums.clusters:
-        parts.append(independence.within_clusters(usage.cluster, sums.clusters.totals(), model.fit))
+        parts.append(_within_clusters(context, usage.cluster, sums.clusters))
     if usage.order and sums.serial:
         parts.append(independence.in_sequence(usage.order, sums.serial, model.fit))
     departures = [departure for found, _ in parts for departure in found]
     if not departures:
-        reason = say("reason_tied_order" if usage.order else "reason_nothing_declared")
-        return Assumption("not_assessed", tolerance, reason=reason)
+        reason = "reason_nothing_to_check" if usage.cluster else "reason_nothing_declared"
+        return Assumption("not_assessed", tolerance, reason=say("reason_tied_order" if usage.order else reason))
     found = judge(departures, tolerance, [test for _, tests in parts for test in tests])
-    kind = "cluster" if found.shape == "cluster" else "hac"
-    allowed, tied = model.covariance.kind == kind, kind == "hac" and sums.serial and sums.serial.ties.count
-    remedy = f"standard_errors: {kind}" if found.verdict == "problem" and not (allowed or tied) else ""
+    if sums.serial and not usage.cluster:
+        found = replace(found, correlation=sums.serial.correlation(model.fit))
+    allowed = KINDS[model.covariance.kind].allows_for == ("cluster" if found.shape == "cluster" else "order")
+    kind = "auto" if found.shape == "cluster" or not usage.cluster else "ewc"
+    remedy = f"standard_errors: {kind}" if found.verdict == "problem" and not allowed else ""
     return replace(found, allowed_for=allowed, remedy=remedy)
+
+
+def _findings(answers: Answers) -> Iterator[Finding]:
+    """What the run has allowed for is no alarm."""
+    for name, found in answers[assumptions].items():
+        if found.verdict == "problem" and not (name == "independence" and found.allowed_for):
+            seen, harmed = observation(name, found, answers.names), harm(name, found, answers[fit_summary].n)
+            severity: Severity = "note" if found.allowed_for else "serious" if name == "independence" else "caution"
+            yield Finding(CODES[name], severity, say("finding_assumption", seen=seen, harm=harmed), found.remedy)
+
+
+@question(columns=_columns, collect=_collector, findings=_findings)
+def assumptions(context: Context) -> Assumptions:
+    fit, sums = context.model.fit, context.sums(assumptions)
+    if not fit.sse or fit.df < MINIMUM_DF:
+        return _with_few_rows(context)
+    spread = _equal_variance(context, sums)
+    return Assumptions(
+        linearity=_linearity(context, sums, spread),
+        equal_variance=spread,
+        normality=_normality(context, sums),
+        independence=_independence(context, sums),
+    )
 
 
 @question()
 def response_power(context: Context) -> BoxCox | None:
     """Sought only where there is something that a transform could mend."""
-    found = context[_verdicts]
+    found = context[assumptions]
     troubled = "problem" in (found.linearity.verdict, found.equal_variance.verdict, found.normality.verdict)
-    return box_cox(context.model, context.study) if troubled else None
-
-
-def _findings(answers: Answers) -> Iterator[Finding]:
-    curved = answers[assumptions].linearity.verdict == "problem"
-    for name, found in answers[assumptions].items():
-        if found.verdict == "problem" and not (name == "independence" and found.allowed_for):
-            mild = name == "normality" or found.allowed_for or (curved and name == "equal_variance")
-            seen, harmed = observation(name, found, answers.names), harm(name, found, answers[fit_summary].n)
-            message = say("finding_assumption", seen=seen, harm=harmed)
-            yield Finding(CODES[name], "caution" if mild else "serious", message, found.remedy)
-
-
-@question(columns=_columns, collect=_collector, findings=_findings)
-def assumptions(context: Context) -> Assumptions:
-    found, formula = context[_verdicts], context.model.design.formula
-    transform = transformed(formula, context[response_power])
-    if found.linearity.verdict == "problem":
-        also_uneven = "problem" in (found.equal_variance.verdict, found.normality.verdict)
-        remedy = for_curve(found.linearity, formula, context[residual_axes], transform, also_uneven)
-        found = replace(found, linearity=replace(found.linearity, remedy=remedy))
-    if found.equal_variance.verdict == "problem":
-        remedy = for_spread(found.equal_variance, transform)
-        found = replace(found, equal_variance=replace(found.equal_variance, remedy=remedy))
-    if found.normality.verdict == "problem":
-        found = replace(found, normality=replace(found.normality, remedy=transform))
-    return found
+    return box_cox(context.model, context.study) if troubled and context.model.fit.df >= MINIMUM_DF else None

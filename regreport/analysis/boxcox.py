@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from regreport.analysis.fields import unsaved
 from regreport.analysis.scoring import collected
 from regreport.data.arrow import Array
 from regreport.data.rows import Sums
 from regreport.disclosure import Public
+from regreport.fields import unsaved
 from regreport.model.block import Block
 from regreport.model.learning import Study
 from regreport.model.prediction import Model
@@ -26,6 +26,10 @@ class BoxCox:
     ci_high: Public[float]
     response: Public[str]
     """The familiar transform that fits best."""
+    at_edge: Public[bool]
+    """Whether the likelihood still rises at the end of the grid, so that `power` is no peak."""
+    familiar: Public[bool]
+    """Whether that transform, or none, is near the peak."""
     profile: Public[Array] = unsaved()
     """The log-likelihood at each of POWERS, less its greatest value."""
 
@@ -63,7 +67,8 @@ def box_cox(model: Model, study: Study) -> BoxCox | None:
     top = int(np.clip(profile.argmax(), 1, len(POWERS) - 2))
     curve, slope, _ = np.polyfit([-_STEP, 0, _STEP], profile[top - 1 : top + 2] - profile[top], 2)
     power = np.clip(POWERS[top] - slope / (2 * curve), -2, 2) if curve < 0 else POWERS[profile.argmax()]
-    reach = 1.959964 / np.sqrt(-2 * curve)
+    at_edge = bool(abs(power) >= POWERS[-1])
+    reach = np.nan if at_edge else 1.959964 / np.sqrt(-2 * curve)
     likelihoods = {power: profile[power == POWERS][0] for power in _FAMILIAR}
     likelihoods[1.0] += 1.92  # no transform, unless one is clearly better
     best = max(likelihoods, key=lambda power: likelihoods[power])
@@ -72,5 +77,7 @@ def box_cox(model: Model, study: Study) -> BoxCox | None:
         ci_low=power - reach,
         ci_high=power + reach,
         response=_FAMILIAR[best].format(response),
+        at_edge=at_edge,
+        familiar=bool(not at_edge and abs(best - power) <= np.fmax(reach, 0.25)),
         profile=profile - profile.max(),
     )

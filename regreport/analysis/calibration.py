@@ -8,13 +8,12 @@ from typing import Self
 
 import numpy as np
 
-from regreport.analysis.anova import fit_summary
 from regreport.analysis.deciles import deciles, ranking_value, test_ranking, training_ranking
 from regreport.analysis.finding import Finding
 from regreport.analysis.questions import Answers, Context, question
 from regreport.analysis.scoring import Scored
-from regreport.analysis.setting import specification
-from regreport.analysis.validation import chance_of_at_most, validation
+from regreport.analysis.setting import interval_choice, specification
+from regreport.analysis.validation import chance_of_at_most
 from regreport.data.arrow import Array
 from regreport.data.rows import Sums
 from regreport.disclosure import Aggregate, Public
@@ -34,6 +33,7 @@ class Bin:
     bias_low: Aggregate[float]
     bias_high: Aggregate[float]
     pi_coverage: Aggregate[float]
+    pi_coverage_classical: Aggregate[float]
     coverage_low: Public[float]
     coverage_high: Public[float]
     """The range in which a right model's coverage falls, 19 times in 20."""
@@ -45,6 +45,10 @@ class Calibration:
     basis: Public[str]
     """`test`, or `leave_one_out` where there are no test rows."""
     bins: list[Bin]
+    n: Public[int] = 0
+    pi_coverage: Public[float] = np.nan
+    pi_coverage_classical: Public[float] = np.nan
+    """Of all the rows in the bins. None of them shaped its own interval."""
 
 
 @dataclass
@@ -53,6 +57,7 @@ class _BinSums(Sums):
 
     n: Array
     covered: Array
+    covered_classical: Array
     w: Array
     w_fitted: Array
     w_e: Array
@@ -69,6 +74,7 @@ class _BinSums(Sums):
         return cls(
             n=total(None),
             covered=total(part.covered),
+            covered_classical=total(part.covered_classical),
             w=total(w),
             w_fitted=total(w * part.fitted),
             w_e=total(w * e),
@@ -90,6 +96,7 @@ class _BinSums(Sums):
             bias_low=bias - reach,
             bias_high=bias + reach,
             pi_coverage=self.covered[i] / n,
+            pi_coverage_classical=self.covered_classical[i] / n,
             coverage_low=low,
             coverage_high=high,
             p_value=float(chance_of_at_most(int(self.covered[i]), n, confidence)),
@@ -106,8 +113,14 @@ def _usual_coverage(n: int, confidence: float) -> Array:
 def _left_out(part: Scored) -> Scored:
     """Each training row as the other rows would have predicted it."""
     assert part.student is not None and part.covered_by_others is not None
+    assert part.covered_classical_by_others is not None
     free = 1 - part.distance.astype(float) * part.weight
-    deleted = replace(part, residual=part.residual / free, covered=part.covered_by_others)
+    deleted = replace(
+        part,
+        residual=part.residual / free,
+        covered=part.covered_by_others,
+        covered_classical=part.covered_classical_by_others,
+    )
     return deleted[np.isfinite(part.student) & (free > LEVERAGE_ONE)]
 
 
@@ -126,21 +139,36 @@ def _spaced(edges: Array, ranked: Array, tail: int, rows: int) -> Array:
     return np.array(kept)
 
 
+@dataclass(frozen=True)
+class Shortfall:
+    where: str
+    """`test` or `left_out` for all rows; otherwise `lowest`, `highest` or `between`."""
+    coverage: float
+    fitted: float = np.nan
+
+
+def shortfall(found: Calibration, level: float) -> Shortfall | None:
+    """Where the intervals clearly hold too few rows, and by enough to matter."""
+    bins = found.bins
+    if (
+        found.pi_coverage < level - 0.03
+        and chance_of_at_most(round(found.pi_coverage * found.n), found.n, level) < 0.005
+    ):
+        return Shortfall("test" if found.basis == "test" else "left_out", found.pi_coverage)
+    ends = {0: "lowest", len(bins) - 1: "highest"}
+    short = [
+        Shortfall(ends.get(index, "between"), own.pi_coverage, own.fitted)
+        for index, own in enumerate(bins)
+        if own.pi_coverage < level - 0.05 and own.p_value < (0.005 if index in ends else 0.01 / len(bins))
+    ]
+    return min(short, key=lambda own: own.coverage, default=None)
+
+
 def _findings(answers: Answers) -> Iterator[Finding]:
-    test, level, bins = answers[validation], answers[specification].confidence, answers[calibration].bins
-    if answers[fit_summary].perfect:
-        return
-    short = [b for b in bins if b.p_value < 0.02 / len(bins) and b.pi_coverage < level - 0.05]
-    if test and test.pi_coverage_p_value < 0.005 and test.pi_coverage < level - 0.03:
-        message = say("finding_undercoverage", where="test", confidence=level, coverage=test.pi_coverage)
-        yield Finding("undercoverage", "caution", message)
-    elif short:
-        worst = min(short, key=lambda item: item.pi_coverage)
-        where = {0: "lowest", len(bins) - 1: "highest"}.get(bins.index(worst), "between")
-        message = say(
-            "finding_undercoverage", where=where, confidence=level, coverage=worst.pi_coverage, fitted=worst.fitted
-        )
-        yield Finding("undercoverage", "caution", message)
+    level, classical = answers[specification].confidence, answers[interval_choice].reason == "requested"
+    if short := shortfall(answers[calibration], level):
+        remedy = "intervals: auto" if classical and answers[interval_choice].kind == "classical" else ""
+        yield Finding("undercoverage", "caution", say("finding_undercoverage", confidence=level, **vars(short)), remedy)
 
 
 @question(findings=_findings)
@@ -160,4 +188,11 @@ def calibration(context: Context) -> Calibration:
         _BinSums.of(part, np.searchsorted(edges, ranking_value(part.fitted, model)), len(edges) + 1) for part in parts
     )
     sums = reduce(iadd, binned)
-    return Calibration(basis, [sums.bin(i, model.confidence) for i in np.flatnonzero(sums.n > 1).tolist()])
+    bins, n = [sums.bin(i, model.confidence) for i in np.flatnonzero(sums.n > 1).tolist()], sums.n.sum()
+    return Calibration(
+        basis,
+        bins,
+        n=int(n),
+        pi_coverage=sums.covered.sum() / n,
+        pi_coverage_classical=sums.covered_classical.sum() / n,
+    )

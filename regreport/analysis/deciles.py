@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from regreport.analysis.fields import unsaved
 from regreport.analysis.observations import DELETION, Record, farthest, observe, records
 from regreport.analysis.questions import Context, question
 from regreport.analysis.scoring import Scored
@@ -19,6 +18,7 @@ from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.data.rows import Rows
 from regreport.disclosure import Aggregate, Public, RowLevel
+from regreport.fields import unsaved
 from regreport.model.learning import Study
 from regreport.model.prediction import Model
 
@@ -33,6 +33,7 @@ class Tail:
     observed: Aggregate[float]
     bias: Aggregate[float]
     pi_coverage: Public[float]
+    pi_coverage_classical: Public[float]
     tied: Public[int]
     """Rows left out although their fitted value equals the last one's."""
     rows: RowLevel[list[Record]]
@@ -118,6 +119,7 @@ def _tail(context: Context, subset: str, sign: int) -> Tail:
         observed=fitted + bias,
         bias=bias,
         pi_coverage=inside.covered.mean(),
+        pi_coverage_classical=inside.covered_classical.mean(),
         tied=len(near.row) - n,
         rows=records(model, batch, subset, {name: own for name, own in values.items() if name not in DELETION}),
         members=inside.row,

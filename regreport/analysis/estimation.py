@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from regreport.analysis.aliasing import check_fit
+from regreport.analysis.choice import IntervalChoice, choose_intervals
 from regreport.analysis.crossvalidation import CrossValidation, FoldFits
 from regreport.analysis.scoring import Request, Scores, collected, score
 from regreport.analysis.selection import Search, Selected
@@ -29,6 +30,7 @@ class Spec:
     formula: Formula
     confidence: float
     errors: Errors = field(default_factory=Errors)
+    intervals: str = "classical"
     drops_aliased: bool = False
     selection: Selection | None = None
     key: str = "model"
@@ -65,6 +67,7 @@ class Fitted:
 
     model: Model
     triangle: Triangle
+    interval_choice: IntervalChoice
     press: Press
     cross_validation: CrossValidation | None
     sums: list[Any]
@@ -107,24 +110,32 @@ def _collect_smearing(block: Block) -> float:
 
 
 def complete(study: Study, estimates: Sequence[Estimate]) -> list[Fitted]:
+    chosen = [choose_intervals(own.model, study, own.spec.intervals) for own in estimates]
     requests = [
         Request(
-            own.model,
+            replace(own.model, intervals=choice.intervals),
             [own.spec.errors.collect, _collect_press, _collect_smearing, own.folds.collect, *own.spec.collectors],
             keeps_train=own.spec.keeps_train,
             keeps_test=True,
+            cross_fit=choice.cross_fit,
         )
-        for own in estimates
+        for own, choice in zip(estimates, chosen, strict=True)
     ]
     found = []
-    for own, reply in zip(estimates, score(study, requests), strict=True):
+    for own, choice, reply in zip(estimates, chosen, score(study, requests), strict=True):
         meat, press, smeared, folds, *others = reply.sums
         errors, fit = own.spec.errors, own.model.fit
         errors.check(meat)
         found.append(
             Fitted(
-                model=replace(own.model, covariance=errors.covariance(fit, meat), smearing=smeared / fit.n or None),
+                model=replace(
+                    own.model,
+                    covariance=errors.covariance(own.model, meat),
+                    intervals=choice.intervals,
+                    smearing=smeared / fit.n or None,
+                ),
                 triangle=own.triangle,
+                interval_choice=choice.choice,
                 press=press,
                 cross_validation=own.folds.summarise(folds),
                 sums=others,
@@ -142,4 +153,4 @@ def refit(study: Study, model: Model, errors: Errors, without: Sequence[int]) ->
     trimmed = replace(model, fit=fit, covariance=Covariance.classical(fit))
     if errors.kind == "classical" or not fit.columns:
         return trimmed
-    return replace(trimmed, covariance=errors.covariance(fit, collected(study, trimmed, errors.collect, without)))
+    return replace(trimmed, covariance=errors.covariance(trimmed, collected(study, trimmed, errors.collect, without)))

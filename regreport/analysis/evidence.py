@@ -34,8 +34,8 @@ def observation(name: str, found: Assumption, names: Names) -> Message:
 
 
 def harm(name: str, found: Assumption, n: int) -> Message:
+    if found.allowed_for:
+        return say(f"harm_{name}_allowed_for")
     if name == "normality" and n < _ROWS_FOR_NORMAL_ESTIMATES:
         return say("harm_normality_few_rows")
-    if name in ("equal_variance", "independence") and found.allowed_for:
-        return say(f"harm_{name}_allowed_for")
     return say(f"harm_{name}")

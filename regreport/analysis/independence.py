@@ -1,15 +1,18 @@
 """Do residuals move together, within clusters or from one row to the next?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import chdtrc, fdtrc, fdtri
+from scipy.special import chdtrc, chdtri, fdtrc, fdtri
 
 from regreport.analysis.verdict import ONE_SIDED, Check, Departure
+from regreport.config.formula import names_in
 from regreport.data.arrow import Array
 from regreport.data.rows import Sums
 from regreport.model.block import Block
 from regreport.model.fit import Fit
+from regreport.model.inference import Covariance
+from regreport.model.prediction import Model
 from regreport.model.sums import Keyed, Lagged, Ties
 from regreport.wording import say
 
@@ -40,10 +43,37 @@ def within_clusters(name: str, totals: Array, fit: Fit) -> tuple[list[Departure]
     return [departure], [Check(say("test_between_clusters"), f, df, p_value, name)]
 
 
+def means_are_fitted(totals: Array, fit: Fit) -> bool:
+    """Whether the model gives each cluster its own mean, which leaves the intraclass correlation blind."""
+    sizes, sums = totals.T
+    return bool(1 < len(sizes) < fit.n and (sums**2 / sizes).sum() < 1e-3 * fit.variance * len(sizes))
+
+
+def by_standard_errors(name: str, model: Model, clustered: Covariance) -> list[Departure]:
+    """How far clustering inflates the errors of the coefficients that are not the clusters' own."""
+    own = {j for span in model.design.spans if name in names_in(span.factors) for j in span.columns}
+    columns = [j for j in model.fit.columns if j and j not in own]
+    found = replace(model.inference, covariance=clustered).contrast(columns).std_error
+    ratios, df = found / model.inference.classical().contrast(columns).std_error, clustered.df
+    return [
+        Departure(
+            max(ratio, 1.0),
+            max(ratio * np.sqrt(df / chdtri(df, 0.95)), 1.0),
+            chdtrc(df, df * ratio**2),
+            name,
+            "cluster",
+        )
+        for ratio in ratios[np.isfinite(ratios)].tolist()
+    ]
+
+
 @dataclass
 class Serial(Sums):
     lagged: Lagged
     ties: Ties
+
+    def correlation(self, fit: Fit) -> float:
+        return float(2 * self.lagged.total[0, 0] / fit.sse)
 
 
 def collect_serial(order: str, block: Block) -> Serial:
@@ -56,7 +86,7 @@ def in_sequence(name: str, serial: Serial, fit: Fit) -> tuple[list[Departure], l
         return [], []
     products = 2 * serial.lagged.total[:, 0]  # Bartlett's weight at lag 1 of 1 is a half
     first, last = serial.lagged.head[0, 0], serial.lagged.tail[0, 0]
-    r = products[0] / fit.sse
+    r = serial.correlation(fit)
     durbin_watson = 2 - 2 * r - (first**2 + last**2) / fit.sse
     statistic = fit.n * products[0] ** 2 / (fit.sse - last**2 - products[1:] @ products[1:]) / fit.sse
     p_value = chdtrc(1, statistic)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from regreport.analysis.fields import unsaved
 from regreport.analysis.finding import Finding
 from regreport.analysis.observations import Record, dfbetas, observe, records
 from regreport.analysis.questions import Answers, Context, question
@@ -14,6 +13,7 @@ from regreport.analysis.scoring import Vectors, joined
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.disclosure import Public, RowLevel
+from regreport.fields import unsaved
 from regreport.model.block import Block
 from regreport.model.prediction import Model
 from regreport.wording import say

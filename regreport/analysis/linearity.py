@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import fdtrc
+from scipy.special import chdtrc, fdtrc, ndtr
 
 from regreport.analysis.axes import Axes
 from regreport.analysis.verdict import FIT, ONE_SIDED, Assumption, Check, Departure, judge
@@ -16,6 +16,8 @@ from regreport.model.fit import Fit
 from regreport.model.sums import Keyed
 from regreport.wording import say
 
+_AS_MATRIX = np.array([[0, 1], [1, 2]])
+
 
 @dataclass
 class Curves(Sums):
@@ -26,7 +28,8 @@ class Curves(Sums):
     with_residual: Array
 
 
-def collect_curves(axes: Axes, block: Block) -> Curves:
+def _powers(axes: Axes, block: Block) -> Array:
+    """The weighted square and cube along each axis."""
     z = axes.of(block) - 0.5
     if not block.model.design.formula.intercept:  # without a constant, centring would change the test
         z[0] = block.fitted / max(abs(axes.low[0]), abs(axes.high[0]), 1e-300)
@@ -35,9 +38,27 @@ def collect_curves(axes: Axes, block: Block) -> Curves:
     if block.model.weights:
         powers[0] *= block.root_weight
     np.multiply(powers[0], z, out=powers[1])
-    own = np.array([np.vecdot(powers[a], powers[b]) for a, b in ((0, 0), (0, 1), (1, 1))])
-    flat = powers.reshape(-1, z.shape[1])
-    return Curves(own, (flat @ block.basis).reshape(2, len(z), -1), (flat @ block.pearson).reshape(2, -1))
+    return powers
+
+
+def _products(powers: Array) -> Array:
+    return np.array([np.vecdot(powers[a], powers[b]) for a, b in ((0, 0), (0, 1), (1, 1))])
+
+
+def collect_curves(axes: Axes, block: Block) -> Curves:
+    powers = _powers(axes, block)
+    flat = powers.reshape(-1, powers.shape[-1])
+    return Curves(
+        own=_products(powers),
+        with_basis=(flat @ block.basis).reshape(2, len(axes.names), -1),
+        with_residual=(flat @ block.pearson).reshape(2, -1),
+    )
+
+
+def collect_noise(axes: Axes, curves: Curves, block: Block) -> Array:
+    """The variance of each added column's product with the residuals, when each row has its own (Wooldridge 1991)."""
+    new = _powers(axes, block) - curves.with_basis @ block.basis.T
+    return _products(new * np.nan_to_num(block.pearson / np.sqrt(block.free)))
 
 
 def pattern(design: Design, batch: Batch) -> Array:
@@ -53,55 +74,75 @@ def pattern(design: Design, batch: Batch) -> Array:
 
 
 def has_repeats(design: Design, sample: Batch) -> bool:
-    return len(sample) - len(np.unique(pattern(design, sample))) >= max(2, len(sample) / 100)
+    return len(sample) - len(np.unique(pattern(design, sample))) >= max(1 if len(sample) < 20 else 2, len(sample) / 100)
 
 
 def collect_repeats(block: Block) -> Keyed:
-    sums = np.array([block.weight, block.weight * block.residual]).T
+    weighted = block.weight * block.residual
+    sums = np.array([block.weight, weighted, weighted**2, weighted**4]).T
     return Keyed([pattern(block.model.design, block.batch)], [sums])
 
 
-def _lack_of_fit(fit: Fit, repeats: Keyed, along: str) -> tuple[list[Check], list[Departure]]:
-    weight, residual = repeats.totals().T
-    lack, df, pure_df = (residual**2 / weight).sum(), len(weight) - len(fit.columns), fit.n - len(weight)
-    if df < 1 or fit.sse - lack <= 1e-12 * fit.sse:
+def lack_of_fit(fit: Fit, axes: Axes, repeats: Keyed | None, uneven: bool) -> tuple[list[Check], list[Departure]]:
+    """The exact test among rows with equal predictors (Fisher 1922)."""
+    if not repeats:
+        return [], []
+    weight, total, squares, fourths = repeats.totals().T
+    lack, df, pure_df = (total**2 / weight).sum(), len(weight) - len(fit.columns), fit.n - len(weight)
+    if df < 1 or pure_df < 1 or fit.sse - lack <= 1e-12 * fit.sse:
         return [], []
     pure = (fit.sse - lack) / pure_df
-    f, size = lack / df / pure, np.sqrt(max(lack - df * pure, 0) / fit.n / fit.variance)
-    p_value, bound = fdtrc(df, pure_df, f), np.sqrt(lack / fit.n / fit.variance)
+    f, excess = lack / df / pure, lack - df * pure
+    p_value = detected = fdtrc(df, pure_df, f)
+    if uneven:  # products of different rows' residuals have mean zero, whatever their variances
+        excess = min(excess, ((total**2 - squares) / weight).sum() + len(fit.columns) * pure)
+        detected = max(p_value, ndtr(-excess / np.sqrt(2 * ((squares**2 - fourths) / weight**2).sum())))
+    size, bound = np.sqrt(np.array([max(excess, 0), lack]) / fit.n / fit.variance)
+    along = axes.names[1] if len(axes.names) == 2 else FIT
     # With few repeats, a small pure error says more about duplicated rows than about the model.
-    trusted = pure_df > df
-    departures = [Departure(size, bound, p_value, along, "pattern")] if trusted else []
+    departures = [Departure(size, bound, detected, along, "pattern")] if pure_df >= df else []
     return [Check(say("test_lack_of_fit"), f, [df, pure_df], p_value)], departures
 
 
+def _curve(fit: Fit, curves: Curves, noise: Array | None, index: int, name: str) -> tuple[Departure, Check] | None:
+    """None where the model already holds the square and the cube."""
+    own, inside = curves.own[:, index][_AS_MATRIX], curves.with_basis[:, index]
+    scale = np.sqrt(np.diag(own))
+    sizes, directions = np.linalg.eigh((own - inside @ inside.T) / np.outer(scale, scale))
+    new = sizes > 1e-10
+    if not (df := int(new.sum())):
+        return None
+    orthonormal = directions[:, new] / np.sqrt(sizes[new]) / scale[:, None]
+    effects = curves.with_residual[:, index] @ orthonormal
+    gain = min(effects @ effects, fit.sse)
+    rest = max(fit.sse - gain, 1e-15 * fit.sse) / (fit.df - df)
+    f = gain / df / rest
+    p_value = detected = fdtrc(df, fit.df - df, f)
+    if noise is not None:
+        covariance = orthonormal.T @ noise[:, index][_AS_MATRIX] @ orthonormal
+        detected = max(p_value, chdtrc(df, effects @ np.linalg.pinv(covariance) @ effects))
+        rest = max(rest, np.trace(covariance) / df)
+    size = np.sqrt(max(gain - df * rest, 0) / fit.n / fit.variance)
+    bound = (np.sqrt(gain) + ONE_SIDED * np.sqrt(rest)) / np.sqrt(fit.n * fit.variance)
+    test = Check(say("test_reset" if name == FIT else "test_curvature"), f, [df, fit.df - df], p_value, name or None)
+    return Departure(size, bound, detected, name), test
+
+
 def linearity(
-    fit: Fit, axes: Axes, curves: Curves, repeats: Keyed | None, tolerance: float, independent: bool
+    fit: Fit,
+    axes: Axes,
+    curves: Curves,
+    noise: Array | None,
+    repeats: Keyed | None,
+    tolerance: float,
+    independent: bool,
 ) -> Assumption:
-    departures, tests = [], []
-    for index, name in enumerate(axes.names):
-        if axes.distinct[index] < 3:
-            continue
-        own, inside = curves.own[:, index][[[0, 1], [1, 2]]], curves.with_basis[:, index]
-        scale = np.sqrt(np.diag(own))
-        sizes, directions = np.linalg.eigh((own - inside @ inside.T) / np.outer(scale, scale))
-        new = sizes > 1e-10
-        if not (df := int(new.sum())):
-            continue
-        gain = min(((directions.T @ (curves.with_residual[:, index] / scale))[new] ** 2 / sizes[new]).sum(), fit.sse)
-        rest = max(fit.sse - gain, 1e-15 * fit.sse) / (fit.df - df)
-        f = gain / df / rest
-        p_value = fdtrc(df, fit.df - df, f)
-        size = np.sqrt(max(gain - df * rest, 0) / fit.n / fit.variance)
-        bound = (np.sqrt(gain) + ONE_SIDED * np.sqrt(rest)) / np.sqrt(fit.n * fit.variance)
-        departures.append(Departure(size, bound, p_value, name))
-        tests.append(
-            Check(say("test_reset" if name == FIT else "test_curvature"), f, [df, fit.df - df], p_value, name or None)
-        )
+    """`noise` is given where the spread is uneven, which the usual tests would take for a curve."""
+    varied = [(index, name) for index, name in enumerate(axes.names) if axes.distinct[index] >= 3]
+    found = [own for index, name in varied if (own := _curve(fit, curves, noise, index, name))]
+    departures, tests = [departure for departure, _ in found], [test for _, test in found]
     if not departures and len(fit.columns) > 1 and max(axes.distinct[1:], default=0) < 3:
         departures = [Departure(0.0, 0.0, 1.0)]  # dummies alone cannot bend
-    checks, patterns = (
-        _lack_of_fit(fit, repeats, axes.names[1] if len(axes.names) == 2 else FIT) if repeats else ([], [])
-    )
+    checks, patterns = lack_of_fit(fit, axes, repeats, uneven=noise is not None)
     # Rows of one cluster often share their predictors and their error, which looks like lack of fit.
     return judge(departures, tolerance, tests + checks, patterns if independent else [])

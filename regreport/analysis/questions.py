@@ -6,11 +6,12 @@ from functools import cached_property, partial
 from typing import Any, Generic, TypeVar
 
 from regreport.analysis.estimation import Estimate, Fitted, Spec, complete, estimate
-from regreport.analysis.fields import UNSAVED
 from regreport.analysis.finding import Finding
 from regreport.config.schema import Config
 from regreport.data.scan import Table
+from regreport.fields import UNSAVED
 from regreport.model.block import Collector
+from regreport.model.cosines import stretches
 from regreport.model.learning import Study
 from regreport.model.names import Names
 from regreport.model.prediction import Model
@@ -64,11 +65,13 @@ class Context:
 
     @cached_property
     def spec(self) -> Spec:
-        settings = self.config.model
+        settings, order = self.config.model, self.usage.order
+        ends = stretches(self.study.sample.numbers[order]) if order else None
         return Spec(
             self.usage.formula,
             confidence=settings.confidence,
-            errors=Errors(settings.errors, cluster=self.usage.cluster, order=self.usage.order),
+            errors=Errors(settings.errors, cluster=self.usage.cluster, order=order, stretches=ends),
+            intervals=settings.intervals,
             drops_aliased=settings.aliased == "drop",
             selection=settings.selection,
             keeps_train=True,

@@ -1,18 +1,20 @@
 """The pass over the rows with fitted models. Each question adds its own small sums to it."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
+from regreport.analysis.choice import CrossFit
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.data.rows import Each, Sums
 from regreport.data.split import Splitter
 from regreport.model.block import Block, Collector
 from regreport.model.fit import block_rows
+from regreport.model.intervals import CLASSICAL
 from regreport.model.learning import Study
 from regreport.model.prediction import Model
 
@@ -41,31 +43,52 @@ class Scored(Vectors):
     fitted: Array
     residual: Array
     covered: Array
+    """Under calibrated intervals a training row is judged as the other rows would have predicted it."""
+    covered_classical: Array
     distance: Array
     given_weight: Array | None = None
     student: Array | None = None
     covered_by_others: Array | None = None
-    """For training rows: whether the interval from a fit to the other rows holds it."""
+    covered_classical_by_others: Array | None = None
+    """For training rows: whether the intervals from the other rows hold it."""
 
     @property
     def weight(self) -> Array:
         return np.ones(len(self.row)) if self.given_weight is None else self.given_weight
 
 
-def _scored(block: Block, trained: bool) -> Scored:
-    model = block.model
-    covered = model.limits(block.outlook).hold(block.residual)
-    if not model.fit.sse:
-        covered = np.abs(block.residual) <= 1e-9 * (1 + np.abs(block.fitted))
+def _scored(block: Block, judged: bool = True) -> Scored:
+    """As new rows. Without `judged`, the interval in force is left for the caller to try."""
+    model, outlook = block.model, block.outlook
+    if model.fit.sse:
+        classical = CLASSICAL.limits(outlook, model.confidence).hold(block.residual)
+        covered = (
+            model.limits(outlook).hold(block.residual) if judged and model.intervals is not CLASSICAL else classical
+        )
+    else:
+        covered = classical = np.abs(block.residual) <= 1e-9 * (1 + np.abs(block.fitted))
     return Scored(
         row=block.batch.row,
         fitted=block.fitted,
         residual=block.residual,
         covered=covered,
+        covered_classical=classical,
         distance=block.distance.astype(np.float32),
         given_weight=block.weight if model.weights else None,
-        student=block.student.astype(np.float32) if trained else None,
-        covered_by_others=model.limits(block.outlook_of_others).hold(block.deleted) if trained else None,
+    )
+
+
+def _trained(block: Block, cross_fit: CrossFit | None) -> Scored:
+    model, outlook, scored = block.model, block.outlook_of_others, _scored(block, judged=not cross_fit)
+    unseen = (cross_fit.limits(block, outlook) if cross_fit else model.limits(outlook)).hold(block.deleted)
+    classical = CLASSICAL.limits(outlook, model.confidence).hold(block.deleted)
+    if cross_fit:  # a row with leverage 1 cannot be predicted from the others, and is fitted exactly
+        scored = replace(scored, covered=unseen | np.isnan(block.free))
+    return replace(
+        scored,
+        student=block.student.astype(np.float32),
+        covered_by_others=unseen,
+        covered_classical_by_others=classical,
     )
 
 
@@ -102,6 +125,7 @@ class Request:
     collectors: Sequence[Collector]
     keeps_train: bool = False
     keeps_test: bool = False
+    cross_fit: CrossFit | None = None
 
 
 @dataclass
@@ -130,10 +154,10 @@ def _score(requests: Sequence[Request], splitter: Splitter, without: Array, batc
             block = Block(request.model, train)
             part.sums = Each(collect(block) for collect in request.collectors)
             if request.keeps_train:
-                part.train.append(_scored(block, trained=True))
+                part.train.append(_trained(block, request.cross_fit))
         if len(test) and request.keeps_test:
             block = Block(request.model, test)
-            part.test.append(_scored(block, trained=False)[np.isfinite(block.fitted)])
+            part.test.append(_scored(block)[np.isfinite(block.fitted)])
     return parts
 
 

@@ -5,17 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from regreport.analysis.assumptions import assumptions
 from regreport.analysis.estimation import refit
-from regreport.analysis.fields import unsaved
 from regreport.analysis.finding import Finding
 from regreport.analysis.influence import influence
 from regreport.analysis.questions import Answers, Context, question
 from regreport.analysis.setting import row_level, specification
 from regreport.data.arrow import Array
 from regreport.disclosure import Public, Screened
+from regreport.fields import unsaved
 from regreport.model.design import INTERCEPT
-from regreport.model.inference import Covariance
 from regreport.model.sandwich import KINDS, Errors
 from regreport.wording import say
 
@@ -39,6 +37,8 @@ class Sensitivity:
     survives_trimming: Public[bool]
     only_drifts: Public[bool] = unsaved()
     """Whether trimming moves the p-value less than fivefold."""
+    falls_under_hc3: Public[bool] = unsaved()
+    """Whether a clear effect is no longer clear with HC3 errors, and not by a mere drift across the line."""
 
 
 def _trimmed(context: Context) -> tuple[Array, Array]:
@@ -46,7 +46,8 @@ def _trimmed(context: Context) -> tuple[Array, Array]:
     model, flagged = context.model, context[influence].flagged_rows
     if not 0 < len(flagged) < model.fit.df:
         return np.full(model.design.width, np.nan), np.full(model.design.width, np.nan)
-    found = refit(context.study, model, context.spec.errors, flagged.tolist()).inference.each_coefficient()
+    errors = replace(context.spec.errors, kind=model.covariance.kind)
+    found = refit(context.study, model, errors, flagged.tolist()).inference.each_coefficient()
     return found.estimate, found.p_value
 
 
@@ -62,22 +63,24 @@ def _findings(answers: Answers) -> Iterator[Finding]:
         yield Finding("influential_rows", "caution", say("finding_dominant_row", cooks_d=found.max_cooks_d))
     elif found.dominant:
         yield Finding("influential_rows", "caution", say("finding_dominant_row_withheld"))
-    uneven = answers[assumptions].equal_variance.verdict == "problem"
-    if uneven and (changed := [item.label for item in slopes if not item.survives_hc3]):
-        yield Finding("robust_errors", "caution", say("finding_robust_errors", terms=changed), "standard_errors: hc3")
+    if fallen := [item.label for item in slopes if item.falls_under_hc3]:
+        yield Finding("robust_errors", "caution", say("finding_robust_errors", terms=fallen), "standard_errors: hc3")
+    elif borderline := [item.label for item in slopes if not item.survives_hc3]:
+        yield Finding("robust_errors", "note", say("finding_borderline", terms=borderline))
 
 
 @question(collect=lambda context: _HC3.collect, findings=_findings)
 def sensitivity(context: Context) -> list[Sensitivity]:
     model, inference = context.model, context.model.inference
     used = inference.each_coefficient()
-    classical = replace(inference, covariance=Covariance.classical(model.fit)).each_coefficient()
-    hc3 = replace(inference, covariance=_HC3.covariance(model.fit, context.sums(sensitivity))).each_coefficient()
+    classical = inference.classical().each_coefficient()
+    hc3 = replace(inference, covariance=_HC3.covariance(model, context.sums(sensitivity))).each_coefficient()
     p, classical_p, hc3_p = used.p_value, classical.p_value, hc3.p_value
     trimmed, trimmed_p = _trimmed(context)
     alpha = 1 - model.confidence
-    # HC3 assumes independent rows, so it cannot overturn errors that do not.
-    survives_hc3 = bool(KINDS[model.covariance.kind].allows_for) | np.isnan(hc3_p) | ((hc3_p < alpha) == (p < alpha))
+    # HC3 assumes independent rows, so it cannot overturn errors that do not, nor its own more exact form.
+    stronger = bool(KINDS[model.covariance.kind].allows_for) or model.covariance.kind == "cr2"
+    survives_hc3 = stronger | np.isnan(hc3_p) | ((hc3_p < alpha) == (p < alpha))
     same = ((trimmed_p < alpha) == (p < alpha)) & ((p >= alpha) | (trimmed * used.estimate > 0))
     moved = trimmed_p / np.where(p == 0, 1e-300, p)
     labels = context.names.coefficients(model.design)
@@ -97,6 +100,7 @@ def sensitivity(context: Context) -> list[Sensitivity]:
             survives_hc3=bool(survives_hc3[j]),
             survives_trimming=bool(np.isnan(trimmed_p[j]) or same[j]),
             only_drifts=bool(0.2 < moved[j] < 5),
+            falls_under_hc3=bool(not survives_hc3[j] and hc3_p[j] > 3 * p[j]),
         )
         for j in model.fit.columns
     ]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from regreport.analysis.choice import IntervalChoice
 from regreport.analysis.finding import Finding
 from regreport.analysis.questions import Answers, Context, question
 from regreport.analysis.selection import Selected
@@ -27,6 +28,8 @@ class Specification:
     filter: Screened[str | None]
     references: Public[dict[str, str]]
     smearing: Public[float | None]
+    intervals: Public[str]
+    """The kind in force."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,7 @@ def specification(context: Context) -> Specification:
         filter=str(usage.filter) if usage.filter else None,
         references={node.names[0]: levels[0] for node in design.formula.factors if (levels := design.levels_of(node))},
         smearing=model.smearing,
+        intervals=model.intervals.kind,
     )
 
 
@@ -98,11 +102,16 @@ def sources(context: Context) -> list[Reading]:
     return context.table.readings
 
 
+def share_lost(rows: RowCounts) -> float:
+    """Of the rows that the filter keeps, those that lack a value."""
+    lost = sum(item.rows for item in rows.reasons if item.reason == "missing")
+    return lost / (lost + rows.train + rows.test)
+
+
 def _many_excluded(answers: Answers) -> Iterator[Finding]:
     rows = answers[row_counts]
     missing = [item for item in rows.reasons if item.reason == "missing"]
-    lost = sum(item.rows for item in missing)
-    if (share := lost / (lost + rows.train + rows.test)) > 0.1:
+    if (share := share_lost(rows)) > 0.1:
         worst = answers.names.label(max(missing, key=lambda item: item.rows).column or "")
         message = say("finding_many_excluded", share=share, column=worst)
         yield Finding("many_excluded", "serious" if share > 0.5 else "caution", message)
@@ -136,6 +145,11 @@ def _selected(answers: Answers) -> Iterator[Finding]:
 @question(findings=_selected)
 def selection(context: Context) -> Selected | None:
     return context.estimate.selected
+
+
+@question()
+def interval_choice(context: Context) -> IntervalChoice:
+    return context.fitted.interval_choice
 
 
 @question()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betainc, fdtrc
 
-from regreport.analysis.anova import fit_summary
+from regreport.analysis.anova import FitSummary, fit_summary
 from regreport.analysis.crossvalidation import CrossValidation
 from regreport.analysis.finding import Finding
 from regreport.analysis.observations import farthest, is_beyond
@@ -25,6 +25,7 @@ class Performance(ErrorSizes):
     """Against the training mean."""
     r_squared_own_mean: Aggregate[float]
     pi_coverage: Public[float]
+    pi_coverage_classical: Public[float]
     pi_coverage_p_value: Public[float]
     extrapolations: Public[int]
     unscored: Public[int]
@@ -51,6 +52,7 @@ def _performance(context: Context, scores: Scores, rows: int) -> Performance:
         r_squared=1 - errors.rmse**2 / (mean_only.rmse**2 or np.nan),
         r_squared_own_mean=1 - errors.rmse**2 / (own_variance if own_variance > 1e-14 * mean_only.rmse**2 else np.nan),
         pi_coverage=covered / scores.n,
+        pi_coverage_classical=sum(int(part.covered_classical.sum()) for part in scores) / scores.n,
         pi_coverage_p_value=float(chance_of_at_most(covered, scores.n, model.confidence)),
         extrapolations=beyond,
         unscored=rows - scores.n,
@@ -63,12 +65,18 @@ def training(context: Context) -> Performance:
     return _performance(context, context.fitted.train, context.study.n)
 
 
+def error_growth(fit: FitSummary, trained: Performance, test: Performance | None) -> float | None:
+    """How many times larger the errors are on test rows, where they are clearly larger."""
+    if not test or not (ratio := test.rmse / trained.rmse) > 1.25:
+        return None
+    return ratio if fdtrc(test.n, fit.df_residual, ratio**2 * fit.df_residual / fit.n) < 0.005 else None
+
+
 def _findings(answers: Answers) -> Iterator[Finding]:
     fit, test = answers[fit_summary], answers[validation]
     if fit.perfect:
         return
-    ratio = test.rmse / answers[training].rmse if test else 0
-    if test and ratio > 1.25 and fdtrc(test.n, fit.df_residual, ratio**2 * fit.df_residual / fit.n) < 0.005:
+    if ratio := error_growth(fit, answers[training], test):
         code = "finding_overfitting_time" if answers[split_used].method == "time" else "finding_overfitting_test"
         yield Finding("overfitting", "caution", say(code, ratio=ratio))
     elif fit.df_model > 1 and fit.r_squared - max(fit.prediction_r_squared, 0) > 0.15:

@@ -52,7 +52,9 @@ class Assumption:
     remedy: Public[str] = ""
     """A line of config to try."""
     allowed_for: Public[bool] = False
-    """Whether the chosen standard errors already allow for it."""
+    """Whether the standard errors, or for normality the prediction intervals, already allow for it."""
+    correlation: Public[float] = nan
+    """For independence in an order: of each residual with the one before."""
 
 
 def judge(

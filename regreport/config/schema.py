@@ -89,7 +89,7 @@ Name = Annotated[str, Field(min_length=1)]
 Names = Annotated[list[Name], Listed]
 Codes = Annotated[list[str], Listed]
 FormulaText = Annotated[str, _parsed_by(parse_formula)]
-ErrorKind = Literal["classical", "hc0", "hc1", "hc2", "hc3", "cluster", "hac"]
+ErrorKind = Literal["auto", "classical", "hc0", "hc1", "hc2", "hc3", "cr2", "cluster", "hac", "ewc"]
 SectionName = Literal[
     "summary", "notes", "changes", "data", "model", "effects", "comparison", "assumptions", "influence",
     "validation", "deciles", "collinearity", "added_variables", "appendix",
@@ -249,8 +249,10 @@ class ModelSettings(Settings):
     """The level of every interval. Tests are judged at one minus this."""
     hypotheses: Names = []
     """Linear hypotheses on coefficients. Commas join several into one test: `a = 0, b = c`."""
-    standard_errors: Annotated[ErrorKind, AnyCase] | None = None
-    """By default `cluster` where a cluster column is named, and `classical` otherwise."""
+    standard_errors: Annotated[ErrorKind, AnyCase] = "auto"
+    """`auto` is `cluster` where a cluster is named, and otherwise `classical` unless the rows need `cr2` or `ewc`."""
+    intervals: Annotated[Literal["auto", "classical", "calibrated"], AnyCase] = "auto"
+    """Prediction intervals. `auto` calibrates them where the textbook ones fail. `classical` is PROC REG's."""
     weights: Name | None = None
     """A column of precision weights."""
     cluster: Name | None = None
@@ -276,7 +278,7 @@ class ModelSettings(Settings):
 
     @property
     def errors(self) -> ErrorKind:
-        return self.standard_errors or ("cluster" if self.cluster else "classical")
+        return "cluster" if self.standard_errors == "auto" and self.cluster else self.standard_errors
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -284,9 +286,11 @@ class ModelSettings(Settings):
             raise ValueError("`formula` takes the place of `response` and `predictors`: remove those two.")
         if (self.response is None, self.predictors is None) != (bool(self.formula),) * 2:
             raise ValueError("Give either `formula`, or both `response` and `predictors`.")
-        for kind, key in (("cluster", "cluster"), ("hac", "order")):
+        for kind, key in (("cluster", "cluster"), ("hac", "order"), ("ewc", "order")):
             if self.standard_errors == kind and not getattr(self, key):
                 raise ValueError(f"`standard_errors: {kind}` needs a column in `{key}`.")
+        if self.standard_errors == "cr2" and self.cluster:
+            raise ValueError("`standard_errors: cr2` is for independent rows. With `cluster`, leave it out.")
         if not (parse_formula(self.formula_text).intercept and self.intercept) and self.selection:
             raise ValueError("Selection needs a model with an intercept.")
         return self

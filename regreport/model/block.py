@@ -70,14 +70,14 @@ class Block:
     @property
     def outlook(self) -> Outlook:
         """As if the rows were new."""
-        return self.model.outlook(self.fitted, self.weight, self.distance)
+        return self.model.outlook(self.fitted, self.weight, self.distance, self.matrix)
 
     @property
     def outlook_of_others(self) -> Outlook:
         """What a fit to the other training rows would have expected of each."""
         fit = self.model.fit
         spread = np.sqrt(fit.variance * self._others_variance / (self.weight * self.free))
-        return Outlook(self.observed - self.deleted, spread, df=fit.df - 1)
+        return Outlook(self.observed - self.deleted, spread, df=fit.df - 1, place=self.fitted, matrix=self.matrix)
 
 
 Collector = Callable[[Block], Any]

@@ -1,13 +1,15 @@
 """The only place for t, degrees of freedom, p-values and confidence limits of a fit's coefficients."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import fdtrc, stdtr, stdtrit
 
 from regreport.data.arrow import Array
-from regreport.disclosure import Public
+from regreport.disclosure import Public, RowLevel
+from regreport.fields import unsaved
 from regreport.model.fit import Fit
+from regreport.model.freedom import Freedom
 from regreport.model.triangle import upper_of
 
 Combinations = Array | list[int]
@@ -16,6 +18,14 @@ Combinations = Array | list[int]
 
 def critical(confidence: float, df: float) -> float:
     return float(stdtrit(df, (1 + confidence) / 2))
+
+
+def _criticals(confidence: float, df: Array | float) -> Array | float:
+    """Quantiles of t are slow, so each is worked out once."""
+    if not isinstance(df, np.ndarray):
+        return critical(confidence, df)
+    distinct, index = np.unique(df, return_inverse=True)
+    return np.asarray(stdtrit(distinct, (1 + confidence) / 2)[index])
 
 
 def squared_lengths(rows: Array) -> Array:
@@ -29,6 +39,12 @@ class Covariance:
     kind: Public[str]
     meat: Public[Array]
     df: Public[int]
+    least_df: Public[float | None] = None
+    """Where each combination has its own degrees of freedom, the fewest that any coefficient has."""
+    freedom: RowLevel[Freedom | None] = unsaved(default=None)
+    """Gives those. It holds rows, so it is never saved."""
+    hotelling: Public[bool] = False
+    """Whether joint tests allow for the covariance being estimated on few degrees of freedom."""
 
     @classmethod
     def classical(cls, fit: Fit, kind: str = "classical") -> "Covariance":
@@ -70,24 +86,39 @@ class Inference:
     root: Array
     """Each coefficient as a combination of the fit's orthonormal basis."""
 
+    def classical(self) -> "Inference":
+        return replace(self, covariance=Covariance.classical(self.fit))
+
     def contrast(self, combinations: Combinations, constant: Array | float = 0) -> Contrasts:
         directions, values = self._in_basis(combinations)
-        return self.along(directions, values + constant)
+        return self._along(directions, values + constant, self._df(directions))
 
-    def along(self, directions: Array, estimates: Array) -> Contrasts:
-        """For combinations that are already in the orthonormal basis, as rows' fitted means are."""
+    def means(self, basis: Array, fitted: Array) -> Contrasts:
+        """For rows, given in the orthonormal basis. A saved model can do this without the training rows."""
+        df: Array | float = self.covariance.df
+        if self.covariance.least_df:  # a mean that is as precise as that of m rows has m - 1
+            rows = 1 / squared_lengths(basis)
+            df = np.clip(np.where(rows < 1000, np.round(rows) - 1, np.inf), self.covariance.least_df, df)
+        return self._along(basis, fitted, df)
+
+    def _df(self, directions: Array) -> Array | float:
+        freedom = self.covariance.freedom
+        return freedom.of_each(directions) if freedom else self.covariance.df
+
+    def _along(self, directions: Array, estimates: Array, df: Array | float) -> Contrasts:
         variances = np.maximum(np.einsum("ij,ij->i", directions @ self.covariance.meat, directions), 0)
         # A sandwich sees no error in what one cluster alone determines. That is ignorance, not certainty.
         unknown = np.isnan(estimates) | (variances < 1e-12 * self.fit.variance * squared_lengths(directions))
         errors = np.where(unknown, np.nan, np.sqrt(variances))
-        reach = critical(self.confidence, self.covariance.df) * errors
-        df = np.full(len(errors), self.covariance.df)
-        return Contrasts(estimates, errors, df, ci_low=estimates - reach, ci_high=estimates + reach)
+        reach = _criticals(self.confidence, df) * errors
+        return Contrasts(
+            estimates, errors, np.broadcast_to(df, len(errors)), ci_low=estimates - reach, ci_high=estimates + reach
+        )
 
     def each_coefficient(self) -> Contrasts:
         """For every column of the design; NaN where the fit leaves one out."""
         fitted = np.isin(np.arange(len(self.root)), self.fit.columns)
-        return self.along(self.root, np.where(fitted, self.coefficients, np.nan))
+        return self._along(self.root, np.where(fitted, self.coefficients, np.nan), self._df(self.root))
 
     def test(
         self, combinations: Combinations, constant: Array | float = 0, given: list[int] | None = None
@@ -100,7 +131,12 @@ class Inference:
         others, other_values = self._in_basis(given or [])
         together = self._chi_square(np.vstack([others, directions]), np.append(other_values, values))
         f = np.maximum(together - self._chi_square(others, other_values), 0) / (len(values) or np.nan)
-        return JointTest(df=len(values), f=f, p_value=fdtrc(len(values), self.covariance.df, f))
+        q, df = len(values), float(self.covariance.df)
+        if q and self.covariance.freedom:
+            df = self.covariance.freedom.of_all(np.linalg.qr(np.vstack([others, directions]).T)[0].T[len(others) :])
+        if q and self.covariance.hotelling:
+            f, df = (f * (df - q + 1) / df, df - q + 1) if df > q - 1 else (np.nan, np.nan)
+        return JointTest(df=q, f=f, p_value=fdtrc(q, df, f))
 
     def sum_of_squares(self, columns: list[int]) -> float:
         """What the fit would lose without these columns."""

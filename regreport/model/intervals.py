@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from regreport.data.arrow import Array
+from regreport.disclosure import Public
+from regreport.model.errorshape import ErrorShape
 from regreport.model.inference import critical
 
 
@@ -16,6 +18,12 @@ class Outlook:
     spread: Array
     """The textbook standard error of a prediction."""
     df: int
+    place: Array
+    """The fitted value under the whole fit, which a row's own response hardly moves."""
+    matrix: Array
+
+    def __getitem__(self, rows: Array) -> "Outlook":
+        return Outlook(self.fitted[rows], self.spread[rows], self.df, self.place[rows], self.matrix[rows])
 
 
 @dataclass(frozen=True)
@@ -28,7 +36,67 @@ class Limits:
     def hold(self, residual: Array) -> Array:
         return np.asarray((self.low <= residual) & (residual <= self.high))
 
+    def score(self, residual: Array, confidence: float) -> Array:
+        """The width plus a penalty for a miss; lower is better (Gneiting and Raftery 2007, equation 43)."""
+        miss = np.maximum(self.low - residual, 0) + np.maximum(residual - self.high, 0)
+        return np.asarray(self.high - self.low + 2 / (1 - confidence) * miss)
 
-def classical_limits(outlook: Outlook, confidence: float) -> Limits:
-    reach = critical(confidence, outlook.df) * outlook.spread
-    return Limits(-reach, reach)
+
+@dataclass(frozen=True)
+class Features:
+    """The columns of the design along which the errors are followed, each held within its usual range."""
+
+    columns: Public[list[int]]
+    least: Public[Array]
+    greatest: Public[Array]
+    mean: Public[Array]
+    sd: Public[Array]
+
+    def of(self, matrix: Array) -> Array:
+        values = matrix[:, self.columns]
+        np.clip(values, self.least, self.greatest, out=values)
+        values -= self.mean
+        values /= self.sd
+        return values
+
+
+@dataclass(frozen=True)
+class Intervals:
+    """Without a shape or a floor, these are the textbook intervals."""
+
+    floor: Public[bool] = False
+    """Whether the limits stop at zero."""
+    features: Features | None = None
+    shape: ErrorShape | None = None
+
+    @property
+    def kind(self) -> str:
+        return "calibrated" if self.shape else "classical"
+
+    def limits(self, outlook: Outlook, confidence: float) -> Limits:
+        if self.shape and self.features:
+            low, high = self.shape.limits(outlook.place, self.features.of(outlook.matrix), outlook.spread)
+        else:
+            high = critical(confidence, outlook.df) * outlook.spread
+            low = -high
+        if self.floor:
+            zero = -outlook.fitted
+            # A hair lower, so that rounding never puts an observed zero outside.
+            low, high = (
+                np.maximum(low, zero - _ROUNDING * outlook.spread),
+                np.maximum(high, zero + _ROUNDING * outlook.spread),
+            )
+        return Limits(low, high)
+
+    def ends(self, outlook: Outlook, confidence: float) -> tuple[Array, Array]:
+        limits = self.limits(outlook, confidence)
+        low, high = outlook.fitted + limits.low, outlook.fitted + limits.high
+        return (
+            (np.maximum(low, 0), np.where(high < 2 * _ROUNDING * outlook.spread, 0, high))
+            if self.floor
+            else (low, high)
+        )
+
+
+CLASSICAL = Intervals()
+_ROUNDING = 1e-9

@@ -11,16 +11,18 @@ from regreport import limits
 from regreport.config.expressions import Node
 from regreport.config.formula import Formula
 from regreport.data.arrow import Array
-from regreport.data.batch import Batch, concatenate
-from regreport.data.cells import level_order
+from regreport.data.batch import Batch, Factor, concatenate
+from regreport.data.cells import level_order, read_level
 from regreport.data.cleaning import check_levels
 from regreport.data.columns import Column
 from regreport.data.evaluate import Learned, evaluate
 from regreport.data.rows import LIGHT, Rows, Sums
 from regreport.data.split import Splitter
+from regreport.data.store import Store
 from regreport.errors import ConfigError, DataError, ModelError
 from regreport.functions.table import BASES, FUNCTIONS
 from regreport.model.design import Design
+from regreport.parallel import Pool
 from regreport.text import count, listing, suggest
 
 SAMPLE_ROWS = 20_000
@@ -98,6 +100,29 @@ def open_study(
     )
 
 
+def subsample(study: Study, rows: int) -> Batch:
+    """About so many of the training rows, by their hash."""
+    return study.sample[study.splitter.sampled(study.sample, rows / study.n)]
+
+
+def of_sample(study: Study, rows: int) -> Study:
+    """A study of a few training rows alone, on which a pass costs next to nothing."""
+    sample = subsample(study, rows)
+    # Each number can be made a category, whatever the scan took it for.
+    factors = {name: _as_factor(values) for name, values in sample.numbers.items() if name in study.columns}
+    sample = replace(sample, factors={name: own for name, own in factors.items() if own} | sample.factors)
+    counts = {(name, level): n for name, factor in sample.factors.items() for level, n in factor.counts().items()}
+    held = Rows([partial(list, [sample])], Pool(), Store())
+    return replace(
+        study, rows=held, n=len(sample), n_test=0, census=Census(Counter(counts)), sample=sample, test_sample=sample[:0]
+    )
+
+
+def _as_factor(values: Array) -> Factor | None:
+    distinct, codes = np.unique(values, return_inverse=True)
+    return Factor(codes, tuple(map(read_level, distinct.tolist()))) if len(distinct) <= 100 else None
+
+
 def levels_of(column: Column, census: Census) -> tuple[str, ...]:
     seen = {level for name, level in census.train if name == column.name}
     check_levels(column.name, len(seen))
@@ -108,7 +133,7 @@ def levels_of(column: Column, census: Census) -> tuple[str, ...]:
     return (*declared, *sorted(seen.difference(declared), key=level_order))
 
 
-def learn(formula: Formula, study: Study) -> Design:
+def learn(formula: Formula, study: Study, shifted: bool = True) -> Design:
     categorical = [node for node in formula.factors if is_categorical(node, study.columns)]
     levels = {str(node): levels_of(study.columns[node.names[0]], study.census) for node in categorical}
     design = Design(formula, levels, {})
@@ -123,6 +148,8 @@ def learn(formula: Formula, study: Study) -> Design:
     for root in roots:
         if root.op not in BASES:
             _check_defined(root, study, design.learned)
+    if not shifted:
+        return design
     matrix = design.matrix(study.sample[:2048])
     sizes = np.abs(matrix).max(axis=0)
     for column in np.flatnonzero((sizes > limits.MAGNITUDE) | ((sizes > 0) & (sizes < 1 / limits.MAGNITUDE))):

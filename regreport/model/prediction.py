@@ -11,7 +11,7 @@ from regreport.disclosure import Public
 from regreport.model.design import Design
 from regreport.model.fit import Fit
 from regreport.model.inference import Covariance, Inference, squared_lengths
-from regreport.model.intervals import Limits, Outlook, classical_limits
+from regreport.model.intervals import CLASSICAL, Intervals, Limits, Outlook
 from regreport.model.scale import Scale, scale_of
 
 
@@ -24,6 +24,7 @@ class Model:
     weights: Public[str | None] = None
     smearing: Public[float | None] = None
     """Duan's 1983 factor, from the geometric mean of a log response to its mean."""
+    intervals: Intervals = CLASSICAL
 
     @cached_property
     def shift(self) -> Array:
@@ -54,13 +55,19 @@ class Model:
         weights = batch.numbers.get(self.weights, np.full(len(batch), np.nan))
         return np.where(weights > 0, weights, np.nan)
 
-    def outlook(self, fitted: Array, weight: Array, distance: Array) -> Outlook:
+    def outlook(self, fitted: Array, weight: Array, distance: Array, matrix: Array) -> Outlook:
         """For new rows. `distance` is the leverage that each would have at a weight of 1."""
-        return Outlook(fitted, spread=np.sqrt(self.fit.variance * (1 / weight + distance)), df=self.fit.df)
+        return Outlook(
+            fitted,
+            spread=np.sqrt(self.fit.variance * (1 / weight + distance)),
+            df=self.fit.df,
+            place=fitted,
+            matrix=matrix,
+        )
 
     def limits(self, outlook: Outlook) -> Limits:
-        """The prediction interval is classical, whichever standard errors the confidence interval uses."""
-        return classical_limits(outlook, self.confidence)
+        """The standard errors play no part in a prediction interval."""
+        return self.intervals.limits(outlook, self.confidence)
 
     def predict(self, batch: Batch) -> dict[str, Array]:
         """Columns under the names that tables and exports share."""
@@ -69,15 +76,19 @@ class Model:
         fitted[~np.isfinite(fitted)] = np.nan
         basis = matrix[:, :-1] @ self.fit.inverse
         distance = np.where(np.isnan(fitted), np.nan, squared_lengths(basis))
-        mean = self.inference.along(basis, fitted)
-        case = self.limits(self.outlook(fitted, self.weights_of(batch), distance))
+        mean = self.inference.means(basis, fitted)
+        outlook = self.outlook(fitted, self.weights_of(batch), distance, matrix)
+        low, high = self.intervals.ends(outlook, self.confidence)
+        low_classical, high_classical = CLASSICAL.ends(outlook, self.confidence)
         scored = {
             "fitted": fitted,
             "se_fit": mean.std_error,
             "ci_low": mean.ci_low,
             "ci_high": mean.ci_high,
-            "pi_low": fitted + case.low,
-            "pi_high": fitted + case.high,
+            "pi_low": low,
+            "pi_high": high,
+            "pi_low_classical": low_classical,
+            "pi_high_classical": high_classical,
         }
         return scored | self._in_original_units(scored) | {"distance": distance}
 
@@ -85,9 +96,9 @@ class Model:
         if not self.scale:
             return {}
         original = {"fitted_original": self.scale.back(scored["fitted"])}
-        for interval in ("ci", "pi"):
-            low, high = self.scale.interval(scored[f"{interval}_low"], scored[f"{interval}_high"])
-            original |= {f"{interval}_low_original": low, f"{interval}_high_original": high}
+        for names in (("ci_low", "ci_high"), ("pi_low", "pi_high"), ("pi_low_classical", "pi_high_classical")):
+            ends = self.scale.interval(*(scored[name] for name in names))
+            original |= {f"{name}_original": end for name, end in zip(names, ends, strict=True)}
         if self.smearing:
             original["mean_original"] = original["fitted_original"] * self.smearing
         return original

@@ -10,6 +10,7 @@ FINDING_CODES = (
     "marker_level",
     "similar_levels",
     "repeated_ids",
+    "better_formula",
     "nonlinearity",
     "unequal_variance",
     "non_normality",

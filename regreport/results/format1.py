@@ -27,7 +27,7 @@ def model(content: Json) -> Json:
         column | as_trained | {"own_labels": _shared(column["labels"]) | column["own_labels"]}
         for column in content["columns"]
     ]
-    return content | {"columns": columns}
+    return content | {"columns": columns, "intervals": {}}
 
 
 def results(content: Json) -> Json:

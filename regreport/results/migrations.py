@@ -54,6 +54,8 @@ FORMATS = {
             "data.summary_rows": "keep",
             "data.time_zone": "utc",
             "data.latest_year": format1.LATEST_YEAR,
+            "model.standard_errors": lambda config: "cluster" if config.model.cluster else "classical",
+            "model.intervals": "classical",
             "report.sections": format1.SECTIONS,
         },
         as_read=format1.as_read,

@@ -5,18 +5,20 @@ import math
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args, get_type_hints
 
 import numpy as np
 from pydantic import TypeAdapter
 
-from regreport.analysis.fields import UNSAVED
 from regreport.config.formula import parse_formula
+from regreport.data.arrow import Array
 from regreport.data.columns import Column
 from regreport.errors import DataError
+from regreport.fields import UNSAVED
 from regreport.model.design import Design
 from regreport.model.fit import Fit
 from regreport.model.inference import Covariance
+from regreport.model.intervals import Intervals
 from regreport.model.prediction import Model
 
 FORMAT = 2
@@ -73,7 +75,10 @@ def model_json(model: Model, columns: Mapping[str, Column], id: str | None) -> J
         "columns": list(needed_columns(model, columns, id).values()),
         "id": id,
         **{name: getattr(design, name) for name in ("levels", "learned", "shift")},
-        **{name: getattr(model, name) for name in ("confidence", "weights", "smearing", "fit", "covariance")},
+        **{
+            name: getattr(model, name)
+            for name in ("confidence", "weights", "smearing", "fit", "covariance", "intervals")
+        },
     }
 
 
@@ -84,11 +89,28 @@ def load_design(content: Json) -> tuple[Design, Fit]:
     return design, replace(Fit(**content["fit"]), **arrays)  # type: ignore[arg-type]
 
 
+def _loaded(kind: Any, content: Any) -> Any:
+    """A record of numbers, arrays and other such records."""
+    records = [own for own in (kind, *get_args(kind)) if isinstance(own, type) and is_dataclass(own)]
+    if content is None or not records:
+        return np.array(content, float) if kind == Array else content
+    hints = get_type_hints(records[0])
+    return records[0](**{name: _loaded(hints[name], value) for name, value in content.items()})
+
+
 def model_from(content: Json) -> tuple[Model, dict[str, Column], str | None]:
     """The reverse of `model_json`. Content of another shape raises whatever it runs into."""
     design, fit = load_design(content)
     covariance = Covariance(**content["covariance"] | {"meat": np.array(content["covariance"]["meat"], float)})
-    model = Model(design, fit, covariance, float(content["confidence"]), content["weights"], content["smearing"])
+    model = Model(
+        design,
+        fit,
+        covariance,
+        float(content["confidence"]),
+        content["weights"],
+        content["smearing"],
+        _loaded(Intervals, content["intervals"]),
+    )
     columns = {column.name: column for column in TypeAdapter(list[Column]).validate_python(content["columns"])}
     model.inference.each_coefficient()  # fails unless the shapes agree
     return model, {name: columns[name] for name in (*design.formula.predictors, *columns)}, content["id"]

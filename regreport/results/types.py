@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from regreport.analysis import setting
+from regreport.analysis.advice import Advice, advice
 from regreport.analysis.anova import (
     Coefficient,
     FitSummary,
@@ -17,6 +18,7 @@ from regreport.analysis.anova import (
 from regreport.analysis.assumptions import Assumptions, assumptions, response_power
 from regreport.analysis.boxcox import BoxCox
 from regreport.analysis.calibration import Calibration, calibration
+from regreport.analysis.choice import IntervalChoice
 from regreport.analysis.collinearity import Collinearity, collinearity
 from regreport.analysis.comparison import Comparison, comparison
 from regreport.analysis.crossvalidation import CrossValidation
@@ -31,6 +33,7 @@ from regreport.analysis.questions import asked
 from regreport.analysis.selection import Selected
 from regreport.analysis.sensitivity import Sensitivity, sensitivity
 from regreport.analysis.setting import RowCounts, Specification, SplitUsed
+from regreport.analysis.trust import Trust, trust
 from regreport.analysis.validation import Performance, cross_validation, training, validation
 from regreport.analysis.views import Views, views
 from regreport.data.columns import Column
@@ -82,6 +85,9 @@ class Results:
     deciles: Deciles = asked(deciles)
     comparison: Comparison | None = asked(comparison)
     selection: Selected | None = asked(setting.selection)
+    intervals: IntervalChoice = asked(setting.interval_choice)
+    advice: Advice | None = asked(advice)
+    trust: Trust = asked(trust)
     oddities: Oddities = asked(oddities)
     fitted: Model = asked(setting.fitted_model, saved=False)
     columns: Public[Mapping[str, Column]] = asked(setting.columns_read, saved=False)

@@ -1,0 +1,187 @@
+"""One formula that predicts better out of fold, if a forward search finds one."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from regreport import limits
+from regreport.analysis.anova import ranked_predictors
+from regreport.analysis.describe import description
+from regreport.analysis.drafts import Draft, Latitude, main_effects
+from regreport.analysis.finding import Finding
+from regreport.analysis.gains import Gain, gain_of, units_of
+from regreport.analysis.questions import Answers, Context, question
+from regreport.analysis.trials import Bench, Trial
+from regreport.config.expressions import Node, column
+from regreport.config.formula import Formula, names_in
+from regreport.disclosure import FEWEST_ROWS, Public
+from regreport.errors import RegreportError
+from regreport.model.learning import is_categorical, of_sample
+from regreport.model.scale import scale_of
+from regreport.wording import say
+
+SAMPLE_ROWS = 5_000
+FEWEST_DF = 20
+WIDEST = 200
+"""The most columns that a model may have for the search to be made."""
+LEAST_GAIN = 0.02
+_CURVED, _CROSSED, _SHORTLIST, _MOST_STEPS = 12, 8, 4, 10
+_STEP_Z, _WHOLE_Z = 1.5, 2.0
+_STEP_GAIN = 0.005
+
+
+@dataclass(frozen=True)
+class Advice:
+    formula: Public[str]
+    rmse_ratio: Public[float]
+    """Its error out of fold over this model's, in the response's own units."""
+
+
+@dataclass(frozen=True)
+class _Found:
+    draft: Draft
+    trial: Trial
+
+
+class _Search:
+    def __init__(self, context: Context) -> None:
+        self.context, formula = context, context.model.design.formula
+        self.bench = Bench(of_sample(context.study, SAMPLE_ROWS), context.model)
+        self.rows, self.units = len(self.bench.batch), units_of(self.bench.batch, context.study.splitter)
+        mains, ranked = main_effects(formula), context[ranked_predictors]
+        open_names = [name for name in ranked if name in mains and name not in _named_elsewhere(context)]
+        self.latitude = {name: self._latitude(name, mains[name], name in open_names[:_CURVED]) for name in open_names}
+        self.crossed = [name for name in formula.predictors if name in open_names[:_CROSSED]]
+        categorical = frozenset(name for name, own in self.latitude.items() if own.categorical)
+        self.written = Draft(formula, formula.response, {name: mains[name] for name in open_names}, categorical)
+        self.base = self.bench.trial(formula)
+
+    def _latitude(self, name: str, main: Node, curved: bool) -> Latitude:
+        study, formula = self.context.study, self.context.model.design.formula
+        if is_categorical(main, study.columns) or not study.columns[name].number:
+            return Latitude(categorical=True)
+        values, counts = np.unique(self.bench.batch.numbers[name], return_counts=True)
+        others = np.concatenate([study.sample.numbers[name], study.test_sample.numbers[name]])
+        is_date = study.columns[name].date
+        return Latitude(
+            categorical=False,
+            distinct=len(values),
+            least=-1 if is_date else _least(self.context, name),
+            as_levels=not is_date and counts.min() >= FEWEST_ROWS and bool(np.isin(others, values).all()),
+            fixed=not curved or sum(name in names_in(term) for term in formula.terms) > 1,
+        )
+
+    def _width(self, formula: Formula) -> int:
+        return sum(self.bench.columns(term).shape[1] for term in formula.terms)
+
+    def _shortlist(self, found: _Found) -> list[Draft]:
+        """The steps that promise most for the columns that they add."""
+        current, width, ranked = set(found.trial.formula.terms), self._width(found.trial.formula), []
+        for draft in found.draft.steps(self.latitude, self.crossed, self.rows):
+            formula = draft.formula
+            try:
+                added = self._width(formula) - width
+            except RegreportError:  # too few distinct values for its knots
+                continue
+            if width + added < min(self.rows / 5, WIDEST) and len(formula.terms) <= self._most_terms:
+                promise = self.bench.promise(found.trial, [term for term in formula.terms if term not in current])
+                ranked.append((promise - self._price(added), draft))
+        ranked.sort(key=lambda pair: -pair[0])
+        return [draft for worth, draft in ranked[:_SHORTLIST] if worth > 0]
+
+    @property
+    def _most_terms(self) -> int:
+        selection = self.context.config.model.selection
+        return limits.BEST_SUBSET_TERMS if selection and selection.method == "best" else limits.STEPWISE_TERMS
+
+    def _price(self, columns: int) -> float:
+        """The share of the squared error that so many more columns must save, since a person has to read them."""
+        return columns * max(2 / self.rows, 0.001)
+
+    def _sound(self, trial: Trial) -> bool:
+        """It must run, and predict every row that the written model predicts."""
+        lost = ~np.isfinite(trial.loss) & np.isfinite(self.base.loss)
+        return trial.aliased <= self.base.aliased and not lost.any()
+
+    def _worth(self, found: _Found, other: _Found) -> tuple[float, Gain]:
+        gain = gain_of(found.trial.loss, other.trial.loss, self.units)
+        added = other.trial.basis.shape[1] - found.trial.basis.shape[1]
+        return gain.share - self._price(added) / 2, gain
+
+    def _tried(self, drafts: list[Draft]) -> list[_Found]:
+        return [
+            found for draft in drafts if self._sound((found := _Found(draft, self.bench.trial(draft.formula))).trial)
+        ]
+
+    def best_for(self, response: Node) -> _Found:
+        draft = replace(self.written, response=response)
+        found = _Found(draft, self.bench.trial(draft.formula))
+        for _ in range(_MOST_STEPS):
+            steps = [(*self._worth(found, other), other) for other in self._tried(self._shortlist(found))]
+            clear = [(worth, other) for worth, gain, other in steps if worth > _STEP_GAIN and gain.z > _STEP_Z]
+            if not clear:
+                break
+            found = max(clear, key=lambda pair: pair[0])[1]
+        # A later step may have made an earlier one needless.
+        while steps_back := self._tried(list(found.draft.steps_back())):
+            simpler = max(steps_back, key=lambda other: self._worth(found, other)[0])
+            if self._worth(found, simpler)[0] < -_STEP_GAIN:
+                break
+            found = simpler
+        return found
+
+    def responses(self) -> Iterator[Node]:
+        written = self.written.response
+        yield written
+        if self.context.config.model.hypotheses or not scale_of(written):  # a hypothesis is on the written scale
+            return
+        bare, least = column(written.names[0]), _least(self.context, written.names[0])
+        others = [bare]
+        if least >= 0 and len(np.unique(self.bench.batch.numbers[bare.value])) > 2:
+            others += [Node("sqrt", (bare,)), *([Node("log", (bare,))] if least > 0 else [])]
+        yield from (node for node in others if node != written)
+
+    def advice(self) -> Advice | None:
+        found = [own for response in self.responses() if self._sound((own := self.best_for(response)).trial)]
+        judged = [(gain_of(self.base.loss, own.trial.loss, self.units), own) for own in found]
+        clear = [(gain, own) for gain, own in judged if gain.z > _WHOLE_Z and gain.rmse_ratio <= 1 - LEAST_GAIN]
+        if not clear:
+            return None
+        gain, best = min(clear, key=lambda pair: np.log1p(-pair[0].share) + self._price(pair[1].trial.basis.shape[1]))
+        return Advice(str(best.trial.formula), gain.rmse_ratio)
+
+
+def _least(context: Context, name: str) -> float:
+    sides: Mapping[str, list[float]] = {
+        item.name: [side.min for side in (item.train, item.test) if side] for item in context[description].numeric
+    }
+    return min(sides.get(name, [-1]))
+
+
+def _named_elsewhere(context: Context) -> set[str]:
+    """Predictors that the config tests or keeps. Their terms must keep their names and their meaning."""
+    settings = context.config.model
+    gates = [gate for gate in context.config.gates if re.match(r"\s*(coefficients|terms|sensitivity|effects)\b", gate)]
+    text = " ".join([*settings.hypotheses, *(settings.selection.keep if settings.selection else []), *gates])
+    predictors = context.model.design.formula.predictors
+    return {name for name in predictors if re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", text)}
+
+
+def can_search(context: Context) -> bool:
+    fit = context.model.fit
+    return bool(fit.sse) and fit.df >= FEWEST_DF and len(context.model.design.spans) > 0 and len(fit.columns) <= WIDEST
+
+
+def _findings(answers: Answers) -> Iterator[Finding]:
+    if found := answers[advice]:
+        message = say("finding_better_formula", gain=1 - found.rmse_ratio)
+        yield Finding(
+            "better_formula", "caution" if found.rmse_ratio < 0.95 else "note", message, f"formula: {found.formula}"
+        )
+
+
+@question(findings=_findings)
+def advice(context: Context) -> Advice | None:
+    return _Search(context).advice() if can_search(context) else None

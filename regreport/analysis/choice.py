@@ -1,0 +1,187 @@
+"""Which prediction interval is in force, from how each kind does on training rows that did not shape it."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from scipy.special import bdtr
+
+from regreport.analysis.gains import gain_of, out_of_fold, units_of
+from regreport.data.arrow import Array
+from regreport.data.split import Splitter
+from regreport.disclosure import Public
+from regreport.functions.quantiles import blurred
+from regreport.model.block import Block
+from regreport.model.errorshape import ErrorShape, Misses
+from regreport.model.intervals import CLASSICAL, Features, Intervals, Limits, Outlook
+from regreport.model.learning import Study, subsample
+from regreport.model.prediction import Model
+from regreport.model.scale import scale_of
+
+SAMPLE_ROWS = 10_000
+FEWEST_DF = 40
+ROWS_FOR_FLOOR = 20
+_FOLDS, _MOST_FEATURES = 5, 40
+_CLEAR_Z, _LEAST_GAIN, _SHORT_P = 1.0, 0.01, 0.02
+
+Reason = Literal["requested", "few_rows", "holds", "no_better", "short", "sharper"]
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """The shares of rows that one kind of interval holds."""
+
+    all: Public[float]
+    low: Public[float]
+    high: Public[float]
+    """In the tenths with the lowest and the highest fitted values."""
+    width: Public[float]
+    """The mean, on the scale of the modelled response."""
+
+
+@dataclass(frozen=True)
+class IntervalChoice:
+    kind: Public[str]
+    reason: Public[Reason]
+    floor: Public[bool]
+    n: Public[int] = 0
+    """The training rows on which the two kinds were tried."""
+    classical: Coverage | None = None
+    calibrated: Coverage | None = None
+    score_ratio: Public[float] = np.nan
+    """The calibrated interval's score over the classical one's; lower is better."""
+
+
+@dataclass(frozen=True)
+class CrossFit:
+    """For each fold of the training rows, the intervals that the other folds shaped."""
+
+    splitter: Splitter
+    cuts: Array
+    intervals: list[Intervals]
+
+    def limits(self, block: Block, outlook: Outlook) -> Limits:
+        fold = np.searchsorted(self.cuts, self.splitter.key(block.batch))
+        low, high = np.full((2, len(fold)), np.nan)
+        for index, own in enumerate(self.intervals):
+            rows = np.flatnonzero(fold == index)
+            limits = own.limits(outlook[rows], block.model.confidence)
+            low[rows], high[rows] = limits.low, limits.high
+        return Limits(low, high)
+
+
+@dataclass(frozen=True)
+class Chosen:
+    intervals: Intervals
+    choice: IntervalChoice
+    cross_fit: CrossFit | None = None
+
+
+def _has_floor(model: Model, study: Study) -> bool:
+    """Where the response is never negative, and zero means the same on the modelled scale."""
+    response = model.design.formula.response
+    scale = scale_of(response)
+    keeps_zero = not scale or scale.power > 0 or bool(scale.offset)
+    return keeps_zero and study.n >= ROWS_FOR_FLOOR and bool(model.design.values(response, study.sample).min() >= 0)
+
+
+def _features(block: Block, fewest_rows: int) -> Features:
+    """Of a wide design, the columns that move the fit most."""
+    fit = block.model.fit
+    moved = np.abs(fit.slopes) * block.matrix[:, :-1].std(axis=0)
+    columns = sorted(sorted((j for j in fit.columns if j), key=lambda j: -moved[j])[:_MOST_FEATURES])
+    ends = np.array([np.quantile(blurred(block.matrix[:, j], fewest_rows), [0.002, 0.998]) for j in columns]).reshape(
+        -1, 2
+    )
+    values = np.clip(block.matrix[:, columns], *ends.T)
+    sd = values.std(axis=0)
+    return Features(
+        columns, least=ends[:, 0], greatest=ends[:, 1], mean=values.mean(axis=0), sd=np.where(sd > 0, sd, 1)
+    )
+
+
+class _Trial:
+    """Both kinds on a sample of the training rows."""
+
+    def __init__(self, model: Model, study: Study, floor: bool) -> None:
+        self.model, self.study, self.floor, splitter = model, study, floor, study.splitter
+        sample = subsample(study, SAMPLE_ROWS)
+        self.block = block = Block(model, sample[np.isfinite(Block(model, sample).free)])
+        keys = splitter.key(block.batch)
+        self.cuts = np.unique(np.quantile(keys, np.arange(1, _FOLDS) / _FOLDS, method="lower"))
+        self.fold = np.searchsorted(self.cuts, keys)
+        self.dependent = bool(splitter.group or splitter.time)
+        self.error, self.outlook = block.deleted, block.outlook_of_others
+        if self.dependent:
+            self.error = out_of_fold(block.basis, block.pearson, self.fold) / block.root_weight
+            self.outlook = replace(block.outlook, fitted=block.observed - self.error)
+        self.features = _features(block, study.fewest_rows)
+        self._columns = self.features.of(block.matrix)
+
+    @property
+    def is_possible(self) -> bool:
+        """Each fold's shape needs two other folds to be tuned on."""
+        return len(np.unique(self.fold)) > 2 and bool(np.isfinite(self.error).all())
+
+    def calibrated(self, rows: Array) -> Intervals:
+        misses = Misses(
+            fitted=self.outlook.place[rows],
+            columns=self._columns[rows],
+            spread=self.outlook.spread[rows],
+            error=self.error[rows],
+            fold=self.fold[rows] if self.dependent else None,
+        )
+        shape = ErrorShape.learn(misses, self.model.confidence, self.study.fewest_rows)
+        return Intervals(self.floor, self.features, shape)
+
+    def cross_fit(self) -> CrossFit:
+        shaped = [self.calibrated(self.fold != fold) for fold in range(len(self.cuts) + 1)]
+        return CrossFit(self.study.splitter, self.cuts, shaped)
+
+    def coverage(self, limits: Limits) -> Coverage:
+        held = limits.hold(self.error)[np.argsort(self.block.fitted, kind="stable")]
+        tail = -(-len(held) // 10)
+        return Coverage(
+            all=held.mean(), low=held[:tail].mean(), high=held[-tail:].mean(), width=np.mean(limits.high - limits.low)
+        )
+
+
+def _is_short(coverage: Coverage, n: int, confidence: float) -> bool:
+    """Clearly, and by enough to matter."""
+    parts = ((coverage.all, n), (coverage.low, -(-n // 10)), (coverage.high, -(-n // 10)))
+    tolerated = confidence - (1 - confidence) / 4
+    return any(share < tolerated and bdtr(round(share * rows), rows, confidence) < _SHORT_P for share, rows in parts)
+
+
+def choose_intervals(model: Model, study: Study, wanted: str) -> Chosen:
+    if wanted == "classical":
+        return Chosen(CLASSICAL, IntervalChoice("classical", "requested", floor=False))
+    floor, confidence = _has_floor(model, study), model.confidence
+    plain = Intervals(floor)
+    if not model.fit.sse or model.fit.df < FEWEST_DF or not (trial := _Trial(model, study, floor)).is_possible:
+        return Chosen(plain, IntervalChoice("classical", "few_rows", floor))
+    cross_fit = trial.cross_fit()
+    usual, shaped = plain.limits(trial.outlook, confidence), cross_fit.limits(trial.block, trial.outlook)
+    scores = (limits.score(trial.error, confidence) * trial.block.root_weight for limits in (usual, shaped))
+    gain = gain_of(next(scores), next(scores), units_of(trial.block.batch, study.splitter))
+    n, classical = len(trial.error), trial.coverage(usual)
+    short = _is_short(classical, n, confidence)
+    reason: Reason
+    if wanted == "calibrated":
+        reason = "requested"
+    elif short:
+        reason = "short" if gain.share > -0.05 else "no_better"
+    else:
+        reason = "sharper" if gain.z > _CLEAR_Z and gain.share > _LEAST_GAIN else "holds"
+    keeps_classical = reason in ("holds", "no_better")
+    intervals = plain if keeps_classical else trial.calibrated(np.ones(n, bool))
+    choice = IntervalChoice(
+        intervals.kind,
+        reason,
+        floor,
+        n=n,
+        classical=classical,
+        calibrated=trial.coverage(shaped),
+        score_ratio=1 - gain.share,
+    )
+    return Chosen(intervals, choice, None if keeps_classical else cross_fit)

@@ -1,0 +1,56 @@
+"""Errors out of fold, and whether one method's are clearly smaller than another's."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from regreport.data.arrow import Array
+from regreport.data.batch import Batch
+from regreport.data.split import Splitter
+
+
+@dataclass(frozen=True)
+class Gain:
+    share: float
+    """Of the first method's loss, which the second saves."""
+    z: float
+    """The saving over its standard error."""
+
+    @property
+    def rmse_ratio(self) -> float:
+        """Where the loss is the squared error."""
+        return float(np.sqrt(1 - self.share))
+
+
+def units_of(batch: Batch, splitter: Splitter) -> Array:
+    """Numbers the sets of rows that are independent of each other: clusters, stretches of time, or single rows."""
+    if splitter.group:
+        return np.unique(batch.keys[splitter.group], return_inverse=True)[1]
+    if splitter.time:
+        places = np.unique(batch.numbers[splitter.time], return_inverse=True)[1]
+        return np.asarray(places // max(1, round(np.cbrt(places.max() + 1))))
+    return np.arange(len(batch))
+
+
+def out_of_fold(basis: Array, residual: Array, fold: Array, forward: bool = False) -> Array:
+    """Each row's error when the other folds, or only the earlier ones, are fitted.
+
+    What those folds say nothing about, such as a level that they lack, stays as the whole fit has it.
+    """
+    errors = np.full(len(residual), np.nan)
+    for own in np.unique(fold):
+        held, others = fold == own, fold < own if forward else fold != own
+        if others.sum() > basis.shape[1]:
+            known = basis[others]
+            inverse = np.linalg.pinv(known.T @ known, rtol=1e-9, hermitian=True)
+            errors[held] = residual[held] - basis[held] @ (inverse @ (residual[others] @ known))
+    return errors
+
+
+def gain_of(before: Array, after: Array, units: Array) -> Gain:
+    """A paired comparison of two losses, over the rows that have both (Diebold and Mariano 1995)."""
+    known = np.isfinite(before) & np.isfinite(after)
+    saved = np.bincount(units[known], (before - after)[known])[np.bincount(units[known]) > 0]
+    if len(saved) < 3 or not saved.any():
+        return Gain(share=0.0, z=0.0)
+    return Gain(share=saved.sum() / before[known].sum(), z=saved.mean() / saved.std(ddof=1) * np.sqrt(len(saved)))

@@ -1,0 +1,135 @@
+"""How the errors' centre, spread and shape change along the fit and the predictors. docs/methods.md has the recipe."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import stdtrit
+
+from regreport.data.arrow import Array
+from regreport.disclosure import Public
+from regreport.functions.quantiles import blurred
+from regreport.model.ridge import ridge
+
+_KNOTS = (0.005, 0.03, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97, 0.995)
+_ANCHORS, _REACH = (0.1, 0.5, 0.9), 0.35
+"""The ranks at which the errors' quantiles are taken, and how far in rank each looks."""
+_PULL_TO_T, _PULL_TO_ALL = 1.5, 5.0
+"""In rows beyond a limit: the weights of the t distribution in all errors' quantile, and of that in a local one."""
+_SMALLEST_SPREAD, _LARGEST_PULL = 0.03, 6
+
+
+@dataclass(frozen=True)
+class Misses:
+    """Rows with the errors of predictions that did not see them."""
+
+    fitted: Array
+    columns: Array
+    """Standardised columns of the design."""
+    spread: Array
+    """The textbook standard error of each prediction."""
+    error: Array
+    fold: Array | None
+    """Where rows depend on each other, those that must be left out together."""
+
+
+@dataclass(frozen=True)
+class Line:
+    """Straight between its knots, and level beyond them."""
+
+    knots: Public[Array]
+    values: Public[Array]
+
+    def __call__(self, x: Array) -> Array:
+        return np.asarray(np.interp(x, self.knots, self.values))
+
+
+def _standard(x: Array, knots: Array) -> Array:
+    """In about standard deviations, and held within the knots."""
+    return np.asarray(5 * (np.clip(x, knots[0], knots[-1]) - np.median(knots)) / (np.ptp(knots) or 1))
+
+
+def _hinges(x: Array, knots: Array) -> Array:
+    """A slope, and a change of slope at each inner knot."""
+    return np.asarray(np.maximum(_standard(x, knots)[:, None] - _standard(knots[:-1], knots), 0))
+
+
+def _knots(x: Array, fewest_rows: int, shares: tuple[float, ...] = _KNOTS) -> Array:
+    return np.unique(np.quantile(blurred(x, fewest_rows), shares))
+
+
+@dataclass(frozen=True)
+class ErrorShape:
+    centre: Line
+    """Along the fitted value."""
+    centre_slopes: Public[Array]
+    """Two columns, for each column of the design: its slope, and how that changes along the fitted value."""
+    log_spread: Line
+    """Along the fitted value plus the centre, as are the two quantiles."""
+    spread_slopes: Public[Array]
+    least_log_spread: Public[float]
+    low: Line
+    high: Line
+
+    def limits(self, fitted: Array, columns: Array, spread: Array) -> tuple[Array, Array]:
+        """As distances from the fitted value."""
+        level, tilt = (columns @ self.centre_slopes.reshape(-1, 2)).T
+        centre = self.centre(fitted) + level + tilt * _standard(fitted, self.centre.knots)
+        middle = fitted + centre
+        size = spread * np.exp(
+            np.maximum(self.log_spread(middle) + columns @ self.spread_slopes, self.least_log_spread)
+        )
+        return centre + size * self.low(middle), centre + size * self.high(middle)
+
+    @classmethod
+    def learn(cls, rows: Misses, confidence: float, fewest_rows: int) -> Self:
+        knots, width = _knots(rows.fitted, fewest_rows, (0, *_KNOTS[1:-1], 1)), rows.columns.shape[1]
+        tilted = rows.columns * _standard(rows.fitted, knots)[:, None] / 2  # halved, and so penalised more
+        centre = ridge([_hinges(rows.fitted, knots), rows.columns, tilted], rows.error, rows.spread**-2, rows.fold)
+        middle, relative = rows.fitted + rows.error - centre.errors, centre.errors / rows.spread
+
+        spread_knots, sizes = _knots(middle, fewest_rows), np.abs(relative)
+        parts = [1.5 * _hinges(middle, spread_knots), rows.columns / 2]
+        # A gamma regression of the sizes with a log link, by two steps of scoring from a fit to their logs.
+        working = np.log(sizes + 0.1 * sizes.mean())
+        spread = ridge(parts, working, np.ones(len(sizes)), rows.fold, wariness=2)
+        logs = spread.fitted + np.log(np.mean(sizes / np.exp(spread.fitted)))
+        for _ in range(2):
+            working = logs + np.minimum(sizes / np.exp(logs), _LARGEST_PULL) - 1
+            spread = ridge(parts, working, np.ones(len(sizes)), rows.fold, wariness=2)
+            logs = spread.fitted
+        least = float(np.log(_SMALLEST_SPREAD * sizes.mean()))
+        standardised = relative / np.exp(np.maximum(working - spread.errors, least))
+
+        anchors = np.quantile(blurred(middle, fewest_rows), _ANCHORS)
+        low, high = _quantiles(standardised, middle, (1 - confidence) / 2)
+        return cls(
+            centre=Line(knots, centre.constant + _hinges(knots, knots) @ centre.slopes[0]),
+            centre_slopes=np.column_stack([centre.slopes[1], centre.slopes[2] / 2]).reshape(width, 2),
+            log_spread=Line(
+                spread_knots, spread.constant + 1.5 * _hinges(spread_knots, spread_knots) @ spread.slopes[0]
+            ),
+            spread_slopes=spread.slopes[1] / 2,
+            least_log_spread=least,
+            low=Line(anchors, low),
+            high=Line(anchors, high),
+        )
+
+
+def _quantiles(errors: Array, middle: Array, tail: float) -> Array:
+    """The lower and the upper quantile at each anchor. Few rows are pulled towards more, and those towards t."""
+    n, order = len(errors), np.argsort(errors)
+    by_t = stdtrit(n - 1, [tail, 1 - tail]) * np.sqrt(np.mean(errors**2))
+    trust = n * tail / (n * tail + _PULL_TO_T)
+    overall = trust * np.quantile(errors, [tail, 1 - tail], method="weibull") + (1 - trust) * by_t
+    ranks = (np.argsort(np.argsort(middle)) + 0.5)[order] / n
+    found = []
+    for anchor in _ANCHORS:
+        near = np.abs(ranks - anchor) < _REACH
+        weights = 1 - np.abs(ranks[near] - anchor) / _REACH
+        rows = weights.sum() ** 2 / (weights @ weights)
+        shares = (np.cumsum(weights) - weights / 2) / weights.sum()
+        local = np.interp([tail - 0.5 / rows, 1 - tail + 0.5 / rows], shares, errors[order][near])
+        trust = rows * tail / (rows * tail + _PULL_TO_ALL)
+        found.append(trust * local + (1 - trust) * overall)
+    return np.array(found).T
