@@ -16,6 +16,7 @@ import regreport
 ROOT = Path(__file__).parent.parent
 PENGUINS = ROOT / "data" / "penguins.csv"
 COMMAND = [sys.executable, "-m", "regreport"]
+TEXTBOOK = {"standard_errors": "classical", "intervals": "classical"}
 
 
 def reference(name):

@@ -1,22 +1,29 @@
 """One formula that predicts better out of fold, if a forward search finds one."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
+import yaml
 
 from regreport import limits
 from regreport.analysis.anova import ranked_predictors
+from regreport.analysis.bounds import (
+    fit_for_levels,
+    named_elsewhere,
+    needs_written_scale,
+    shows_every_level,
+    with_named_terms,
+)
 from regreport.analysis.describe import description
-from regreport.analysis.drafts import Draft, Latitude, main_effects
+from regreport.analysis.drafts import MOST_LEVELS, Draft, Latitude, main_effects
 from regreport.analysis.finding import Finding
 from regreport.analysis.gains import Gain, gain_of, units_of
 from regreport.analysis.questions import Answers, Context, question
 from regreport.analysis.trials import Bench, Trial
 from regreport.config.expressions import Node, column
 from regreport.config.formula import Formula, names_in
-from regreport.disclosure import FEWEST_ROWS, Public
+from regreport.disclosure import Public
 from regreport.errors import RegreportError
 from regreport.model.learning import is_categorical, of_sample
 from regreport.model.scale import scale_of
@@ -30,6 +37,9 @@ LEAST_GAIN = 0.02
 _CURVED, _CROSSED, _SHORTLIST, _MOST_STEPS = 12, 8, 4, 10
 _STEP_Z, _WHOLE_Z = 1.5, 2.0
 _STEP_GAIN = 0.005
+
+_EXACT = 1e-12
+"""The share of the squared error below which only rounding is left."""
 
 
 @dataclass(frozen=True)
@@ -50,10 +60,18 @@ class _Search:
         self.context, formula = context, context.model.design.formula
         self.bench = Bench(of_sample(context.study, SAMPLE_ROWS), context.model)
         self.rows, self.units = len(self.bench.batch), units_of(self.bench.batch, context.study.splitter)
-        mains, ranked = main_effects(formula), context[ranked_predictors]
-        open_names = [name for name in ranked if name in mains and name not in _named_elsewhere(context)]
+        mains, named, batch = main_effects(formula), named_elsewhere(context), self.bench.batch
+        open_names = [name for name in context[ranked_predictors] if name in mains and name not in named]
         self.latitude = {name: self._latitude(name, mains[name], name in open_names[:_CURVED]) for name in open_names}
-        self.crossed = [name for name in formula.predictors if name in open_names[:_CROSSED]]
+        countable = [name for name, own in self.latitude.items() if own.as_levels]
+        for name in set(countable) - fit_for_levels(countable, context.study, batch, self.bench.fold):
+            self.latitude[name] = replace(self.latitude[name], as_levels=False)
+        whole = [
+            name
+            for name in open_names[:_CROSSED]
+            if not self.latitude[name].categorical or shows_every_level(name, context.study, batch)
+        ]
+        self.crossed = [name for name in formula.predictors if name in whole]
         categorical = frozenset(name for name, own in self.latitude.items() if own.categorical)
         self.written = Draft(formula, formula.response, {name: mains[name] for name in open_names}, categorical)
         self.base = self.bench.trial(formula)
@@ -62,15 +80,15 @@ class _Search:
         study, formula = self.context.study, self.context.model.design.formula
         if is_categorical(main, study.columns) or not study.columns[name].number:
             return Latitude(categorical=True)
-        values, counts = np.unique(self.bench.batch.numbers[name], return_counts=True)
-        others = np.concatenate([study.sample.numbers[name], study.test_sample.numbers[name]])
-        is_date = study.columns[name].date
+        values, is_date = np.unique(self.bench.batch.numbers[name]), study.columns[name].date
+        fixed = not curved or sum(name in names_in(term) for term in formula.terms) > 1
         return Latitude(
             categorical=False,
             distinct=len(values),
             least=-1 if is_date else _least(self.context, name),
-            as_levels=not is_date and counts.min() >= FEWEST_ROWS and bool(np.isin(others, values).all()),
-            fixed=not curved or sum(name in names_in(term) for term in formula.terms) > 1,
+            # Through the origin, the first factor would bring a constant with it.
+            as_levels=len(values) <= MOST_LEVELS and formula.intercept and not (is_date or fixed),
+            fixed=fixed,
         )
 
     def _width(self, formula: Formula) -> int:
@@ -94,7 +112,11 @@ class _Search:
     @property
     def _most_terms(self) -> int:
         selection = self.context.config.model.selection
-        return limits.BEST_SUBSET_TERMS if selection and selection.method == "best" else limits.STEPWISE_TERMS
+        if not selection:
+            return limits.DESIGN_COLUMNS
+        written = self.written.written
+        restored = len(with_named_terms(written, self.context).terms) - len(written.terms)
+        return (limits.BEST_SUBSET_TERMS if selection.method == "best" else limits.STEPWISE_TERMS) - restored
 
     def _price(self, columns: int) -> float:
         """The share of the squared error that so many more columns must save, since a person has to read them."""
@@ -103,7 +125,9 @@ class _Search:
     def _sound(self, trial: Trial) -> bool:
         """It must run, and predict every row that the written model predicts."""
         lost = ~np.isfinite(trial.loss) & np.isfinite(self.base.loss)
-        return trial.aliased <= self.base.aliased and not lost.any()
+        added = set(trial.formula.terms) - set(self.base.formula.terms)
+        gives_rows_away = self.context.study.fewest_rows > 1 and any(map(self.bench.has_small_cell, added))
+        return trial.aliased <= self.base.aliased and not lost.any() and not gives_rows_away
 
     def _worth(self, found: _Found, other: _Found) -> tuple[float, Gain]:
         gain = gain_of(found.trial.loss, other.trial.loss, self.units)
@@ -119,6 +143,8 @@ class _Search:
         draft = replace(self.written, response=response)
         found = _Found(draft, self.bench.trial(draft.formula))
         for _ in range(_MOST_STEPS):
+            if np.nansum(found.trial.loss) < _EXACT * np.nansum(self.base.loss):
+                break
             steps = [(*self._worth(found, other), other) for other in self._tried(self._shortlist(found))]
             clear = [(worth, other) for worth, gain, other in steps if worth > _STEP_GAIN and gain.z > _STEP_Z]
             if not clear:
@@ -135,7 +161,7 @@ class _Search:
     def responses(self) -> Iterator[Node]:
         written = self.written.response
         yield written
-        if self.context.config.model.hypotheses or not scale_of(written):  # a hypothesis is on the written scale
+        if needs_written_scale(self.context) or not scale_of(written):
             return
         bare, least = column(written.names[0]), _least(self.context, written.names[0])
         others = [bare]
@@ -149,8 +175,10 @@ class _Search:
         clear = [(gain, own) for gain, own in judged if gain.z > _WHOLE_Z and gain.rmse_ratio <= 1 - LEAST_GAIN]
         if not clear:
             return None
-        gain, best = min(clear, key=lambda pair: np.log1p(-pair[0].share) + self._price(pair[1].trial.basis.shape[1]))
-        return Advice(str(best.trial.formula), gain.rmse_ratio)
+        gain, best = min(
+            clear, key=lambda pair: np.log(max(1 - pair[0].share, _EXACT)) + self._price(pair[1].trial.basis.shape[1])
+        )
+        return Advice(str(with_named_terms(best.trial.formula, self.context)), gain.rmse_ratio)
 
 
 def _least(context: Context, name: str) -> float:
@@ -158,15 +186,6 @@ def _least(context: Context, name: str) -> float:
         item.name: [side.min for side in (item.train, item.test) if side] for item in context[description].numeric
     }
     return min(sides.get(name, [-1]))
-
-
-def _named_elsewhere(context: Context) -> set[str]:
-    """Predictors that the config tests or keeps. Their terms must keep their names and their meaning."""
-    settings = context.config.model
-    gates = [gate for gate in context.config.gates if re.match(r"\s*(coefficients|terms|sensitivity|effects)\b", gate)]
-    text = " ".join([*settings.hypotheses, *(settings.selection.keep if settings.selection else []), *gates])
-    predictors = context.model.design.formula.predictors
-    return {name for name in predictors if re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", text)}
 
 
 def can_search(context: Context) -> bool:
@@ -177,9 +196,8 @@ def can_search(context: Context) -> bool:
 def _findings(answers: Answers) -> Iterator[Finding]:
     if found := answers[advice]:
         message = say("finding_better_formula", gain=1 - found.rmse_ratio)
-        yield Finding(
-            "better_formula", "caution" if found.rmse_ratio < 0.95 else "note", message, f"formula: {found.formula}"
-        )
+        line = yaml.safe_dump({"formula": found.formula}, allow_unicode=True, width=np.inf).strip()
+        yield Finding("better_formula", "caution" if found.rmse_ratio < 0.95 else "note", message, line)
 
 
 @question(findings=_findings)

@@ -1,18 +1,22 @@
 """Which prediction interval is in force, from how each kind does on training rows that did not shape it."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
 from scipy.special import bdtr
 
 from regreport.analysis.gains import gain_of, out_of_fold, units_of
-from regreport.data.arrow import Array
+from regreport.data.arrow import Array, mix
+from regreport.data.batch import Batch
+from regreport.data.rows import LIGHT
 from regreport.data.split import Splitter
 from regreport.disclosure import Public
 from regreport.functions.quantiles import blurred
 from regreport.model.block import Block
-from regreport.model.errorshape import ErrorShape, Misses
+from regreport.model.design import Design
+from regreport.model.errorshape import ErrorShape, Misses, tied
 from regreport.model.intervals import CLASSICAL, Features, Intervals, Limits, Outlook
 from regreport.model.learning import Study, subsample
 from regreport.model.prediction import Model
@@ -77,12 +81,18 @@ class Chosen:
     cross_fit: CrossFit | None = None
 
 
+def _negatives(design: Design, splitter: Splitter, batch: Batch) -> int:
+    negative = design.values(design.formula.response, batch) < 0
+    return int(splitter.trains(batch[negative]).sum()) if negative.any() else 0
+
+
 def _has_floor(model: Model, study: Study) -> bool:
     """Where the response is never negative, and zero means the same on the modelled scale."""
-    response = model.design.formula.response
-    scale = scale_of(response)
-    keeps_zero = not scale or scale.power > 0 or bool(scale.offset)
-    return keeps_zero and study.n >= ROWS_FOR_FLOOR and bool(model.design.values(response, study.sample).min() >= 0)
+    scale = scale_of(model.design.formula.response)
+    negatives = partial(_negatives, model.design, study.splitter)
+    if (scale and scale.is_log) or study.n < ROWS_FOR_FLOOR or negatives(study.sample):
+        return False
+    return len(study.sample) == study.n or not study.rows.reduce(negatives, LIGHT)
 
 
 def _features(block: Block, fewest_rows: int) -> Features:
@@ -106,7 +116,9 @@ class _Trial:
     def __init__(self, model: Model, study: Study, floor: bool) -> None:
         self.model, self.study, self.floor, splitter = model, study, floor, study.splitter
         sample = subsample(study, SAMPLE_ROWS)
-        self.block = block = Block(model, sample[np.isfinite(Block(model, sample).free)])
+        sample = sample[np.argsort(mix(splitter.identity(sample)))]  # so that ties do not go by the file's order
+        block = Block(model, sample)
+        self.block = block = Block(model, sample[np.isfinite(block.free)]) if np.isnan(block.free).any() else block
         keys = splitter.key(block.batch)
         self.cuts = np.unique(np.quantile(keys, np.arange(1, _FOLDS) / _FOLDS, method="lower"))
         self.fold = np.searchsorted(self.cuts, keys)
@@ -129,6 +141,7 @@ class _Trial:
             columns=self._columns[rows],
             spread=self.outlook.spread[rows],
             error=self.error[rows],
+            inflation=self.outlook.inflation[rows],
             fold=self.fold[rows] if self.dependent else None,
         )
         shape = ErrorShape.learn(misses, self.model.confidence, self.study.fewest_rows)
@@ -139,7 +152,7 @@ class _Trial:
         return CrossFit(self.study.splitter, self.cuts, shaped)
 
     def coverage(self, limits: Limits) -> Coverage:
-        held = limits.hold(self.error)[np.argsort(self.block.fitted, kind="stable")]
+        held = limits.hold(self.error)[np.argsort(tied(self.block.fitted), kind="stable")]
         tail = -(-len(held) // 10)
         return Coverage(
             all=held.mean(), low=held[:tail].mean(), high=held[-tail:].mean(), width=np.mean(limits.high - limits.low)

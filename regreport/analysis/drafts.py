@@ -9,7 +9,8 @@ from regreport.config.formula import Formula, Term
 from regreport.functions.table import BASES
 
 _SPLINE_DF = (2, 3, 4, 6, 9)
-_MOST_LEVELS, _ROWS_PER_DF = 24, 12
+_ROWS_PER_DF = 12
+MOST_LEVELS = 24
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Latitude:
     least: float = -1
     """Over all usable rows, so that a suggested log is defined for each."""
     as_levels: bool = False
-    """Whether every value has rows enough to be a level."""
+    """Whether its values are few, and each has rows enough to be a level."""
     fixed: bool = False
     """Its main effect stays as written."""
 
@@ -34,7 +35,7 @@ class Latitude:
         yield from straight
         for df in (df for df in _SPLINE_DF if df < self.distinct - 1 and df * _ROWS_PER_DF < rows):
             yield from (Node("ns", (inner,), options=(df,)) for inner in straight)
-        if self.as_levels and self.distinct <= _MOST_LEVELS:
+        if self.as_levels:
             yield Node("C", (bare,))
 
 

@@ -7,6 +7,10 @@ import numpy as np
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.data.split import Splitter
+from regreport.model.inference import squared_lengths
+
+LEAST_FREE = 1e-6
+"""Of 1 - h, for a row to be predicted from the others."""
 
 
 @dataclass(frozen=True)
@@ -19,7 +23,7 @@ class Gain:
     @property
     def rmse_ratio(self) -> float:
         """Where the loss is the squared error."""
-        return float(np.sqrt(1 - self.share))
+        return float(np.sqrt(max(1 - self.share, 0)))
 
 
 def units_of(batch: Batch, splitter: Splitter) -> Array:
@@ -35,15 +39,21 @@ def units_of(batch: Batch, splitter: Splitter) -> Array:
 def out_of_fold(basis: Array, residual: Array, fold: Array, forward: bool = False) -> Array:
     """Each row's error when the other folds, or only the earlier ones, are fitted.
 
-    What those folds say nothing about, such as a level that they lack, stays as the whole fit has it.
+    What those folds say nothing about, such as a level that they lack, is fitted to all rows but the one.
     """
-    errors = np.full(len(residual), np.nan)
-    for own in np.unique(fold):
-        held, others = fold == own, fold < own if forward else fold != own
+    errors, folds = np.full(len(residual), np.nan), [fold == own for own in np.unique(fold)]
+    products = np.zeros((basis.shape[1],) * 2) if forward else basis.T @ basis
+    for held in folds:
+        own, others = basis[held], fold < fold[held][0] if forward else ~held
+        own_products = own.T @ own
         if others.sum() > basis.shape[1]:
-            known = basis[others]
-            inverse = np.linalg.pinv(known.T @ known, rtol=1e-9, hermitian=True)
-            errors[held] = residual[held] - basis[held] @ (inverse @ (residual[others] @ known))
+            sizes, axes = np.linalg.eigh(products if forward else products - own_products)
+            seen = sizes > 1e-9 * sizes[-1]
+            change = axes[:, seen] @ ((residual * others) @ basis @ axes[:, seen] / sizes[seen])
+            free = 1 - squared_lengths(own @ axes[:, ~seen])
+            errors[held] = (residual[held] - own @ change) / np.where(free > LEAST_FREE, free, np.nan)
+        if forward:
+            products += own_products
     return errors
 
 

@@ -18,12 +18,13 @@ from regreport.wording import say
 
 
 def collect_clusters(cluster: str, block: Block) -> Keyed:
-    return Keyed([block.batch.keys[cluster]], [np.array([np.ones(len(block.batch)), block.pearson]).T])
+    columns = [np.ones(len(block.batch)), block.pearson, block.weight, block.weight * block.residual]
+    return Keyed([block.batch.keys[cluster]], [np.array(columns).T])
 
 
 def within_clusters(name: str, totals: Array, fit: Fit) -> tuple[list[Departure], list[Check]]:
     """The intraclass correlation by one-way analysis of variance, as Kish's design effect."""
-    sizes, sums = totals.T
+    sizes, sums = totals.T[:2]
     groups, n = len(sizes), fit.n
     if groups == 1:
         return [], []
@@ -45,8 +46,8 @@ def within_clusters(name: str, totals: Array, fit: Fit) -> tuple[list[Departure]
 
 def means_are_fitted(totals: Array, fit: Fit) -> bool:
     """Whether the model gives each cluster its own mean, which leaves the intraclass correlation blind."""
-    sizes, sums = totals.T
-    return bool(1 < len(sizes) < fit.n and (sums**2 / sizes).sum() < 1e-3 * fit.variance * len(sizes))
+    weights, sums = totals.T[2:]
+    return bool(1 < len(totals) < fit.n and (sums**2 / weights).sum() < 1e-3 * fit.variance * len(totals))
 
 
 def by_standard_errors(name: str, model: Model, clustered: Covariance) -> list[Departure]:

@@ -5,10 +5,11 @@ from functools import reduce
 
 import numpy as np
 
-from regreport.analysis.gains import out_of_fold
+from regreport.analysis.gains import LEAST_FREE, out_of_fold
 from regreport.config.expressions import Node
 from regreport.config.formula import Formula, Term
 from regreport.data.arrow import Array
+from regreport.functions.table import BASES
 from regreport.model.learning import Study, learn
 from regreport.model.prediction import Model
 from regreport.model.scale import Scale, scale_of
@@ -61,6 +62,14 @@ class Bench:
     def _crossed(self, term: Term) -> Array:
         return reduce(lambda a, b: (a[:, :, None] * b[:, None, :]).reshape(len(a), -1), map(self._factor, term))
 
+    def has_small_cell(self, term: Term) -> bool:
+        """Among its factors and two-valued numbers, as `results/giveaways.py` counts them."""
+        sides = [self._factor(node) for node in term if node.op not in BASES]
+        discrete = [side for side in sides if side.shape[1] > 1 or len(np.unique(side)) <= 2]
+        if not discrete:
+            return False
+        return bool(np.unique(np.hstack(discrete), axis=0, return_counts=True)[1].min() < self.study.fewest_rows)
+
     def promise(self, trial: Trial, terms: list[Term]) -> float:
         """The share of a trial's squared residuals that these further terms would explain."""
         added = np.hstack([self.columns(term) for term in terms])
@@ -91,5 +100,5 @@ class Bench:
     def _out_of_fold(self, basis: Array, residual: Array) -> Array:
         if self.fold is None:
             free = 1 - np.einsum("ij,ij->i", basis, basis)
-            return np.where(free > 1e-6, residual / free, np.nan)
+            return np.where(free > LEAST_FREE, residual / free, np.nan)
         return out_of_fold(basis, residual, self.fold, forward=bool(self.study.splitter.time))

@@ -77,7 +77,14 @@ class Block:
         """What a fit to the other training rows would have expected of each."""
         fit = self.model.fit
         spread = np.sqrt(fit.variance * self._others_variance / (self.weight * self.free))
-        return Outlook(self.observed - self.deleted, spread, df=fit.df - 1, place=self.fitted, matrix=self.matrix)
+        return Outlook(
+            self.observed - self.deleted,
+            spread,
+            df=fit.df - 1,
+            place=self.fitted,
+            matrix=self.matrix,
+            inflation=1 / self.free,
+        )
 
 
 Collector = Callable[[Block], Any]

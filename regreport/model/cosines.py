@@ -22,33 +22,50 @@ def stretches(places: Array) -> Array:
 @dataclass
 class Stretches(Sums):
     rows: Array
-    scores: Array
-    """Summed over each stretch."""
+    totals: Array
+    """Of the given columns, over each stretch."""
+    residuals: Array
+    """Two columns: each stretch's sum of residuals, and of their squares."""
     lagged: Lagged
     ties: Ties
 
     @classmethod
-    def of(cls, ends: Array, places: Array, basis: Array, residual: Array) -> "Stretches":
+    def of(cls, ends: Array, places: Array, columns: Array, residual: Array) -> "Stretches":
         """The rows are in sequence."""
         index = np.minimum(np.searchsorted(ends, places), len(ends) - 1)
         starts = np.flatnonzero(np.diff(index, prepend=-1))
-        scores = np.zeros((len(ends), basis.shape[1]))
-        scores[index[starts]] = np.add.reduceat(basis * residual[:, None], starts)
-        lagged = Lagged.of(residual[:, None], residual[:, None], 1)
-        return cls(np.bincount(index, minlength=len(ends)), scores, lagged, Ties.of(places))
+        totals = np.zeros((len(ends), columns.shape[1]))
+        totals[index[starts]] = np.add.reduceat(columns, starts)
+        return cls(
+            rows=np.bincount(index, minlength=len(ends)),
+            totals=totals,
+            residuals=np.column_stack([np.bincount(index, own, len(ends)) for own in (residual, residual**2)]),
+            lagged=Lagged.of(residual[:, None], residual[:, None], 1),
+            ties=Ties.of(places),
+        )
+
+    @property
+    def _places(self) -> int:
+        return int(self.rows.sum()) - self.ties.count
 
     def correlation(self, sse: float) -> float:
-        """Of each residual with the one before. Bartlett's weight at lag 1 of 1 is a half."""
-        return float(2 * self.lagged.total[0, 0] / sse)
+        """Of each residual with the one before. Where stretches are places, its mean over the orders of tied rows."""
+        used = self.rows > 0
+        if used.sum() < self._places:
+            return float(2 * self.lagged.total[0, 0] / sse)  # Bartlett's weight at lag 1 of 1 is a half
+        rows, (sums, squares) = self.rows[used], self.residuals[used].T
+        means = sums / rows
+        return float((((sums**2 - squares) / rows).sum() + means[1:] @ means[:-1]) / sse)
 
     @property
     def waves(self) -> int:
         """0.4 T^(2/3) for T places, as far as the stretches can carry that many. These are the degrees of freedom."""
-        places, used = int(self.rows.sum()) - self.ties.count, int(np.count_nonzero(self.rows))
+        places, used = self._places, int(np.count_nonzero(self.rows))
         most = used - 1 if used == places else max(used // 4, min(used - 1, _FEWEST_WAVES))
         return min(max(int(0.4 * places ** (2 / 3)), _FEWEST_WAVES), most)
 
-    def meat(self) -> Array:
+    def meat(self, scores: Array) -> Array:
+        """`scores` has a row for each stretch."""
         middles = (np.cumsum(self.rows) - self.rows / 2) / self.rows.sum()
-        loadings = np.sqrt(2) * np.cos(np.pi * np.outer(np.arange(1, self.waves + 1), middles)) @ self.scores
+        loadings = np.sqrt(2) * np.cos(np.pi * np.outer(np.arange(1, self.waves + 1), middles)) @ scores
         return np.asarray(loadings.T @ loadings / self.waves)

@@ -29,6 +29,8 @@ class Misses:
     spread: Array
     """The textbook standard error of each prediction."""
     error: Array
+    inflation: Array
+    """Each error over the row's residual in the whole fit, as far as leaving the row out accounts for it."""
     fold: Array | None
     """Where rows depend on each other, those that must be left out together."""
 
@@ -54,6 +56,12 @@ def _hinges(x: Array, knots: Array) -> Array:
     return np.asarray(np.maximum(_standard(x, knots)[:, None] - _standard(knots[:-1], knots), 0))
 
 
+def tied(x: Array) -> Array:
+    """Without the rounding errors that would put equal values in an order."""
+    step = 1e-9 * np.ptp(x)
+    return np.asarray(x.min() + np.round((x - x.min()) / step) * step) if step else x
+
+
 def _knots(x: Array, fewest_rows: int, shares: tuple[float, ...] = _KNOTS) -> Array:
     return np.unique(np.quantile(blurred(x, fewest_rows), shares))
 
@@ -71,7 +79,7 @@ class ErrorShape:
     low: Line
     high: Line
 
-    def limits(self, fitted: Array, columns: Array, spread: Array) -> tuple[Array, Array]:
+    def limits(self, fitted: Array, columns: Array, spread: Array, inflation: Array) -> tuple[Array, Array]:
         """As distances from the fitted value."""
         level, tilt = (columns @ self.centre_slopes.reshape(-1, 2)).T
         centre = self.centre(fitted) + level + tilt * _standard(fitted, self.centre.knots)
@@ -79,14 +87,17 @@ class ErrorShape:
         size = spread * np.exp(
             np.maximum(self.log_spread(middle) + columns @ self.spread_slopes, self.least_log_spread)
         )
-        return centre + size * self.low(middle), centre + size * self.high(middle)
+        return inflation * centre + size * self.low(middle), inflation * centre + size * self.high(middle)
 
     @classmethod
     def learn(cls, rows: Misses, confidence: float, fewest_rows: int) -> Self:
         knots, width = _knots(rows.fitted, fewest_rows, (0, *_KNOTS[1:-1], 1)), rows.columns.shape[1]
         tilted = rows.columns * _standard(rows.fitted, knots)[:, None] / 2  # halved, and so penalised more
-        centre = ridge([_hinges(rows.fitted, knots), rows.columns, tilted], rows.error, rows.spread**-2, rows.fold)
-        middle, relative = rows.fitted + rows.error - centre.errors, centre.errors / rows.spread
+        # Leaving a row out inflates the model's bias along with the noise, and a new row has only the bias.
+        residual = rows.error / rows.inflation
+        centre = ridge([_hinges(rows.fitted, knots), rows.columns, tilted], residual, rows.spread**-2, rows.fold)
+        # In sample: a centre that left a row out moves against that row's error, from which the spread would read it.
+        middle, relative = rows.fitted + centre.fitted, centre.errors * rows.inflation / rows.spread
 
         spread_knots, sizes = _knots(middle, fewest_rows), np.abs(relative)
         parts = [1.5 * _hinges(middle, spread_knots), rows.columns / 2]
@@ -122,9 +133,12 @@ def _quantiles(errors: Array, middle: Array, tail: float) -> Array:
     by_t = stdtrit(n - 1, [tail, 1 - tail]) * np.sqrt(np.mean(errors**2))
     trust = n * tail / (n * tail + _PULL_TO_T)
     overall = trust * np.quantile(errors, [tail, 1 - tail], method="weibull") + (1 - trust) * by_t
-    ranks = (np.argsort(np.argsort(middle)) + 0.5)[order] / n
+    _, index, counts = np.unique(tied(middle), return_inverse=True, return_counts=True)
+    ends = np.cumsum(counts) / n
+    midranks = ends - counts / n / 2
+    ranks = midranks[index][order]
     found = []
-    for anchor in _ANCHORS:
+    for anchor in midranks[np.searchsorted(ends, _ANCHORS)]:
         near = np.abs(ranks - anchor) < _REACH
         weights = 1 - np.abs(ranks[near] - anchor) / _REACH
         rows = weights.sum() ** 2 / (weights @ weights)

@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from regreport.data.arrow import Array
+from regreport.data.rows import Sums
 
 EXACT_ROWS = 2_000
 NOTABLE_LEVERAGE = 0.01
@@ -17,40 +18,30 @@ _MOST_CELLS = 20_000_000
 
 
 @dataclass
-class Levers:
+class Levers(Sums):
     """The rows that decide the degrees of freedom: all of a small table, and otherwise those of notable leverage."""
 
     basis: list[Array]
     leverage: list[Array]
-    other_rows: int
     other_leverage: float
+    other_squares: float
+    """The sums of the other rows' leverages, and of their squares."""
 
     @classmethod
     def of(cls, basis: Array, leverage: Array, free: Array, n: int) -> Self:
-        known = np.isfinite(free)
-        kept = known if n <= EXACT_ROWS else known & (leverage > NOTABLE_LEVERAGE)
-        others = known & ~kept
-        return cls([basis[kept]], [leverage[kept]], int(others.sum()), float(leverage.sum(where=others)))
-
-    def __iadd__(self, other: Self) -> Self:
-        self.other_rows += other.other_rows
-        self.other_leverage += other.other_leverage
-        for basis, leverage in zip(other.basis, other.leverage, strict=True):
-            if sum(part.size for part in self.basis) + basis.size > _MOST_CELLS:
-                self.other_rows += len(leverage)
-                self.other_leverage += float(leverage.sum())
-            elif len(leverage):
-                self.basis.append(basis)
-                self.leverage.append(leverage)
-        return self
+        # Leverages sum to p, so fewer than p / notable rows are kept, which bounds the memory of a wide design.
+        known, notable = np.isfinite(free), max(NOTABLE_LEVERAGE, basis.shape[1] ** 2 / _MOST_CELLS)
+        kept = known if n <= EXACT_ROWS else known & (leverage > notable)
+        others = leverage[known & ~kept]
+        return cls([basis[kept]], [leverage[kept]], float(others.sum()), other_squares=float(others @ others))
 
 
 class Freedom:
     def __init__(self, levers: Levers, df: int) -> None:
         self._basis, self._free = np.vstack(levers.basis), 1 - np.concatenate(levers.leverage)
         self._df = df
-        # What rests on the other rows is taken to be spread over as many as their mean leverage suggests.
-        self._other_leverage = levers.other_leverage / levers.other_rows if levers.other_rows else 1 / df
+        # No row's share of a direction exceeds its leverage, so this errs towards too few degrees of freedom.
+        self._other_leverage = levers.other_squares / levers.other_leverage if levers.other_leverage else 1 / df
 
     @cached_property
     def _coupling(self) -> Array | None:
@@ -80,6 +71,8 @@ class Freedom:
         loadings = self._basis @ np.linalg.qr(directions.T)[0]
         rest = max(q - (loadings**2).sum(), 0)
         loadings /= np.sqrt(self._free)[:, None]
-        lengths = self._coupled((loadings**2).sum(axis=1, keepdims=True))[0]
-        angles = lengths if self._coupling is None else (self._coupling * (loadings @ loadings.T) ** 2).sum()
-        return float(min(q * (q + 1) / (lengths + angles + rest * (q + 1) * self._other_leverage), self._df))
+        if self._coupling is None:
+            variance = self._free @ (loadings**2).sum(axis=1) ** 2
+        else:
+            variance = (self._coupling * (loadings @ loadings.T) ** 2).sum()
+        return float(min(q * (q + 1) / 2 / (variance + rest * self._other_leverage), self._df))

@@ -93,11 +93,11 @@ class Inference:
         directions, values = self._in_basis(combinations)
         return self._along(directions, values + constant, self._df(directions))
 
-    def means(self, basis: Array, fitted: Array) -> Contrasts:
+    def means(self, basis: Array, fitted: Array, leverage: Array) -> Contrasts:
         """For rows, given in the orthonormal basis. A saved model can do this without the training rows."""
         df: Array | float = self.covariance.df
         if self.covariance.least_df:  # a mean that is as precise as that of m rows has m - 1
-            rows = 1 / squared_lengths(basis)
+            rows = np.nan_to_num(1 / leverage)  # without a weight, the fewest
             df = np.clip(np.where(rows < 1000, np.round(rows) - 1, np.inf), self.covariance.least_df, df)
         return self._along(basis, fitted, df)
 

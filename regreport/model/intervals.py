@@ -1,6 +1,6 @@
 """The only place for a prediction interval."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,9 +21,11 @@ class Outlook:
     place: Array
     """The fitted value under the whole fit, which a row's own response hardly moves."""
     matrix: Array
+    inflation: Array
+    """1 / (1 - h) for a training row that is left out, and 1 for a new row."""
 
     def __getitem__(self, rows: Array) -> "Outlook":
-        return Outlook(self.fitted[rows], self.spread[rows], self.df, self.place[rows], self.matrix[rows])
+        return replace(self, **{name: own[rows] for name, own in vars(self).items() if name != "df"})
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,9 @@ class Intervals:
 
     def limits(self, outlook: Outlook, confidence: float) -> Limits:
         if self.shape and self.features:
-            low, high = self.shape.limits(outlook.place, self.features.of(outlook.matrix), outlook.spread)
+            low, high = self.shape.limits(
+                outlook.place, self.features.of(outlook.matrix), outlook.spread, outlook.inflation
+            )
         else:
             high = critical(confidence, outlook.df) * outlook.spread
             low = -high

@@ -63,6 +63,7 @@ class Model:
             df=self.fit.df,
             place=fitted,
             matrix=matrix,
+            inflation=np.ones(len(fitted)),
         )
 
     def limits(self, outlook: Outlook) -> Limits:
@@ -76,8 +77,9 @@ class Model:
         fitted[~np.isfinite(fitted)] = np.nan
         basis = matrix[:, :-1] @ self.fit.inverse
         distance = np.where(np.isnan(fitted), np.nan, squared_lengths(basis))
-        mean = self.inference.means(basis, fitted)
-        outlook = self.outlook(fitted, self.weights_of(batch), distance, matrix)
+        weight = self.weights_of(batch)
+        mean = self.inference.means(basis, fitted, leverage=distance * weight)
+        outlook = self.outlook(fitted, weight, distance, matrix)
         low, high = self.intervals.ends(outlook, self.confidence)
         low_classical, high_classical = CLASSICAL.ends(outlook, self.confidence)
         scored = {

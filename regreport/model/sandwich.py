@@ -106,22 +106,29 @@ def _refuse_ties(errors: Errors, sums: _Sequence) -> None:
         raise DataError("model.order", cause, "For a panel use `model.cluster`; or make the order unique.")
 
 
+def _with_means(scores: Array, block: Block) -> Array:
+    """Beside the scores, what shows once summed over a set of rows whether the model gives it a mean of its own."""
+    return np.vstack([scores.T, block.basis.T * block.root_weight, block.root_weight**2]).T
+
+
+def _scores_and_unseen(totals: Array, model: Model) -> tuple[Array, Array]:
+    """Residuals sum to zero in a set with its own mean, which would make that mean look certain. Root MSE stands in."""
+    p = len(model.fit.columns)
+    means = totals[:, p:-1] / np.sqrt(totals[:, -1:])
+    absorbed = means[(means**2).sum(axis=1) > 1 - LEVERAGE_ONE]
+    return totals[:, :p], absorbed.T @ absorbed * model.fit.variance
+
+
 def _collect_clusters(errors: Errors, block: Block) -> Keyed:
-    """Each cluster's scores, and what shows whether the model gives it a mean of its own."""
-    basis = block.basis.T
-    columns = np.vstack([basis * block.pearson, basis * block.root_weight, block.root_weight**2])
-    return Keyed([block.batch.keys[str(errors.cluster)]], [columns.T])
+    return Keyed([block.batch.keys[str(errors.cluster)]], [_with_means(block.basis * block.pearson[:, None], block)])
 
 
 def _clustered(kind: str, model: Model, sums: Keyed) -> Covariance:
     """Liang and Zeger 1986, with Stata's factor for few clusters."""
-    fit = model.fit
-    totals, p = sums.totals(), len(fit.columns)
-    scores, means, groups = totals[:, :p], totals[:, p:-1] / np.sqrt(totals[:, -1:]), len(totals)
+    scores, unseen = _scores_and_unseen(sums.totals(), model)
+    fit, groups = model.fit, len(scores)
     scale = groups / np.float64(groups - 1) * (fit.n - 1) / fit.df
-    # Residuals sum to zero in a cluster with its own mean, which would make that mean look certain.
-    absorbed = means[(means**2).sum(axis=1) > 1 - LEVERAGE_ONE]
-    return Covariance(kind, scores.T @ scores * scale + absorbed.T @ absorbed * fit.variance, groups - 1)
+    return Covariance(kind, scores.T @ scores * scale + unseen, groups - 1)
 
 
 def _refuse_one_cluster(errors: Errors, sums: Keyed) -> None:
@@ -129,36 +136,49 @@ def _refuse_one_cluster(errors: Errors, sums: Keyed) -> None:
         raise DataError("model.cluster", "All training rows are in one cluster.", "Choose another column.")
 
 
-def _collect_stretches(errors: Errors, block: Block) -> Stretches:
+@dataclass
+class _Waves(Sums):
+    stretches: Stretches
+    lone: list[Array]
+    """The basis of each row with leverage 1."""
+
+
+def _collect_waves(errors: Errors, block: Block) -> _Waves:
     assert errors.order and errors.stretches is not None
-    return Stretches.of(errors.stretches, block.batch.numbers[errors.order], block.basis, block.pearson)
+    lone, columns = np.isnan(block.free), _with_means(block.basis * block.pearson[:, None], block)
+    columns[lone] = 0  # each is a set with its own mean, even inside a longer stretch
+    places = block.batch.numbers[errors.order]
+    return _Waves(Stretches.of(errors.stretches, places, columns, block.pearson), lone=[block.basis[lone]])
 
 
-def _cosines(kind: str, model: Model, sums: Stretches) -> Covariance:
-    return Covariance(kind, sums.meat() * (model.fit.n / model.fit.df), sums.waves, hotelling=True)
+def _cosines(kind: str, model: Model, sums: _Waves) -> Covariance:
+    fit, lone = model.fit, np.vstack(sums.lone)
+    scores, unseen = _scores_and_unseen(sums.stretches.totals, model)
+    meat = sums.stretches.meat(scores) * (fit.n / fit.df) + unseen + lone.T @ lone * fit.variance
+    return Covariance(kind, meat, sums.stretches.waves, hotelling=True)
 
 
-def _refuse_one_place(errors: Errors, sums: Stretches) -> None:
-    if not sums.waves:
+def _refuse_one_place(errors: Errors, sums: _Waves) -> None:
+    if not sums.stretches.waves:
         raise DataError("model.order", f"All training rows have the same {errors.order}.", "Choose another column.")
 
 
 @dataclass
 class _Either(Sums):
     rows: _Levered
-    sequence: Stretches | None
+    sequence: _Waves | None
 
 
 def _collect_either(errors: Errors, block: Block) -> _Either:
-    return _Either(_collect_levered(errors, block), _collect_stretches(errors, block) if errors.order else None)
+    return _Either(_collect_levered(errors, block), _collect_waves(errors, block) if errors.order else None)
 
 
 def _whichever_is_needed(kind: str, model: Model, sums: _Either) -> Covariance:
     if model.fit.df < _DF_TO_CHOOSE:
         return Covariance.classical(model.fit)
-    if sums.sequence and sums.sequence.waves:
+    if sums.sequence and sums.sequence.stretches.waves:
         cosine = _cosines("ewc", model, sums.sequence)
-        if rows_depend(model, cosine, sums.sequence.correlation(model.fit.sse)):
+        if rows_depend(model, cosine, sums.sequence.stretches.correlation(model.fit.sse)):
             return cosine
     robust = _bell_mccaffrey("cr2", model, sums.rows)
     return robust if robust_errors_differ(model, robust) else Covariance.classical(model.fit)
@@ -181,7 +201,7 @@ KINDS = {
     "hc2": Kind(partial(_collect_rows, 0.5), _as_summed),
     "hc3": Kind(partial(_collect_rows, 1), _as_summed),
     "cr2": Kind(_collect_levered, _bell_mccaffrey),
-    "ewc": Kind(_collect_stretches, _cosines, _refuse_one_place, allows_for="order"),
+    "ewc": Kind(_collect_waves, _cosines, _refuse_one_place, allows_for="order"),
     "cluster": Kind(_collect_clusters, _clustered, _refuse_one_cluster, allows_for="cluster"),
     "hac": Kind(_collect_sequence, _newey_west, _refuse_ties, allows_for="order"),
 }

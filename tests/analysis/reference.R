@@ -1,5 +1,5 @@
 # Remake reference.json with: Rscript tests/analysis/reference.R
-suppressMessages({library(car); library(lmtest); library(sandwich); library(leaps); library(splines)})
+suppressMessages({library(car); library(lmtest); library(sandwich); library(leaps); library(splines); library(clubSandwich)})
 d <- na.omit(read.csv("data/penguins.csv"))
 d$w <- d$bill_length_mm / 40
 d$nest <- (seq_len(nrow(d)) - 1) %/% 7
@@ -15,7 +15,15 @@ each <- function(weighted) {
   cells <- update(m, . ~ interaction(flipper_length_mm, bill_depth_mm, species, sex, drop = TRUE))
   d$f <- fitted(m) / 1000
   subsets <- summary(regsubsets(body_mass_g ~ flipper_length_mm + bill_depth_mm + bill_length_mm + year + sex, d, weights = d$used))
+  # Weights are precisions, so CR2's working model is that of the rescaled rows, as with inverse_var = TRUE.
+  cr2 <- vcovCR(plain, cluster = seq_along(y), type = "CR2")
+  satterthwaite <- coef_test(plain, cr2, test = "Satterthwaite")
+  htz <- function(columns) unname(unlist(Wald_test(plain, constrain_zero(columns), cr2, test = "HTZ")[c("Fstat", "p_val")]))
+  few <- d[c(1:8, 200), ]; few$dose <- c(1, 1, 2, 2, 3, 3, 4, 4, 5)
   list(
+    cr2 = satterthwaite$SE, cr2_df = satterthwaite$df_Satt, cr2_p = satterthwaite$p_Satt,
+    cr2_species = htz(4:5), cr2_slopes = htz(2:6),
+    lack_of_fit_few = unname(unlist(anova(lm(body_mass_g ~ dose, few, weights = used), lm(body_mass_g ~ factor(dose), few, weights = used))[2, c("F", "Pr(>F)")])),
     estimate = unname(coef(m)), classical = se(vcov(m)), r_squared = summary(m)$r.squared,
     adj_r_squared = summary(m)$adj.r.squared, aic = AIC(m), bic = BIC(m), log_likelihood = as.numeric(logLik(m)),
     press = sum(rstandard(m, type = "predictive")^2),
@@ -41,11 +49,17 @@ each <- function(weighted) {
     cp = subsets$cp
   )
 }
+# Too many rows for the exact degrees of freedom, with groups of 5 and of 150. Sines stand in for random numbers.
+i <- 1:2400
+long <- data.frame(x = sin(i)^3, g = ifelse(i <= 5, "c", ifelse(i <= 155, "b", "a")), y = sin(i^2))
+long <- lm(y ~ x + g, long); long_cr2 <- vcovCR(long, cluster = i, type = "CR2")
 bases <- c("poly(flipper_length_mm, 3)", "ns(flipper_length_mm, 4)", "bs(flipper_length_mm, 5)", "scale(flipper_length_mm)")
 stepped <- step(lm(body_mass_g ~ flipper_length_mm + bill_depth_mm + island + year + species * sex, d), trace = 0)
 writeLines(jsonlite::toJSON(auto_unbox = TRUE, digits = 12, pretty = TRUE, list(
   plain = each(FALSE), weighted = each(TRUE),
   bases = sapply(bases, function(term) unname(coef(lm(reformulate(term, "body_mass_g"), d))), simplify = FALSE),
+  long_df = coef_test(long, long_cr2, test = "Satterthwaite")$df_Satt,
+  long_f = Wald_test(long, constrain_zero(3:4), long_cr2, test = "HTZ")$Fstat,
   backward = attr(terms(stepped), "term.labels"),
   box_cox = unname(powerTransform(lm(I((body_mass_g / 1000)^4) ~ flipper_length_mm + species + sex, d))$lambda)
 )), "tests/analysis/reference.json")

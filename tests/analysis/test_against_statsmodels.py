@@ -7,7 +7,7 @@ from scipy import stats
 
 from regreport import analyze
 from regreport.analysis.normality import shapiro_wilk
-from tests.support import column, run, sample
+from tests.support import TEXTBOOK, column, run, sample
 
 FORMULA = "y ~ g + x + z"
 
@@ -15,7 +15,9 @@ FORMULA = "y ~ g + x + z"
 @pytest.fixture(params=[None, "w"])
 def split_fit(request, tmp_path):
     data = sample(300)
-    found = run(tmp_path, data, FORMULA, split={}, model={"weights": request.param}, output={"observations": "csv"})
+    found = run(
+        tmp_path, data, FORMULA, split={}, model=TEXTBOOK | {"weights": request.param}, output={"observations": "csv"}
+    )
     data["w"] = data.w if request.param else 1.0
     trains = pd.read_csv(tmp_path / "outputs/observations.csv").subset == "train"
     return found, smf.wls(FORMULA, data[trains], weights=data.w[trains]).fit(), data[trains], data[~trains]
@@ -87,7 +89,7 @@ def test_comparison():
 
 def test_log_response_in_original_units():
     data = sample()
-    found, oracle = analyze(data, "log(y) ~ x + log(z)"), smf.ols("np.log(y) ~ x + np.log(z)", data).fit()
+    found, oracle = analyze(data, "log(y) ~ x + log(z)", **TEXTBOOK), smf.ols("np.log(y) ~ x + np.log(z)", data).fit()
     assert found.model.smearing == approx(np.exp(oracle.resid).mean())
     assert found.effects[0].percent[0] == approx(100 * np.expm1(oracle.params["x"]))
     assert found.effects[1].estimate == approx(oracle.params.iloc[2] * np.log(1.1))

@@ -2,9 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from pytest import approx
 
 from regreport import analyze
-from tests.support import codes, penguins, sample
+from tests.support import TEXTBOOK, codes, penguins, sample
 
 N = 3000
 DATA = sample(N)
@@ -15,25 +16,60 @@ WANDER = np.convolve(np.random.default_rng(5).normal(size=N), np.ones(4) / 2, "s
 def test_a_sound_model_is_cleared():
     found = analyze(sample(30_000), "y ~ x + z + g", order="t")
     assert [item.verdict for _, item in found.assumptions.items()] == ["ok"] * 4
-    assert found.findings == []
+    assert (found.findings, {item["status"] for item in found.to_dict()["trust"].values()}) == ([], {"holds"})
 
 
 @pytest.mark.parametrize(
     ("y", "settings", "name", "along"),
     [
-        (DATA.x + (DATA.z - 3) ** 2 + NOISE - 50, {}, "linearity", "z"),
         (np.exp(DATA.x / 5 + NOISE / 5), {}, "equal_variance", "x"),
         (np.exp(DATA.x / 50 + NOISE), {}, "normality", ""),
-        (DATA.x + WANDER, {"order": "t", "standard_errors": "classical"}, "independence", "t"),
-        (DATA.x + NOISE + NOISE[DATA.c], {"cluster": "c", "standard_errors": "classical"}, "independence", "c"),
+        (DATA.x + WANDER, {"order": "t"}, "independence", "t"),
+        (DATA.x + NOISE + NOISE[DATA.c], {"cluster": "c"}, "independence", "c"),
     ],
 )
-def test_each_remedy_mends_its_problem(y, settings, name, along):
-    data, settings = DATA.assign(y=y), {"formula": "y ~ x + z + g"} | settings
+def test_each_remedy_allows_for_its_problem(y, settings, name, along):
+    data, settings = DATA.assign(y=y), {"formula": "y ~ x + z + g"} | TEXTBOOK | settings
     found = getattr(analyze(data, **settings).assumptions, name)
-    assert (found.verdict, found.along) == ("problem", along)
+    assert (found.verdict, found.along, found.allowed_for) == ("problem", along, False)
     mended = getattr(analyze(data, **settings | yaml.safe_load(found.remedy)).assumptions, name)
-    assert mended.allowed_for if name == "independence" else mended.verdict != "problem"
+    assert (mended.allowed_for, mended.remedy) == (True, "")
+
+
+@pytest.mark.parametrize(
+    ("y", "name", "along"),
+    [
+        (DATA.x + (DATA.z - 3) ** 2 + NOISE - 50, "linearity", "z"),
+        (np.exp(DATA.x / 5 + NOISE / 5), "equal_variance", "x"),
+    ],
+)
+def test_the_advice_mends_its_problem(y, name, along):
+    found = analyze(DATA.assign(y=y), "y ~ x + z + g")
+    before = getattr(found.assumptions, name)
+    assert (before.verdict, before.along, found.trust.predictions.status) == ("problem", along, "doubtful")
+    assert getattr(analyze(DATA.assign(y=y), found.advice.formula).assumptions, name).verdict != "problem"
+
+
+def test_unequal_variance_alone_is_no_curve_and_hides_none():
+    def verdict(seed, bend):
+        rng = np.random.default_rng(seed)
+        x = rng.exponential(size=150)
+        data = pd.DataFrame({"x": x, "y": x + bend * x**2 + x**1.5 * rng.normal(size=150)})
+        return analyze(data, "y ~ x", **TEXTBOOK).assumptions.linearity.verdict
+
+    assert [verdict(seed, bend=0) for seed in range(20)].count("problem") <= 1
+    assert [verdict(seed, bend=3) for seed in range(10)].count("problem") >= 8
+
+
+@pytest.mark.parametrize("weights", [None, "w"])
+@pytest.mark.parametrize("own_slopes", [True, False])
+def test_a_cluster_that_is_a_predictor_is_judged_by_the_standard_errors(weights, own_slopes):
+    data = DATA.assign(c=DATA.t % 60)
+    data["y"] = NOISE / np.sqrt(data.w if weights else 1) + (data.x - 10) * (NOISE[data.c] / 5 if own_slopes else 1)
+    found = analyze(data, "y ~ x + C(c)", cluster="c", weights=weights)
+    slope, dependence = found.coefficients[1], found.assumptions.independence
+    assert (dependence.verdict == "problem") == own_slopes
+    assert dependence.size == approx(max(slope.std_error / slope.classical_std_error, 1))
 
 
 def test_spread_between_levels():
@@ -58,7 +94,7 @@ WIDE = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 21))).add_prefix("
         ("marker_level", SMALL.replace({"g": {"c": "None"}}), "y ~ g", {}),
         ("repeated_ids", SMALL, "y ~ x", {"id": "c"}),
         ("few_clusters", SMALL, "y ~ x", {"cluster": "c"}),
-        ("undercoverage", DATA.assign(y=DATA.x + NOISE * DATA.x**2 / 99), "y ~ x", {"split": {}}),
+        ("undercoverage", DATA.assign(y=DATA.x + NOISE * DATA.x**2 / 99), "y ~ x", TEXTBOOK | {"split": {}}),
         ("sign_reversal", penguins(), "body_mass_g ~ bill_depth_mm + species", {}),
     ],
 )
@@ -93,8 +129,8 @@ def test_selection_keeps_main_effects_under_their_interaction():
 
 def test_a_wave_and_a_bow_are_not_cleared():
     month = DATA.t % 48
-    wave = analyze(DATA.assign(m=month, y=0.2 * month + 3 * np.sin(month * np.pi / 3) + NOISE), "y ~ m").assumptions
-    assert (wave.linearity.verdict, wave.linearity.remedy) == ("problem", "formula: y ~ C(m)")
+    wave = analyze(DATA.assign(m=month, y=0.2 * month + 3 * np.sin(month * np.pi / 3) + NOISE), "y ~ m")
+    assert (wave.assumptions.linearity.verdict, wave.trust.predictions.status) == ("problem", "doubtful")
     bow = analyze(DATA.assign(y=DATA.z + NOISE * (1 + np.abs(DATA.z - 3))), "y ~ z").assumptions.equal_variance
     assert (bow.verdict, bow.shape) == ("problem", "ends")
 

@@ -5,7 +5,7 @@ import statsmodels.formula.api as smf
 from pytest import approx
 
 from regreport import analyze
-from tests.support import codes, column, load, reference, run
+from tests.support import TEXTBOOK, codes, column, load, reference, run
 
 pytestmark = pytest.mark.external
 
@@ -41,7 +41,7 @@ def test_nist(name, tmp_path):
     [("fev/fev.csv", FEV, "fev/fev.csv"), ("published/class.sas7bdat", "Weight ~ Height", "published/class.sas7bdat")],
 )
 def test_coefficients(name, formula, source, tmp_path):
-    found = run(tmp_path, reference(name), formula)
+    found = run(tmp_path, reference(name), formula, model=TEXTBOOK)
     for ours, theirs in zip(found.coefficients, answers(source)["coefficients"], strict=True):
         assert (ours.estimate, ours.std_error, ours.t) == tuple(printed(theirs[k]) for k in ("estimate", "se", "t"))
 
@@ -77,7 +77,7 @@ def test_fev_in_three_formats(tmp_path):
 
 def test_fev_split_matches_statsmodels(tmp_path):
     path = reference("fev/fev.csv")
-    found = run(tmp_path, path, FEV, split={"train": 0.5}, output={"observations": "csv"})
+    found = run(tmp_path, path, FEV, model=TEXTBOOK, split={"train": 0.5}, output={"observations": "csv"})
     rows, data = pd.read_csv(tmp_path / "outputs/observations.csv"), pd.read_csv(path)
     oracle = smf.ols(FEV, data[rows.subset == "train"]).fit()
     assert (found.rows.train, found.rows.test, found.deciles.train.low.n, found.deciles.test.high.n) == (
@@ -96,6 +96,6 @@ def test_fev_advice_clears_its_problems():
     linear = analyze(data, FEV)
     assert {"nonlinearity", "unequal_variance", "sign_reversal"} <= set(codes(linear))
     assert (linear.assumptions.linearity.along, linear.oddities.reversals[0].term) == ("HGT", "SMOKE")
-    assert linear.assumptions.linearity.remedy == f"formula: log(FEV){FEV[3:]}"
-    mended = analyze(data, linear.assumptions.linearity.remedy.removeprefix("formula: ")).assumptions
-    assert (mended.linearity.verdict, mended.equal_variance.verdict) == ("ok", "ok")
+    assert (linear.trust.predictions.status, linear.advice.formula) == ("doubtful", f"log(FEV){FEV[3:]}")
+    mended = analyze(data, linear.advice.formula)
+    assert (mended.assumptions.linearity.verdict, mended.trust.predictions.status) == ("ok", "holds")

@@ -13,11 +13,19 @@ from regreport.model import fit
 from tests.support import assert_same, column, sample
 
 FORMULA = "y ~ ns(x, 3) + center(z) * g"
-MODELS = [{}, {"weights": "w", "cluster": "c"}, {"order": "t", "standard_errors": "hac"}, {"selection": "stepwise"}]
+MODELS = [
+    {},
+    {"order": "c", "standard_errors": "ewc"},
+    {"standard_errors": "cr2", "intervals": "calibrated"},
+    {"order": "c", "intervals": "calibrated"},
+    {"weights": "w", "cluster": "c"},
+    {"order": "t", "standard_errors": "hac"},
+    {"selection": "stepwise"},
+]
 seeds = st.integers(0, 999)
 
 
-@settings(max_examples=16)
+@settings(max_examples=24)
 @given(seeds, st.integers(3, 90), st.integers(2, 50), st.integers(1, 4), st.sampled_from(MODELS))
 def test_batch_size_workers_and_spilling(seed, piece, block, workers, model):
     data, options = sample(150, seed), model | {"split": {}, "id": "id"}

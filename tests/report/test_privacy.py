@@ -67,6 +67,7 @@ CONFIGS = {
     "log response": {"formula": "log(y) ~ sqrt(x) + z", "model": {"cluster": "c"}},
     "weights": {"formula": "y ~ center(x) * z", "model": {"weights": "w"}},
     "split": {"formula": "y ~ ns(x, 2) + g", "split": {"method": "column", "column": "side"}},
+    "calibrated": {"formula": "y ~ x + z + g", "model": {"intervals": "calibrated", "standard_errors": "cr2"}},
     "groups": {"formula": "log(y) ~ ns(x, 2)", "by": "g"},
 }
 
@@ -105,6 +106,24 @@ def test_nothing_saved_or_drawn_is_the_value_of_a_row(formula, n):
     assert len(shown.views.quantiles.x) == len(shown.views.quantile_band[0]) == min(25, n // 5)
     for node, cloud in shown.views.against:
         assert data[node.value].min() < cloud.x[0] <= cloud.trend[0][0] < cloud.trend[0][-1] <= cloud.x[-1]
+
+
+@pytest.mark.parametrize("n", [45, 6001])
+def test_calibrated_intervals_and_robust_errors_save_no_row(n):
+    data, rng = planted(n=n), np.random.default_rng(1)
+    data[["x", "z"]] += rng.uniform(0, 1e-3, (n, 2))
+
+    def of_rows(row_level):
+        options = {"intervals": "calibrated", "standard_errors": "cr2", "report": {"row_level": row_level}}
+        found = analyze(data, "y ~ x + z", **options)
+        model, fitted = found.results.fitted, found.predict(data).fitted.to_numpy()
+        features, shape = model.intervals.features, model.intervals.shape
+        ends = np.add([features.least, features.greatest], model.shift[features.columns])
+        saved = np.concatenate([*ends, shape.centre.knots, shape.log_spread.knots, shape.low.knots])
+        rows = np.concatenate([data.x, data.z, fitted, fitted + shape.centre(fitted)])
+        return np.isclose(saved[:, None], rows, rtol=1e-13, atol=0).any(), model.covariance.freedom is not None
+
+    assert (of_rows(True), of_rows(False)) == ((True, True), (False, False))
 
 
 def test_every_field_of_every_result_is_marked():

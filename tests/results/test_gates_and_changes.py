@@ -3,7 +3,7 @@ import pytest
 from pytest import approx
 
 from regreport import RegreportError, analyze
-from tests.support import cli, run, sample, write_config
+from tests.support import TEXTBOOK, cli, run, sample, write_config
 
 
 @pytest.mark.parametrize(
@@ -67,3 +67,13 @@ def test_estimates_against_another_reference_are_not_compared(tmp_path):
     run(tmp_path, sample().query("g != 'a'"))
     changes = run(tmp_path, sample()).changes
     assert (changes.new_references, [item.name for item in changes.coefficients]) == (["g"], ["x", "z"])
+
+
+@pytest.mark.parametrize("kind", ["auto", "cr2", "ewc"])
+def test_another_kind_of_error_or_interval_is_no_change(kind, tmp_path):
+    data = sample(300).assign(y=lambda d: d.y + np.sin(d.t / 5) * d.z**2)
+    before = run(tmp_path, data, model=TEXTBOOK | {"order": "t"})
+    now = run(tmp_path, data, model={"order": "t", "standard_errors": kind, "intervals": "calibrated"})
+    assert now.coefficients[2].std_error != before.coefficients[2].std_error
+    assert ({item.shift for item in now.changes.coefficients}, now.changes.verdicts) == ({0}, {})
+    assert now.changes.previous_model.rmse == pytest.approx(now.changes.previous_model.current_rmse)

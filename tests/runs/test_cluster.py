@@ -26,14 +26,21 @@ def parts(tmp_path):
     return folder
 
 
-def test_results_equal_local_ones_also_when_a_worker_is_killed(cluster, parts, tmp_path):
-    model = {"order": "t", "standard_errors": "hac", "cluster": "c"}
+@pytest.mark.parametrize(
+    "model",
+    [
+        {"order": "t", "standard_errors": "hac", "cluster": "c"},
+        {"order": "c", "standard_errors": "ewc", "intervals": "calibrated"},
+        {"standard_errors": "cr2", "intervals": "calibrated"},
+    ],
+)
+def test_results_equal_local_ones_also_when_a_worker_is_killed(model, cluster, parts, tmp_path):
     options = {"split": {}, "model": model, "reading": {"id": "id"}, "output": {"formats": ["csv"]}}
-    config = write_config(tmp_path, parts, "y ~ ns(x, 3) + z * g", **options)
+    config = write_config(tmp_path, parts, "y ~ ns(x, 3) + I(1 / z) * g", **options)
     local, killed = regreport.run(config), []
 
     def progress(stage):
-        if stage == "Checking the fit":
+        if stage == "Summarising":
             killed.append(next(iter(cluster.workers.values())).pid)
             os.kill(killed[0], signal.SIGKILL)
 

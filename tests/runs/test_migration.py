@@ -82,13 +82,13 @@ def test_additions_and_new_wording_do_not_fail(name, tmp_path, monkeypatch):
         centiles: list[int] = [5, 95]  # noqa: RUF012
 
     def change(results):
-        results["advice"] = {"rmse_ratio": 0.9}
+        results["novelty"] = {"ratio": 0.9}
         results["title"] = "Reworded"
         results["sources"][0]["notes"].append("one more note")
         results["findings"].append({"code": "new", "severity": "note", "message": "New.", "remedy": ""})
         results["assumptions"]["normality"]["reason"] = "reworded"
         for item in results["coefficients"]:
-            item |= {"df": 9, "label": "Reworded"}
+            item |= {"novelty": 9, "label": "Reworded"}
         for gate in results["gates"]:
             gate["passed"] = not gate["passed"]
 
@@ -104,15 +104,15 @@ def test_additions_and_new_wording_do_not_fail(name, tmp_path, monkeypatch):
 def test_one_line_keeps_an_earlier_default(name, tmp_path, monkeypatch):
     folder = published(name, tmp_path)
 
-    class Model(schema.Model):
-        standard_errors: schema.ErrorKind = "hc3"
+    class Model(schema.ModelSettings):
+        confidence: float = 0.9
 
     class Config(schema.Config):
         model: Model
 
     monkeypatch.setattr(loading, "Config", Config)
-    assert "config: model.standard_errors (None, now hc3)" in verify(folder)[0]
-    line = {"model.standard_errors": lambda config: "cluster" if config.model.cluster else "classical"}
+    assert "config: model.confidence (0.95, now 0.9)" in verify(folder)[0]
+    line = {"model.confidence": 0.95}
     monkeypatch.setitem(migrations.FORMATS, 2, replace(migrations.FORMATS[2], settings=line))
     assert verify(folder)[0] == ""
 

@@ -4,12 +4,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from pytest import approx
 
 import regreport
 from regreport import RegreportError
 from regreport.results.stored import FORMAT
-from tests.support import assert_same, cli, load, run, sample
+from tests.support import TEXTBOOK, assert_same, cli, load, run, sample
 
 LIMITS = ["fitted", "ci_low", "ci_high", "pi_low", "pi_high"]
 STORED = Path(__file__).with_name("format1")
@@ -44,8 +45,11 @@ def test_files_of_format_1_still_open(tmp_path):
     row = stored["deciles"]["test"]["high"]["rows"][0]
     scored = regreport.predict(folder / "published/model.json", pd.DataFrame([row["predictors"]]))
     assert list(scored.loc[0, LIMITS[:3]]) == approx([row[name] for name in LIMITS[:3]])
+    config = yaml.safe_load((folder / "pipeline.yaml").read_text())
+    (folder / "pipeline.yaml").write_text(yaml.safe_dump(config | {"model": config["model"] | TEXTBOOK}))
     found = regreport.run(folder / "pipeline.yaml")
-    assert_same(found.to_dict()["coefficients"], stored["coefficients"])
+    for ours, theirs in zip(found.to_dict()["coefficients"], stored["coefficients"], strict=True):
+        assert_same({key: ours[key] for key in theirs}, theirs)
     with (folder / "data.csv").open("a") as file:
         file.write("9,2,a,36,new,1,99,99\n")
     assert [point.n for point in regreport.run(folder / "pipeline.yaml").changes.history][:2] == [35, 42]
