@@ -87,6 +87,7 @@ class Console:
                 yield status.update
 
     def results(self, r: "Results") -> None:
+        from regreport.report.steps import next_steps
         from regreport.results.stored import plain
 
         rows = f"{r.rows.train:,} training, {r.rows.test:,} test, {r.rows.excluded:,} excluded"
@@ -97,11 +98,22 @@ class Console:
                 f"coverage {percent(test.pi_coverage)}"
             )
         verdicts = {name: found.verdict for name, found in r.assumptions.items()}
-        judged = ", ".join(f"{name}: {verdict}".replace("_", " ") for name, verdict in verdicts.items())
-        fields = plain({"rows": r.rows, "fit": r.fit, "validation": r.validation, "verdicts": verdicts})
-        self.say("results", f"{r.title}\n  Rows      {rows}\n  Fit       {fit}\n  Verdicts  {judged}", **fields)
-        for finding in r.findings if self.as_json else [f for f in r.findings if f.severity != "note"][:3]:
-            self.say("finding", f"  {finding.severity.capitalize():9} {finding.message}", code=finding.code)
+        fields = plain(
+            {"rows": r.rows, "fit": r.fit, "validation": r.validation, "verdicts": verdicts, "trust": r.trust}
+        )
+        answers = f"\n{'':12}".join(
+            f"{question}: {answer.status}. {answer.evidence}" for question, answer in vars(r.trust).items()
+        )
+        self.say("results", f"{r.title}\n  Rows      {rows}\n  Fit       {fit}\n  Trust     {answers}", **fields)
+        if self.as_json:
+            for finding in r.findings:
+                self.say("finding", f"  {finding.severity.capitalize():9} {finding.message}", code=finding.code)
+            return
+        steps = [step for step in next_steps(r) if step.severity != "note" and step.code != "better_formula"]
+        for step in steps[:3]:
+            self.say("finding", f"  {step.severity.capitalize():9} {step.text}")
+        if r.advice:
+            self.say("advice", f"  Try       formula: {r.advice.formula}")
 
     def _gates(self, r: "Results", group: str = "") -> None:
         for gate in (gate for gate in r.gates if not gate.passed):

@@ -9,6 +9,7 @@ from regreport.wording import Message, say
 _USUAL_SHAPE = {"linearity": "curve", "independence": "serial"}
 _OTHER_SHAPES = ("pattern", "ends", "middle", "negative", "cluster")
 _USELESS_BOUND = 20
+_UNNOTICED_INFLATION = 1.05
 _ROWS_FOR_NORMAL_ESTIMATES = 100
 
 
@@ -25,6 +26,8 @@ def observation(name: str, found: Assumption, names: Names) -> Message:
         return _problem(name, found, names)
     if found.verdict == "ok" and not found.upper_bound:
         return say("seen_nothing_to_bend")
+    if name == "independence" and found.upper_bound < _UNNOTICED_INFLATION:
+        return say("seen_errors_unaffected")
     if found.verdict == "inconclusive":
         if found.p_value < 0.05 and found.size > found.tolerance:
             return say("seen_weak_signs")

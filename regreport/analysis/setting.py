@@ -165,3 +165,8 @@ def columns_read(context: Context) -> Mapping[str, Column]:
 @question()
 def row_level(context: Context) -> bool:
     return context.config.report.row_level
+
+
+@question()
+def requested_errors(context: Context) -> str:
+    return context.config.model.standard_errors

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
@@ -23,9 +24,10 @@ from regreport.backends.typeface import BOX, width, wrap
 from regreport.data.arrow import Array
 from regreport.report.panels import Ink, Mark, Panel
 
-_INKS = {"second": "#c8551b", "third": "#00795c", "fourth": "#8a5aa0", "guide": GUIDE}
+_INKS = {"second": "#c8551b", "third": "#00795c", "fourth": "#8a5aa0", "guide": GUIDE, "pale": "#d9dde2"}
 _DASHES = {"third": (0, (5, 1.5)), "fourth": (0, (1.2, 1.2))}  # so that series differ in grey too
 _LINE = 9  # from one line of an axis's title to the next
+_WIDEST_COLUMN = 10
 _CELL, _SHADES = 3, 6  # of a density plot
 
 
@@ -35,7 +37,8 @@ def figure_of(panel: Panel, accent: str) -> Figure:
     stand_ins = dict.fromkeys(map(ord, lacking), BOX) | dict.fromkeys(range(ord(" ")), " ")
     with own_style({"font.family": families}):
         figure = StyledFigure(figsize=(panel.size[0] / 72, panel.size[1] / 72))
-        drawing = _Drawing(panel=panel, figure=figure, inks=_INKS | {"main": accent}, stand_ins=stand_ins)
+        inks = _INKS | {"main": accent, "tint": _halfway_to_white(accent)}
+        drawing = _Drawing(panel=panel, figure=figure, inks=inks, stand_ins=stand_ins)
         if panel.cells:
             drawing.matrix()
         else:
@@ -73,6 +76,8 @@ class _Drawing:
         panel, (wide, tall) = self.panel, self.panel.size
         held = [mark for mark in panel.marks if mark.stretches]
         xs = Span(-0.6, len(panel.x.names) - 0.4) if panel.x.names else span_of(mark.x for mark in held)
+        if panel.x.counts:
+            xs = Span(0.3, panel.x.counts + 0.7)
         ys = Span(len(panel.y.names) - 0.4, -0.6) if panel.y.names else span_of(mark.y for mark in held)
 
         y_ticks = ticks_of(panel.y, ys, 5)
@@ -153,6 +158,12 @@ class _Drawing:
                 case "dots" | "rings":
                     style = _points(len(x), hollow=mark.shape == "rings", small=bool(self.panel.cells))
                     axes.plot(x, y, **style, **pen)
+                case "crosses":
+                    axes.plot(x, y, "x", markersize=4, markeredgewidth=1.1, **pen)
+                case "columns":
+                    # Later ones are narrower, so that a long column never hides a short one behind it.
+                    wide = min(0.8 * box.width / x.shape[1], _WIDEST_COLUMN) * 0.55**order
+                    axes.vlines(x[0], y[0], y[1], linewidth=wide, capstyle="butt", **pen)
                 case "density":
                     _density(axes, x, y, box, pen)
                 case "band":
@@ -189,12 +200,19 @@ class _Drawing:
         axes.legend(samples, labels, ncols=len(key), loc="lower left", bbox_to_anchor=(0, 1 + 2 / box.height))
 
     def _sample(self, ink: Ink) -> Line2D:
-        """What stands for a series in the legend: a line if it has one, and otherwise a point."""
+        """What stands for a series in the legend: a line or a column if it has one, and otherwise a point."""
         shapes = {mark.shape for mark in self.panel.marks if mark.ink == ink}
         if "line" in shapes:
             return Line2D([], [], color=self.inks[ink], **_line(ink))
+        if "columns" in shapes:
+            return Line2D([], [], color=self.inks[ink], linewidth=5, solid_capstyle="butt")
         hollow = not shapes & {"dots", "density"}
         return Line2D([], [], color=self.inks[ink], **_points(1, hollow=hollow, small=False))
+
+
+def _halfway_to_white(colour: str) -> str:
+    red, green, blue = ((1 + part) / 2 for part in to_rgb(colour))
+    return to_hex((red, green, blue))
 
 
 def _near(values: Any, span: Span) -> Array:

@@ -42,6 +42,9 @@ def span_of(values: Iterable[ArrayLike]) -> Span:
 def ticks_of(axis: Axis, span: Span, most: int) -> list[Tick]:
     if axis.names:
         return [Tick(place, name) for place, name in enumerate(axis.names)]
+    if axis.counts:
+        places = MaxNLocator(most, steps=[1, 2, 5, 10], integer=True).tick_values(0, axis.counts)
+        return [Tick(place, f"{place:.0f}") for place in sorted({1, *places}) if 1 <= place <= axis.counts]
     if axis.dates and _FIRST_DAY < span.start < span.end < _LAST_DAY:
         return _dates(span, most)
     return _numbers(span, most, axis.suffix)

@@ -8,7 +8,7 @@ import numpy as np
 
 from regreport.analysis.views import POINTS_DRAWN, Cloud
 
-Ink = Literal["main", "second", "third", "fourth", "guide"]
+Ink = Literal["main", "second", "third", "fourth", "guide", "pale", "tint"]
 SERIES: tuple[Ink, ...] = ("main", "second", "third", "fourth")
 THIRD, HALF, FULL = (158, 138), (240, 168), (487, 215)  # in points
 SIZES = {"third": THIRD, "half": HALF, "full": FULL}
@@ -16,10 +16,10 @@ SIZES = {"third": THIRD, "half": HALF, "full": FULL}
 
 @dataclass(frozen=True)
 class Mark:
-    shape: Literal["dots", "rings", "density", "line", "dashes", "band", "bars", "spans", "label"]
+    shape: Literal["dots", "rings", "crosses", "density", "line", "dashes", "band", "bars", "columns", "spans", "label"]
     x: Any
     y: Any
-    """A band or bars have two rows of y, and spans two rows of x."""
+    """A band, bars or columns have two rows of y, and spans two rows of x."""
     ink: Ink = "main"
     text: str = ""
     """Written at the end of a line, or at a label's place."""
@@ -32,6 +32,8 @@ class Axis:
     title: str = ""
     names: Sequence[str] = ()
     """For an axis of categories at 0, 1, 2 and so on."""
+    counts: int = 0
+    """For an axis that counts from 1 to this."""
     dates: bool = False
     suffix: str = ""
 

@@ -1,10 +1,11 @@
 """Names and messages that several sections share. Their words are in `templates/messages/`."""
 
-from math import isfinite
+from math import isclose, isfinite
 
 from regreport.analysis.effects import Effect, Value
 from regreport.analysis.validation import Performance
 from regreport.config.expressions import column
+from regreport.config.formula import names_in
 from regreport.model.names import headed, with_unit
 from regreport.report.digits import places_for, to_places
 from regreport.results.types import GateResult, Results
@@ -129,3 +130,19 @@ def effect_sentence(r: Results, effect: Effect) -> str:
         interval="" if r.fit.perfect else interval,
         **_compared(r, effect),
     )
+
+
+def _caveat(r: Results, effect: Effect) -> str:
+    """For an effect that is a multiple of one coefficient, and so has its p-value, whose conclusion can change."""
+    design = r.fitted.design
+    terms = {design.names[j] for span in design.spans if effect.name in names_in(span.factors) for j in span.columns}
+    for item in r.sensitivity:
+        same = item.term in terms and isclose(item.p_value, effect.p_value, rel_tol=1e-6)
+        if same and not (item.survives_hc3 and item.survives_trimming):
+            clear = effect.p_value < 1 - r.model.confidence
+            return say("effect_caveat", clear=clear, by_rows=not item.survives_trimming)
+    return ""
+
+
+def told(r: Results, effect: Effect) -> dict[str, str]:
+    return {"name": effect.name, "sentence": effect_sentence(r, effect), "caveat": _caveat(r, effect)}

@@ -8,6 +8,7 @@ import numpy as np
 from regreport.analysis.boxcox import POWERS
 from regreport.analysis.effects import Curve
 from regreport.analysis.views import Cloud
+from regreport.data.arrow import Array
 from regreport.report import phrases
 from regreport.report.panels import FULL, HALF, SERIES, THIRD, Axis, Ink, Mark, Panel, identity, level, scatter
 from regreport.results.types import Results
@@ -27,7 +28,7 @@ def _around_zero(cloud: Cloud, x: Axis) -> Panel:
 def observed(r: Results) -> Panel:
     """Observed against fitted. Test rows are drawn too, unless the training rows are shaded or grouped."""
     train, test = r.views.observed, r.views.observed_test
-    if test is None or train.extremes or not r.row_level:
+    if test is None or not len(test.x) or train.extremes or not r.row_level:
         return Panel(marks=[identity(train.x, train.y), *scatter(train)], size=_ON_PAGE_ONE)
     marks = [identity(train.x, train.y), *scatter(test, "second"), *scatter(train)]
     return Panel(marks=marks, size=_ON_PAGE_ONE, key=[("train", "main"), ("test", "second")])
@@ -150,7 +151,29 @@ def coverage(r: Results) -> Panel:
     band = [[100 * item.coverage_low for item in bins], [100 * item.coverage_high for item in bins]]
     held = Mark("dots", x, [100 * item.pi_coverage for item in bins])
     marks = [Mark("band", x, band, "guide"), level(100 * r.model.confidence), held]
-    return Panel(y=Axis(suffix="%"), marks=marks, size=(HALF[0], 145))
+    if r.intervals.kind == "classical":
+        return Panel(y=Axis(suffix="%"), marks=marks, size=(HALF[0], 145))
+    marks.append(Mark("rings", x, [100 * item.pi_coverage_classical for item in bins], "second"))
+    key: list[tuple[str, Ink]] = [("calibrated", "main"), ("classical", "second")]
+    return Panel(y=Axis(suffix="%"), marks=marks, size=(HALF[0], 145), key=key)
+
+
+def tail(r: Results, subset: str, end: str) -> Panel:
+    """The printed rows of a tail in their table's order, each with both intervals, in the response's own units."""
+    rows, suffix = getattr(getattr(r.deciles, subset), end).rows, "_original" if r.fitted.scale else ""
+
+    def values(key: str) -> Array:
+        return np.array([row[key + suffix] for row in rows], float)
+
+    x, outside = np.arange(1, len(rows) + 1), np.array([row["outside"] for row in rows], bool)
+    marks = [
+        Mark("columns", x, [values("pi_low"), values("pi_high")], "pale"),
+        Mark("columns", x, [values("ci_low"), values("ci_high")], "tint"),
+        Mark("dots", x[~outside], values("observed")[~outside]),
+        Mark("crosses", x[outside], values("observed")[outside], "second"),
+    ]
+    key: list[tuple[str, Ink]] = [("pi", "pale"), ("ci", "tint"), ("observed", "main")]
+    return Panel(x=Axis(counts=len(rows)), marks=marks, size=(HALF[0], 160), key=key)
 
 
 def history(r: Results, figure: str) -> Panel:

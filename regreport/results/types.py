@@ -93,6 +93,7 @@ class Results:
     columns: Public[Mapping[str, Column]] = asked(setting.columns_read, saved=False)
     ranked: Public[list[str]] = asked(ranked_predictors, saved=False)
     views: Views = asked(views, saved=False)
+    requested_errors: Public[str] = asked(setting.requested_errors, saved=False)
     row_level: Public[bool] = asked(setting.row_level)
     changes: Changes | None = None
     findings: list[Finding] = field(default_factory=list)

@@ -30,3 +30,10 @@ def floats_in(tree: Any) -> Iterator[float]:
     elif isinstance(tree, dict | list):
         for branch in tree.values() if isinstance(tree, dict) else tree:
             yield from floats_in(branch)
+
+
+def assert_says(text, sentence, *values):
+    """Each {} in `sentence` stands for a number, which must be a rounding of the next value."""
+    found = re.search(f"({NUMBER.pattern}%?)".join(map(re.escape, sentence.split("{}"))), text)
+    assert found, f"{sentence!r} is not in:\n{text[:1500]}"
+    assert all(rounds_to(*pair) for pair in zip(values, found.groups(), strict=True)), f"{found[0]!r} for {values}"

@@ -30,7 +30,10 @@ def example(folder: Path) -> None:
 
 
 def log_with_problems(folder: Path) -> None:
-    """A missed curve, a spread that grows, heavy tails, one wild row and two predictors that are nearly the same."""
+    """A missed curve, a spread that grows, heavy tails, one wild row and two predictors that are nearly the same.
+
+    The config asks for the classical methods, so none of it is allowed for.
+    """
     rng, data = np.random.default_rng(1), sample(160, 1)
     noise = rng.standard_t(3, 160) * 0.012 * data.z**2
     slope = np.where(data.g == "b", 0.16, 0.1)
@@ -41,6 +44,7 @@ def log_with_problems(folder: Path) -> None:
     variables = {"y": {"label": "Price", "unit": "EUR"}, "x": {"label": "Area", "unit": "m²"}, "g": {"label": "Town"}}
     report = {"sections": EVERY_SECTION, "notes": "Prices are *asking* prices.", "author": "A. Valuer"}
     settings = {"reading": {"id": "id"}, "variables": variables, "report": report, "split": {"train": 0.75}}
+    settings["model"] = {"standard_errors": "classical", "intervals": "classical"}
     run(folder, data, "log(y) ~ x * g + z + twin", output=WITH_ROWS | {"formats": ["html", "pdf"]}, **settings)
 
 
@@ -105,11 +109,25 @@ def many_levels(folder: Path) -> None:
     run(folder, data, "y ~ x + z + g + site", report={"sections": ["summary", "effects", "assumptions"]}, output=HTML)
 
 
+def skewed_with_floor(folder: Path) -> None:
+    """Many zeros and a spread that grows, for calibrated intervals, robust errors and a better formula."""
+    rng, data = np.random.default_rng(110), sample(300, 11)
+    data["y"] = np.maximum((data.x - 9) * (4 + rng.exponential(3, 300)) + 0.5 * data.z, 0).round(2)
+    run(folder, data, "y ~ x + z", split={}, output=WITH_ROWS | {"formats": ["html", "csv", "xlsx"]})
+
+
+def calibration_line(folder: Path) -> None:
+    """Five standards in duplicate, on a line that bends."""
+    x = np.repeat([1, 2, 4, 8, 16], 2)
+    data = pd.DataFrame({"x": x, "y": (3 * x - 0.03 * x**2 + np.random.default_rng(1).normal(0, 0.15, 10)).round(2)})
+    run(folder, data, "y ~ x", report={"sections": ["summary", "assumptions"]}, output=HTML)
+
+
 CASES: dict[str, Callable[[Path], None]] = {
     case.__name__: case
     for case in (
         example, log_with_problems, weights_and_clusters, time_series, private, groups, second_run, failed_gates,
-        one_predictor, many_levels,
+        one_predictor, many_levels, skewed_with_floor, calibration_line,
     )
 }  # fmt: skip
 

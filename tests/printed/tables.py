@@ -21,7 +21,15 @@ ASSUMPTIONS = {
     "normality": "Normality",
     "independence": "Independence",
 }
-VERDICTS = {"ok": "OK", "problem": "Problem", "inconclusive": "Inconclusive", "not_assessed": "Not assessed"}
+VERDICTS = {
+    "ok": "OK",
+    "problem": "Departure",
+    "allowed_for": "Allowed for",
+    "inconclusive": "No clear sign",
+    "not_assessed": "Not assessed",
+}
+STATUSES = {"holds": "Yes", "doubtful": "Doubtful", "unchecked": "Unchecked"}
+COVERAGE = {"PI coverage": "pi_coverage", "If classical": "pi_coverage_classical"}
 SUBSETS = {"Training": "train", "Test": "test"}
 TAILS = {"lowest": "low", "highest": "high"}
 
@@ -49,6 +57,10 @@ def limits(over: str, record: Row, low: str = "ci_low", high: str = "ci_high") -
 def listed(words: Iterable[str], last: str = "and") -> str:
     *others, final = words
     return f"{', '.join(others)} {last} {final}" if others else final
+
+
+def state_of(assumption: Row) -> str:
+    return "allowed_for" if assumption["verdict"] == "problem" and assumption["allowed_for"] else assumption["verdict"]
 
 
 def coefficient_labels(report: Published) -> dict[str, str]:
@@ -104,6 +116,7 @@ def correlations(report):
 @table("Parameter estimates")
 def coefficients(report):
     keys = {"Term": "label", "Estimate": "estimate", "Std. error": "std_error", "t": "t", "p": "p_value"}
+    keys |= {"Classical SE": "classical_std_error", "df": "df"}
     for item in report.results["coefficients"]:
         yield cells(item, keys | {"Std. estimate": "standardized"}) | limits(f"{report.level} confidence", item)
 
@@ -182,9 +195,9 @@ def departures(report):
         "independence": "Inflation of a standard error",
     }
     for name, item in report.results["assumptions"].items():
-        row = {"Assumption": ASSUMPTIONS[name], "Verdict": VERDICTS[item["verdict"]], "Measure": measures[name]}
+        row = {"Assumption": ASSUMPTIONS[name], "Verdict": VERDICTS[state_of(item)], "Measure": measures[name]}
         row |= cells(item, {"Size": "size", "At most": "upper_bound", "Tolerance": "tolerance", "p": "p_value"})
-        yield row | {SHADED: item["verdict"] == "problem"}
+        yield row | {SHADED: state_of(item) == "problem"}
 
 
 @table("The named tests")
@@ -206,8 +219,9 @@ def sensitivity(report):
     keys |= {"Classical / SE": "classical_std_error", "Classical / p": "classical_p_value"}
     keys |= {"HC3 / SE": "hc3_std_error", "HC3 / p": "hc3_p_value"}
     keys |= {"Without flagged / Estimate": "trimmed_estimate", "Without flagged / p": "trimmed_p_value"}
-    if report.results["fit"]["standard_errors"] == "cluster":
-        keys |= {"Clustered / SE": "std_error", "Clustered / p": "p_value"}
+    names = {"cluster": "Clustered", "cr2": "Robust (CR2)", "ewc": "Equal-weighted cosine"}
+    if name := names.get(report.results["fit"]["standard_errors"]):
+        keys |= {f"{name} / SE": "std_error", f"{name} / p": "p_value"}
     for item in report.results["sensitivity"]:
         holds = item["survives_hc3"] and item["survives_trimming"]
         yield cells(item, keys) | {"Holds": "Yes" if holds else "No", SHADED: not holds}
@@ -245,9 +259,26 @@ def performance(report):
             yield {"Rows": name, "RMSE, original units": original} | cells(item, keys)
 
 
+@table("How often the .+ prediction intervals hold unseen rows")
+def interval_coverage(report):
+    tried, test, tails = report.results["intervals"], report.results["validation"], report.results["deciles"]["test"]
+    heads = {"Coverage / All": "all", "Coverage / Lowest tail": "low", "Coverage / Highest tail": "high"}
+
+    def row(rows, kind, n, found):
+        name = kind.capitalize() + (" (in force)" if kind == tried["kind"] else "")
+        return {"Rows": rows, "Interval": name, "n": n} | cells(found, heads | {"Mean width": "width"})
+
+    for kind in ("classical", "calibrated"):
+        if tried[kind]:
+            yield row("Training, out of fold", kind, tried["n"], tried[kind])
+    for kind in dict.fromkeys(["classical", tried["kind"]]) if test else ():
+        key = "pi_coverage" if kind == tried["kind"] else "pi_coverage_classical"
+        yield row("Test", kind, test["n"], {"all": test[key], "low": tails["low"][key], "high": tails["high"][key]})
+
+
 @table("Mean fit, bias and coverage by fitted value")
 def calibration(report):
-    keys = {"n": "n", "Fitted": "fitted", "Observed": "observed", "Bias": "bias", "PI coverage": "pi_coverage"}
+    keys = {"n": "n", "Fitted": "fitted", "Observed": "observed", "Bias": "bias"} | COVERAGE
     keys |= {"Binomial limits / From": "coverage_low", "Binomial limits / To": "coverage_high"}
     for place, item in enumerate(report.results["calibration"]["bins"], 1):
         yield cells(item, keys) | {"Group": place, SHADED: item["pi_coverage"] < item["coverage_low"]}
@@ -259,15 +290,20 @@ def tails(report):
     for subset, key in SUBSETS.items():
         if own := report.results["deciles"][key]:
             for tail, end in TAILS.items():
-                yield {"Tail": f"{subset}, {tail}"} | cells(own[end], keys | {"PI coverage": "pi_coverage"})
+                yield {"Tail": f"{subset}, {tail}"} | cells(own[end], keys | COVERAGE)
 
 
 @table("(Training|Test) rows: the 10% with the (lowest|highest) fitted .+")
 def tail_rows(report, subset, tail):
     units = "_original" if report.logged else ""
     for row in report.results["deciles"][SUBSETS[subset]][TAILS[tail]]["rows"]:
+        signs = {
+            "*": row["outside"],
+            "†": row["extrapolation"],
+            "‡": not row["pi_low"] <= row["fitted"] <= row["pi_high"],
+        }
         yield (
-            _identifier(report, row, " *" if row["outside"] else "")
+            _identifier(report, row, "".join(f" {sign}" for sign, due in signs.items() if due))
             | {report.heading(name): value for name, value in row["predictors"].items()}
             | cells(row, {"Observed": f"observed{units}", "Fitted": f"fitted{units}", SHADED: "outside"})
             | limits(f"{report.level} CI, mean", row, f"ci_low{units}", f"ci_high{units}")
@@ -320,15 +356,14 @@ def _fitted_groups(report: Published) -> list[Row]:
 @table("Fit by group")
 def fit_by_group(report):
     for group in _fitted_groups(report):
-        judged = load(report.folder / group["folder"] / "results.json")["assumptions"]
-        problems = [ASSUMPTIONS[name] for name, item in judged.items() if item["verdict"] == "problem"]
+        trust = load(report.folder / group["folder"] / "results.json")["trust"]
         yield {
             "Group": group["name"],
             "Training rows": group["rows"]["train"],
             "R²": group["fit"]["r_squared"],
             "Root MSE": group["fit"]["root_mse"],
             "Test RMSE": group["validation"]["rmse"],
-            "Problems": ", ".join(problems) or "None",
+            **{f"Can they be trusted? / {key.capitalize()}": STATUSES[item["status"]] for key, item in trust.items()},
             "Report": group["folder"],
         }
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,14 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import to_hex
 from numpy.testing import assert_allclose
 from scipy import stats
 from statsmodels.nonparametric.smoothers_lowess import lowess
 
 from tests.printed.numbers import decimal_of
 from tests.printed.reports import CASES
+from tests.printed.tables import SUBSETS, TAILS
 from tests.support import column
 
 UNWEIGHTED = ["example", "log_with_problems", "time_series"]
@@ -228,10 +231,42 @@ def test_bias_and_coverage(name, report_of):
     assert_points(*points(bias), column(bins, "fitted"), column(bins, "observed") - column(bins, "fitted"))
     assert_allclose(bars(bias), [[(b["fitted"], b["bias_low"]), (b["fitted"], b["bias_high"])] for b in bins])
     coverage = axes_of(report, x_title, "Rows inside their interval", "Coverage")
-    (drawn,), (band,), (nominal,) = points(coverage), bands(coverage), dashed_lines(coverage)
+    (drawn, *_), (band,), (nominal,) = points(coverage), bands(coverage), dashed_lines(coverage)
     assert_allclose(drawn, [(b["fitted"], 100 * b["pi_coverage"]) for b in bins])
     assert_allclose(band, [(100 * b["coverage_low"], 100 * b["coverage_high"]) for b in bins])
     assert_allclose(nominal[:, 1], 100 * report.results["model"]["confidence"])
+
+
+def test_coverage_of_the_classical_intervals_is_drawn_beside_the_calibrated(report_of):
+    report = report_of("skewed_with_floor")
+    axes, bins = (
+        axes_of(report, "Fitted y", "Rows inside their interval", "Coverage"),
+        report.results["calibration"]["bins"],
+    )
+    assert [text.get_text() for text in axes.get_legend().texts] == ["Calibrated", "Classical"]
+    for drawn, key in zip(points(axes), ("pi_coverage", "pi_coverage_classical"), strict=True):
+        assert_allclose(drawn[:, 1], 100 * column(bins, key))
+
+
+@pytest.mark.parametrize("name", [*WITH_ROWS, "skewed_with_floor"])
+def test_each_printed_row_of_a_tail_is_drawn_in_the_responses_own_units(name, report_of):
+    report = report_of(name)
+    units, missed = "_original" if report.logged else "", 0
+    for (subset, side), (tail, end) in product(SUBSETS.items(), TAILS.items()):
+        axes = axes_of(report, "Rows, the most extreme first", report.heading(report.response), f"{subset}, {tail}")
+        rows = list(enumerate(report.results["deciles"][side][end]["rows"], 1))
+        legend = axes.get_legend()
+        inks = {text.get_text(): key.get_color() for text, key in zip(legend.texts, legend.legend_handles, strict=True)}
+        columns = {to_hex(each.get_color()[0]): each.get_segments() for each in axes.collections}
+        for kind in ("pi", "ci"):
+            expected = [[(x, row[f"{kind}_low{units}"]), (x, row[f"{kind}_high{units}"])] for x, row in rows]
+            assert_allclose(columns[inks[f"{report.level} {kind.upper()}"]], expected)
+        drawn = {line.get_marker(): line.get_xydata().tolist() for line in axes.lines}
+        for marker, outside in {"o": False, "x": True}.items():
+            expected = [(x, row[f"observed{units}"]) for x, row in rows if row["outside"] == outside]
+            assert_allclose(drawn.get(marker, []), expected)
+        missed += len(drawn.get("x", []))
+    assert (f"the {missed} row" if missed else "None is outside") in report.text
 
 
 def test_pairs_of_variables(report_of):
@@ -252,16 +287,26 @@ def test_the_matrix_of_pairs_is_named_by_its_edges(report_of):
         assert_points(*points(axes), train[above[axes.get_position().x0]], train[beside[axes.get_position().y0]])
 
 
-def test_the_fitted_line_and_both_intervals(report_of):
-    report = report_of("one_predictor")
-    axes, oracle = axes_of(report, "x", "y"), oracle_of(report)
+@pytest.mark.parametrize("name", ["one_predictor", "calibration_line"])
+def test_the_fitted_line_and_its_band(name, report_of):
+    report = report_of(name)
+    axes, data = axes_of(report, "x", "y"), pd.read_csv(report.folder.parent / "data.csv")
+    robust = report.results["fit"]["standard_errors"] == "cr2"
     (line,), (band,), (low, high) = solid_lines(axes), bands(axes), dashed_lines(axes)
-    expected = oracle.fit.get_prediction(pd.DataFrame({"x": line[:, 0]}), weights=1).summary_frame()
-    assert_points(*points(axes), oracle.train.x, oracle.train.y)
+    fit = smf.ols("y ~ x", data).fit(cov_type="HC2" if robust else "nonrobust", use_t=True)
+    expected = fit.get_prediction(pd.DataFrame({"x": line[:, 0]})).summary_frame()
+    assert_points(*points(axes), data.x, data.y)
     assert_allclose(line[:, 1], expected["mean"])
-    assert_allclose(band, expected[["mean_ci_lower", "mean_ci_upper"]])
-    assert_points(low, line[:, 0], expected.obs_ci_lower)
-    assert_points(high, line[:, 0], expected.obs_ci_upper)
+    # Robust limits have fewer df than statsmodels gives them.
+    assert_allclose(band["max"] - line[:, 1], expected.mean_ci_upper - expected["mean"], rtol=0.1 if robust else 1e-7)
+    if report.results["intervals"]["kind"] == "classical":
+        assert_points(low, line[:, 0], expected.obs_ci_lower)
+        assert_points(high, line[:, 0], expected.obs_ci_upper)
+    else:
+        rows = pd.read_csv(report.folder / "observations.csv")
+        for drawn, limit in ((low, rows.pi_low), (high, rows.pi_high)):
+            assert_allclose(np.interp(rows.x, *drawn.T), limit, atol=0.03 * np.ptp(limit))
+        assert "The dashed lines are the calibrated prediction interval" in report.text
 
 
 def test_the_box_cox_profile(report_of):
@@ -299,6 +344,7 @@ def test_an_added_variable_plot(report_of):
 def test_a_private_report_draws_no_row(report_of):
     report = report_of("private")
     (drawn,), data = points(axes_of(report, "x", "y")), pd.read_csv(report.folder.parent / "data.csv")
+    assert "the most extreme first" not in report.text
     assert len(drawn) <= report.results["rows"]["train"] / 5
     assert not set(map(tuple, drawn.round(3))) & set(zip(data.x, data.y, strict=True))
     assert drawn[:, 1].mean() == pytest.approx(report.results["fit"]["response_mean"], rel=0.01)

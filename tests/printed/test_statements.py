@@ -3,22 +3,30 @@
 import re
 from collections import Counter
 
+import numpy as np
+import pandas as pd
 import pypdf
 import pytest
 
-from tests.printed.numbers import NUMBER, decimal_of, rounds_to
+from regreport import analyze
+from regreport.analysis.evidence import observation
+from regreport.analysis.verdict import Assumption
+from regreport.model.names import Names
+from tests.printed.numbers import NUMBER, assert_says, decimal_of, rounds_to
 from tests.printed.reports import WITH_ONE_MODEL
-from tests.printed.tables import ASSUMPTIONS, VERDICTS, listed
+from tests.printed.tables import ASSUMPTIONS, listed, state_of
+from tests.support import column, sample
 
-IN_FULL = ["example", "log_with_problems", "weights_and_clusters", "time_series", "private", "failed_gates"]
+IN_FULL = [
+    "example",
+    "log_with_problems",
+    "weights_and_clusters",
+    "time_series",
+    "private",
+    "failed_gates",
+    "skewed_with_floor",
+]
 WITH_ASSUMPTIONS = [*IN_FULL, "one_predictor", "many_levels"]
-
-
-def assert_says(text, sentence, *values):
-    """Each {} in `sentence` stands for a number, which must be a rounding of the next value."""
-    found = re.search(f"({NUMBER.pattern}%?)".join(map(re.escape, sentence.split("{}"))), text)
-    assert found, f"{sentence!r} is not in:\n{text[:1500]}"
-    assert all(rounds_to(*pair) for pair in zip(values, found.groups(), strict=True)), f"{found[0]!r} for {values}"
 
 
 def caption_with(report, words):
@@ -44,24 +52,9 @@ def test_page_1_gives_the_figures_of_the_rows_that_it_names(name, report_of):
     assert_says(top, error, typical_error(errors))
     scale = f" in log({report.label(report.response)})" if report.logged else ""
     assert_says(top, f"{{}} of the variation{scale} is explained, on {rows} rows (R²)", errors["r_squared"])
-    coverage = f"{{}} of {rows} rows fall inside their {report.level} prediction interval"
-    assert_says(top, coverage, errors["pi_coverage"])
     assert_says(top, "fitted to {} rows", results["rows"]["train"])
     if results["validation"]:
-        assert_says(top, "tested on {} others", results["rows"]["test"])
-
-
-@pytest.mark.parametrize("name", WITH_ONE_MODEL)
-def test_page_1_gives_each_verdict_with_words_to_match(name, report_of):
-    report = report_of(name)
-    openings = {"ok": "Any departure is too small", "inconclusive": "No clear departure"}
-    judged = report.results["assumptions"].items()
-    for (key, item), (title, verdict, seen) in zip(judged, report.tables[0].rows, strict=True):
-        assert (title, verdict) == (ASSUMPTIONS[key], VERDICTS[item["verdict"]])
-        for kind, opening in openings.items():
-            assert seen.startswith(opening) == (item["verdict"] == kind)
-        if size := re.search(rf"{NUMBER.pattern}%?", seen):
-            assert rounds_to(item["size"] if item["verdict"] == "problem" else item["upper_bound"], size[0]), seen
+        assert_says(top, "tested on {} others", results["validation"]["n"])
 
 
 @pytest.mark.parametrize("name", WITH_ONE_MODEL)
@@ -124,8 +117,8 @@ def test_the_equation_worked_by_hand_gives_the_fitted_value(name, report_of):
     assert report.results["influence"]["rows"]
     for row in report.results["influence"]["rows"]:
         values = {"Intercept": 1}
-        for column, value in row["predictors"].items():
-            label = report.label(column)
+        for predictor, value in row["predictors"].items():
+            label = report.label(predictor)
             values |= {f"{label}: {value}": 1} if isinstance(value, str) else {label: value}
         total = 0
         for label, text in equation_of(report).items():
@@ -141,14 +134,128 @@ def test_the_assumptions_lead_follows_the_verdicts(name, report_of):
     report = report_of(name)
     lead, judged = report.section("Assumptions")[0], report.results["assumptions"]
     sentences = {
-        "problem": r"There is a problem with ([^.]+)\.",
+        "problem": r"The data depart from ([^.]+) by enough to matter",
+        "allowed_for": r"has allowed for a departure from ([^.]+)\.",
         "ok": r"Any departure from ([^.]+) is too small to matter",
-        "inconclusive": r"No departure from ([^.]+) is clear",
+        "inconclusive": r"no clear sign of a departure from ([^.]+)\.",
     }
     for verdict, sentence in sentences.items():
         found = re.search(sentence, lead)
         named = re.split(", | and | or ", found[1]) if found else []
-        assert named == [ASSUMPTIONS[key].lower() for key, item in judged.items() if item["verdict"] == verdict]
+        assert named == [ASSUMPTIONS[key].lower() for key, item in judged.items() if state_of(item) == verdict]
+
+
+@pytest.mark.parametrize("name", WITH_ASSUMPTIONS)
+def test_each_assumption_has_a_sentence_with_its_size(name, report_of):
+    report = report_of(name)
+    for key, item in report.results["assumptions"].items():
+        lines = [line for line in report.section("Assumptions") if line.startswith(f"{ASSUMPTIONS[key]}. ")]
+        assert len(lines) == (item["verdict"] != "not_assessed")
+        if lines and (size := re.search(rf"{NUMBER.pattern}%?", lines[0])):
+            bound = item["upper_bound"] - 1 if key == "independence" else item["upper_bound"]
+            assert rounds_to(item["size"] if item["verdict"] == "problem" else bound, size[0]), lines
+
+
+def test_errors_that_dependence_cannot_move_are_said_to_be_unaffected():
+    found = Assumption("ok", 1.2, size=1.0, upper_bound=1.01)
+    assert observation("independence", found, Names({})) == "The standard errors are not affected."
+
+
+def test_a_short_calibration_has_its_lack_of_fit_test(report_of):
+    report = report_of("calibration_line")
+    (test,) = report.results["assumptions"]["linearity"]["tests"]
+    assert_says(report.text, "F = {} on {} and {} df", test["statistic"], *test["df"])
+    assert "The others cannot be assessed" in report.section("Assumptions")[0]
+    assert "Middle:" not in report.text
+
+
+@pytest.mark.parametrize("name", WITH_ASSUMPTIONS)
+def test_a_bend_is_placed_only_in_a_plot_that_is_drawn(name, report_of):
+    report = report_of(name)
+    found = report.results["assumptions"]["linearity"]
+    drawn = found["along"] and f"[Plot: Residual against {report.heading(found['along'])}]" in report.text
+    assert ("The bend is clearest" in report.text) == bool(drawn and found["verdict"] == "problem")
+
+
+def test_box_cox_gives_its_peak_and_yields_to_the_advice(report_of):
+    report = report_of("one_predictor")
+    (line,), box = (line for line in report.text.splitlines() if line.startswith("Box-Cox.")), report.results["box_cox"]
+    assert_says(line, "peaks at a power of {} (95% CI {} to {})", box["power"], box["ci_low"], box["ci_high"])
+    assert report.results["advice"]
+    assert box["response"] not in line
+
+
+def test_box_cox_names_no_peak_at_the_edge_of_its_grid():
+    data = sample(300).assign(y=lambda rows: 100 - np.random.default_rng(5).exponential(3, 300) + rows.x / 10)
+    found = analyze(data, "y ~ x", report={"sections": "assumptions"})
+    assert found.results.box_cox.at_edge
+    assert "still rising at a power of 2," in (page := found.to_html())
+    assert "peaks at" not in page
+
+
+@pytest.mark.parametrize("name", IN_FULL)
+def test_the_interval_in_force_is_named_with_its_reason(name, report_of):
+    report = report_of(name)
+    found = report.results["intervals"]
+    reasons = {
+        "requested": "The config asks for them",
+        "few_rows": "too little data",
+        "holds": "no clear shortfall",
+        "no_better": "calibrated ones did worse",
+        "short": "held too few",
+        "sharper": "counting both width and misses",
+    }
+    for title in ("Prediction", "Extreme deciles"):
+        (line,) = (line for line in report.section(title) if "The prediction intervals are " in line)
+        assert ("are calibrated" in line) == (found["kind"] == "calibrated")
+        assert [reason for reason, words in reasons.items() if words in line] == [found["reason"]]
+        assert ("stop at zero" in line) == found["floor"]
+        if found["reason"] == "sharper":
+            assert_says(line, "scored {} better", 1 - found["score_ratio"])
+    (method,) = (line for line in report.section("Appendix") if line.startswith("Method."))
+    assert f"{found['kind']} prediction intervals" in method
+    assert ("from the count of stars" in report.text) == (found["kind"] == "calibrated" and name != "private")
+
+
+def test_limits_that_leave_out_the_fitted_value_are_explained(report_of):
+    assert "‡ The prediction interval leaves out the fitted value" in report_of("skewed_with_floor").text
+    assert "‡" not in report_of("example").text
+
+
+def test_exports_carry_the_classical_limits(report_of):
+    report = report_of("skewed_with_floor")
+    rows, name = report.results["deciles"]["test"]["low"]["rows"], "deciles_test_low"
+    assert min(column(rows, "pi_low_classical")) < 0 == min(column(rows, "pi_low"))
+    for table in (
+        pd.read_csv(report.folder / f"tables/{name}.csv"),
+        pd.read_excel(report.folder / "report.xlsx", name, engine="openpyxl"),
+    ):
+        for key in ("pi_low", "pi_high", "pi_low_classical", "pi_high_classical"):
+            assert list(table[key]) == pytest.approx(list(column(rows, key)))
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "heads", "reason"),
+    [
+        ("example", "classical", [], None),
+        ("skewed_with_floor", "robust (CR2)", ["Classical SE", "df"], "they differ from the classical ones"),
+        ("weights_and_clusters", "clustered", ["Classical SE"], "the rows are grouped by c"),
+        ("time_series", "equal-weighted cosine", ["Classical SE"], "the errors show signs of dependence along day"),
+    ],
+)
+def test_other_errors_are_named_and_have_the_classical_ones_beside_them(name, kind, heads, reason, report_of):
+    report = report_of(name)
+    (table,) = (table for table in report.tables if "Parameter estimates" in table.caption)
+    (note,) = (line for line in report.section("The model") if line.startswith(f"Standard errors are {kind}"))
+    assert [head for head in table.heads if head in ("Classical SE", "df")] == heads
+    assert f"chosen because {reason}" in note if reason else "chosen" not in note
+    assert f"Standard errors are {kind} here." in "".join(report.section("Appendix"))
+
+
+def test_errors_that_the_config_asks_for_are_not_said_to_be_chosen():
+    page = analyze(sample(), "y ~ x", standard_errors="cr2", report={"sections": "model"}).to_html()
+    assert "robust (CR2)" in page
+    assert "chosen because" not in page
 
 
 @pytest.mark.parametrize("name", WITH_ASSUMPTIONS)
@@ -185,7 +292,7 @@ def test_the_robustness_lead_and_caption(name, report_of):
     else:
         assert lead.startswith("No row is an outlier")
     for key, opening in [("survives_trimming", "Without them,"), ("survives_hc3", "With HC3 standard errors")]:
-        changed = [f"“{item['label']}”" for item in slopes if not item[key]]
+        changed = [re.sub(".*: .*", r"“\g<0>”", item["label"]) for item in slopes if not item[key]]
         said = re.findall(f"{opening} the conclusion on (.+?) changes", lead)
         assert said == ([listed(changed)] if changed else [])
     assert ("Every conclusion survives" in lead) == all(item["survives_hc3"] for item in slopes)

@@ -33,7 +33,7 @@ def test_tables_agree_with_the_results(name, report_of):
     report = report_of(name)
     tables = [table for table in report.tables if table.heads]
     assert tables
-    assert len(report.tables) - len(tables) <= 1  # page 1's verdicts, which test_statements.py checks
+    assert len(report.tables) - len(tables) <= 1  # page 1's answers, which test_page_1.py checks
     assert [text for table in tables for text in mistakes(table, expected_rows(report, table.caption))] == []
 
 

@@ -1,13 +1,18 @@
 import io
 import re
+from dataclasses import replace
 
 import pypdf
 import pytest
 
 from regreport import RegreportError, analyze
+from regreport.analysis.advice import Advice
+from regreport.analysis.finding import Finding
+from regreport.analysis.trust import Judgement, Trust
 from regreport.backends import pdf
 from regreport.backends.table import Material
 from regreport.report.document import compose
+from regreport.wording import say
 from tests.report.awkward import DEGENERATE, wide
 from tests.support import penguins, sample
 
@@ -18,8 +23,8 @@ def visible(page):
     return re.sub(r"(?s)<(style|script)>.*?</\1>|<[^>]+>", " ", page).replace("\xa0", " ")
 
 
-def laid_out(found):
-    document = compose(found.results, found._theme.settings)
+def laid_out(found, results=None):
+    document = compose(results or found.results, found._theme.settings)
     material = Material(document, found._theme)
     return pdf.lay_out(material.page, "plain", lambda: material.images).pages
 
@@ -51,6 +56,34 @@ def test_nothing_leaves_the_page(paper):
     assert [text for page in pages for text in overflows(page)] == []
     assert "data" in pages[1].anchors  # the summary takes one page
     assert {"ci_low", "ci_high", "pi_low", "pi_high"} <= set(found.tables["deciles_test_high"])
+
+
+@pytest.mark.parametrize("paper", ["a4", "letter"])
+@pytest.mark.parametrize(("letters", "formula"), [(14, 230), (24, 230), (40, 150), (24, 900)])
+def test_the_fullest_page_1_is_one_page(paper, letters, formula):
+    """Every effect is marked, every answer doubtful, and the findings are the longest."""
+    data, names = sample(), {name: f"{name} measured at the first visit to the clinic"[:letters] for name in "yxzwtg"}
+    variables = {name: {"label": label, "unit": "mmol/L"} for name, label in names.items()}
+    report = {"paper": paper, "sections": ["summary", "model"]}
+    found = analyze(data, "y ~ x + z + w + t + g", variables=variables, title="A title " * 5, split={}, report=report)
+    terms = list(names.values())[1:]
+    doubt = Judgement("doubtful", "other", say("trust_unusual_rows", rows=12, terms=terms))
+    reversal = say("finding_sign_reversal", term=terms[0], response=terms[1], correlation=0.5, clear=False, others=[])
+    advised = ("y ~ " + "ns(some_column, 3) + " * 50)[:formula]
+    findings = [Finding("better_formula", "caution", say("finding_better_formula", gain=0.2), f"formula: {advised}")]
+    findings += [
+        Finding(code, "caution", reversal) for code in ("aliased", "few_rows", "collinearity", "sign_reversal")
+    ]
+    results = replace(
+        found.results,
+        advice=Advice(advised, 0.8),
+        trust=Trust(doubt, doubt, doubt),
+        findings=findings,
+        sensitivity=[replace(item, survives_hc3=False) for item in found.results.sensitivity],
+    )
+    assert "model" in laid_out(found, results)[1].anchors
+    page = visible(Material(compose(results, found._theme.settings), found._theme).page)
+    assert page.count(f"formula: {advised}") == (1 if formula > 240 else 2)
 
 
 def test_the_check_sees_an_overflow(tmp_path):

@@ -94,7 +94,7 @@ def test_no_word_comes_from_python(settings, tmp_path, monkeypatch):
     settings = settings | {"report": {"sections": EVERY_SECTION} | settings.get("report", {})}
     for _ in range(2):  # the second run has a section on what changed
         text = published(tmp_path, files, data := data[1:], **settings)
-    text = re.sub(r"formula: .*|standard_errors: \w+|split: .*|\S*[0-9a-f]{8}\b|y ~ .*|Contents:", "", text)
+    text = re.sub(r"formula: .*|(standard_errors|intervals): \w+|split: .*|\S*[0-9a-f]{8}\b|y ~ .*|Contents:", "", text)
     assert set(re.findall("[A-Za-z]{2,}", text)) <= {"data", "csv", "fit", "November"}
     assert "жжж" in text
 

@@ -6,6 +6,7 @@ from math import isnan
 from regreport.analysis.collinearity import HIGH_VIF
 from regreport.analysis.evidence import harm, observation
 from regreport.analysis.observations import Record
+from regreport.analysis.verdict import Check
 from regreport.analysis.views import PANELS
 from regreport.disclosure import FEWEST_ROWS
 from regreport.model.design import INTERCEPT
@@ -19,21 +20,23 @@ _CURVATURES_PRINTED = 6
 
 
 def assumptions(r: Results) -> list[Json]:
-    """A remedy is given once."""
+    """A departure that the run has allowed for has the `state` `allowed_for`, and is no problem."""
     rows, given = [], set()
     for name, found in r.assumptions.items():
-        row = plain(found) | {"name": name, "problem": found.verdict == "problem"}
-        row |= {"title": say(f"title_{name}"), "verdict_word": say(f"verdict_{found.verdict}")}
-        if row["problem"]:
-            row |= {
-                "seen": observation(name, found, r.names),
-                "harm": harm(name, found, r.fit.n),
-                "remedy": "" if found.remedy in given else found.remedy,
-                "changes_formula": found.remedy.startswith("formula:"),
-            }
-            given.add(found.remedy)
-        rows.append(row)
+        state = "allowed_for" if found.verdict == "problem" and found.allowed_for else found.verdict
+        rows.append(
+            plain(found)
+            | {"name": name, "state": state, "problem": state == "problem"}
+            | {"title": say(f"title_{name}"), "verdict_word": say(f"verdict_{state}")}
+            | {"seen": observation(name, found, r.names), "remedy": "" if found.remedy in given else found.remedy}
+            | {"harm": harm(name, found, r.fit.n) if found.verdict == "problem" else ""}
+        )
+        given.add(found.remedy)
     return rows
+
+
+def lack_of_fit(r: Results) -> Check | None:
+    return next((test for test in r.assumptions.linearity.tests if test.name == say("test_lack_of_fit")), None)
 
 
 def largest_error_ratio(r: Results) -> float:
@@ -47,6 +50,12 @@ def box_cox_keeps_response(r: Results) -> bool:
 
 def draws_every_predictor(r: Results) -> bool:
     return len(r.views.against) < PANELS
+
+
+def draws_the_bend(r: Results) -> bool:
+    """Whether the residuals are plotted against the predictor along which a curve was missed."""
+    found, drawn = r.assumptions.linearity, [] if r.views.simple else r.views.against
+    return found.verdict == "problem" and any(found.along in node.names for node, _ in drawn)
 
 
 def named_tests(r: Results) -> Json:

@@ -56,6 +56,16 @@ def coefficients(r: Results) -> list[Json]:
     ]
 
 
+def errors(r: Results) -> Json:
+    """`df` is None where each coefficient has its own."""
+    distinct = {item.df for item in r.coefficients if isfinite(item.df)}
+    return {
+        "kind": r.fit.standard_errors,
+        "chosen": r.requested_errors == "auto",
+        "df": r.fit.df_inference if distinct <= {r.fit.df_inference} else None,
+    }
+
+
 def anova(r: Results) -> list[Json]:
     """The model, the error and the total."""
     fit = r.fit
@@ -90,7 +100,7 @@ def effects(r: Results) -> Json:
         "ranked": r.ranked,
         "rows": rows,
         "in_percent": any(item.percent for item in r.effects),
-        "told": [{"name": item.name, "sentence": phrases.effect_sentence(r, item)} for item in told],
+        "told": [phrases.told(r, item) for item in told],
     }
 
 

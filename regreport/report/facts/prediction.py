@@ -36,6 +36,20 @@ def performance(r: Results) -> Json:
     }
 
 
+def interval_coverage(r: Results) -> list[Json]:
+    """Each kind on the rows that it was tried on. Test rows have the calibrated kind only where it is in force."""
+    tried, test, tails, rows = r.intervals, r.validation, r.deciles.test, []
+    for kind, found in {"classical": tried.classical, "calibrated": tried.calibrated}.items():
+        if found:
+            rows.append(plain(found) | {"subset": "train", "kind": kind, "n": tried.n})
+    if test and tails:
+        keys = {"classical": "pi_coverage_classical"} | {tried.kind: "pi_coverage"}
+        for kind, key in keys.items():
+            shares = {"all": getattr(test, key), "low": getattr(tails.low, key), "high": getattr(tails.high, key)}
+            rows.append(shares | {"subset": "test", "kind": kind, "n": test.n})
+    return [row | {"interval": say("interval_name", kind=row["kind"], used=row["kind"] == tried.kind)} for row in rows]
+
+
 def calibration(r: Results) -> list[Json]:
     return [
         plain(item)
@@ -68,12 +82,14 @@ def _listed(r: Results, tail: Tail) -> Json:
     error = finest if r.fit.perfect else (r.training.original or r.training).rmse
     predictors = r.ranked[:_PREDICTORS_OFFERED] if len(r.ranked) > 4 else r.fitted.design.formula.predictors
     names = row_names(r, rows)
+    beside = [not r.fit.perfect and (row["fitted"] < row["pi_low"] or row["fitted"] > row["pi_high"]) for row in rows]
     return {
         "names": names,
         "starred": [
-            say("row_with_signs", name=name, outside=row["outside"], extrapolation=row["extrapolation"])
-            for name, row in zip(names, rows, strict=True)
+            say("row_with_signs", name=name, outside=row["outside"], extrapolation=row["extrapolation"], biased=biased)
+            for name, row, biased in zip(names, rows, beside, strict=True)
         ],
+        "leaves_out_fitted": any(beside),
         "suffix": suffix,
         "row_places": max(min(decimals_for(finest, 2), decimals_for(error, 4)), decimals_for(error, 3)),
         "predictors": [_predictor(r, name, rows) for name in predictors],

@@ -1,14 +1,16 @@
 """What goes on page 1, and what is left to the appendix."""
 
 from dataclasses import dataclass
+from itertools import accumulate
 
-from regreport.analysis.assumptions import CODES
-from regreport.analysis.evidence import harm, observation
 from regreport.report import phrases
-from regreport.results.stored import Json
+from regreport.report.steps import arguments_of, next_steps
+from regreport.results.stored import Json, plain
 from regreport.results.types import Results
 
-_LONG_NAME, _VERY_LONG_NAME, _LONG_TITLE, _LONG_REMEDY = 24, 40, 45, 160  # characters
+_LONG_NAME, _VERY_LONG_NAME, _LONG_TITLE = 24, 40, 45  # characters
+_EFFECTS_ROOM, _STEPS_ROOM = 520, 500  # characters
+_ROWS_FOR_A_SHARE = 20  # of fewer, the count is given
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,8 @@ class _Allowance:
 
     effects: int
     findings: int
+    formula: int
+    """The characters of a suggested formula."""
 
 
 def _allowance(r: Results) -> _Allowance:
@@ -25,10 +29,15 @@ def _allowance(r: Results) -> _Allowance:
     levels = [item.level for item in r.description.levels if item.name in leading]
     longest = max(map(len, [phrases.modelled(r), *map(r.names.label, leading), *levels]))
     if longest > _VERY_LONG_NAME:
-        return _Allowance(effects=2, findings=2)
+        return _Allowance(effects=2, findings=2, formula=160)
     if longest > _LONG_NAME or len(r.title) > _LONG_TITLE or not r.passed:
-        return _Allowance(effects=3, findings=3)
-    return _Allowance(effects=5, findings=4)
+        return _Allowance(effects=3, findings=3, formula=240)
+    return _Allowance(effects=5, findings=4, formula=240)
+
+
+def _fitting(lengths: list[int], room: int) -> int:
+    """How many of the first items there is room for. There is always one."""
+    return max(sum(total <= room for total in accumulate(lengths)), 1)
 
 
 def question(r: Results) -> Json:
@@ -38,8 +47,24 @@ def question(r: Results) -> Json:
     return {
         "predictors": labels,
         "named": named + 1 if len(labels) == named + 1 else named,  # a name is no longer than "1 more"
+        "tested": r.validation.n if r.validation else 0,
         "only_reason": reasons.pop() if len(reasons) == 1 else None,
     }
+
+
+def _coverage(r: Results) -> Json | None:
+    """Of rows that did not shape their interval: those that the answer on intervals counts, where it gives a count."""
+    found, said = r.calibration, arguments_of(r.trust.intervals.evidence)
+    if r.trust.intervals.reason == "coverage":
+        n, share = said["rows"], said["coverage"]
+        basis = found.basis if n == found.n else "leave_one_out"
+    elif r.validation and not found.n:
+        n, share, basis = r.validation.n, r.validation.pi_coverage, "test"
+    elif found.n:
+        n, share, basis = found.n, found.pi_coverage, found.basis
+    else:
+        return None
+    return {"n": n, "share": share, "basis": basis, "few": n < _ROWS_FOR_A_SHARE}
 
 
 def headline(r: Results) -> Json:
@@ -55,52 +80,50 @@ def headline(r: Results) -> Json:
         "explained": explained if explained > 0 else None,
         "about": about,
         "transformed": bool(r.fitted.scale),
-        "coverage": judged.pi_coverage,
+        "coverage": _coverage(r),
     }
 
 
 def effects(r: Results) -> Json:
-    """The two clearest effects of each leading predictor. A step that the config chose stands in for the usual one."""
+    """The two clearest effects of each leading predictor, with any that is in doubt last.
+
+    A step that the config chose stands in for the usual one.
+    """
     chosen = []
     for name in r.ranked[:8]:
         own = [effect for effect in r.effects if effect.name == name]
         own = [effect for effect in own if effect.kind == "per"] or own
         clearest = sorted(own, key=lambda effect: effect.p_value)[:2]
         chosen += [effect for effect in own if effect in clearest]
-    chosen = chosen[: _allowance(r).effects]
+    told = [phrases.told(r, effect) for effect in chosen[: _allowance(r).effects]]
+    lengths = [len(r.names.label(own["name"]) + own["sentence"] + own["caveat"]) for own in told]
+    shown = sorted(told[: _fitting(lengths, _EFFECTS_ROOM)], key=lambda own: bool(own["caveat"]))
     replaced = sum(effect.kind == "per" for effect in r.effects)
-    return {
-        "shown": [{"name": effect.name, "sentence": phrases.effect_sentence(r, effect)} for effect in chosen],
-        "more": len(chosen) + replaced < len(r.effects),
-    }
-
-
-def verdicts(r: Results) -> list[Json]:
-    return [
-        {"name": name, "verdict": found.verdict, "seen": observation(name, found, r.names)}
-        for name, found in r.assumptions.items()
-    ]
+    return {"shown": shown, "more": len(shown) + replaced < len(r.effects)}
 
 
 def advice(r: Results) -> Json:
-    """A remedy is given once, and a long one only in its own section."""
-    assumptions = {CODES[name]: (name, found) for name, found in r.assumptions.items()}
-    most, steps, given = _allowance(r).findings, [], set()
-    for finding in r.findings[:most]:
-        step: Json = {"severity": finding.severity, "assumption": None, "text": finding.message}
-        if finding.code in assumptions:  # its verdict already says what was seen
-            name, found = assumptions[finding.code]
-            step |= {"assumption": name, "text": harm(name, found, r.fit.n)}
-        long, repeated = len(finding.remedy) > _LONG_REMEDY, bool(finding.remedy) and finding.remedy in given
-        steps.append(step | {"long": long, "repeated": repeated, "remedy": "" if long or repeated else finding.remedy})
-        given.add(finding.remedy)
-    all_clear = r.passed and all(finding.severity == "note" for finding in r.findings)
-    lines = len(steps) + sum([all_clear, len(r.findings) > most])
+    """`further` has the findings that page 1 leaves to the appendix, and `crowded` whether a step is among them."""
+    allowance, every = _allowance(r), next_steps(r)
+    steps, given = [], set()
+    for step in every[: allowance.findings]:
+        long = step.code == "better_formula" and len(step.remedy) > allowance.formula
+        steps.append(plain(step) | {"long": long, "repeated": bool(step.remedy) and step.remedy in given})
+        given.add(step.remedy)
+    lengths = [len(step["text"]) + (0 if step["long"] else len(step["remedy"])) for step in steps]
+    steps = steps[: _fitting(lengths, _STEPS_ROOM)]
+    shown = {step["code"] for step in steps}
+    further = [finding for finding in r.findings if finding.code not in shown]
+    settled = all(answer.status != "doubtful" and answer.reason != "borderline" for answer in vars(r.trust).values())
+    marked = any(effect["caveat"] for effect in effects(r)["shown"])
+    all_clear = r.passed and settled and not marked and all(step.severity == "note" for step in every)
+    crowded = bool(further) and len(every) > len(steps)
     return {
         "all_clear": all_clear,
         "steps": steps,
-        "further": r.findings[most:],
-        "suggest_split": not r.rows.test and r.rows.train >= 100 and lines < 4,
+        "further": further,
+        "crowded": crowded,
+        "suggest_split": not r.rows.test and r.rows.train >= 100 and len(steps) + sum([all_clear, crowded]) < 4,
     }
 
 

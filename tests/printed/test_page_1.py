@@ -1,0 +1,107 @@
+"""Page 1 answers three questions, and never contradicts itself."""
+
+import re
+
+import pytest
+
+from regreport import analyze
+from regreport.console import Console
+from tests.printed.numbers import assert_says
+from tests.printed.reports import WITH_ONE_MODEL
+from tests.printed.tables import STATUSES, state_of
+from tests.support import sample
+
+QUESTIONS = ["Are the predictions as good as these data allow?", "Do the intervals hold?", "Do the effects hold?"]
+ALL_CLEAR = "Nothing was found that calls for a change"
+
+
+def steps_of(report):
+    return "\n".join(report.section("What to do next"))
+
+
+@pytest.mark.parametrize("name", WITH_ONE_MODEL)
+def test_each_question_has_its_status_and_sentence_once(name, report_of):
+    report = report_of(name)
+    answers = [report.results["trust"][key] for key in ("predictions", "intervals", "effects")]
+    assert report.tables[0].rows == [
+        [question, STATUSES[answer["status"]], answer["evidence"]]
+        for question, answer in zip(QUESTIONS, answers, strict=True)
+    ]
+    assert [answer for answer in answers if answer["evidence"] in steps_of(report)] == []
+
+
+@pytest.mark.parametrize("name", WITH_ONE_MODEL)
+def test_the_large_coverage_figure_is_of_unseen_rows(name, report_of):
+    report = report_of(name)
+    found, answer = report.results["calibration"], report.results["trust"]["intervals"]
+    (line,) = (line for line in report.text.splitlines() if "fall inside their" in line)
+    if answer["reason"] == "coverage":
+        assert f"hold {line.split()[0]} of " in answer["evidence"]
+    if found["n"] >= 20:
+        rows = "test rows" if found["basis"] == "test" else "rows, each predicted from others,"
+        assert_says(line, f"{{}} of {rows} fall inside their {report.level} prediction", found["pi_coverage"])
+    elif answer["status"] == "unchecked":
+        assert line.startswith(f"{round(found['pi_coverage'] * found['n'])} of {found['n']} unseen rows")
+
+
+def test_the_all_clear_is_given_only_when_nothing_is_in_doubt(report_of):
+    cleared = [report for report in map(report_of, WITH_ONE_MODEL) if ALL_CLEAR in steps_of(report)]
+    assert cleared
+    for report in cleared:
+        assert "doubtful" not in [answer["status"] for answer in report.results["trust"].values()]
+        assert "problem" not in map(state_of, report.results["assumptions"].values())
+        assert not re.search("Borderline|Fragile", "".join(report.section("What the model says")))
+
+
+def test_an_effect_that_flips_is_marked_and_does_not_lead(report_of):
+    report = report_of("example")
+    assert [item["label"] for item in report.results["sensitivity"] if not item["survives_hc3"]] == [
+        "Species: Chinstrap"
+    ]
+    *sound, last = (line for line in report.section("What the model says") if line.startswith("- "))
+    assert re.fullmatch(r"- Species: Chinstrap .* Borderline: with robust standard errors it is not clear\.", last)
+    assert not any("Borderline" in line for line in sound)
+    assert ALL_CLEAR not in report.text
+
+
+def test_what_is_allowed_for_needs_no_step(report_of):
+    report = report_of("skewed_with_floor")
+    assert state_of(report.results["assumptions"]["equal_variance"]) == "allowed_for"
+    (message,) = (item["message"] for item in report.results["findings"] if item["code"] == "unequal_variance")
+    assert message not in steps_of(report)
+    assert message in "".join(report.section("Appendix"))
+
+
+@pytest.mark.parametrize("name", WITH_ONE_MODEL)
+def test_the_one_formula_is_printed_whole_with_its_gain(name, report_of):
+    report = report_of(name)
+    advice = report.results["advice"]
+    assert set(re.findall("formula: (.*)", report.text)) == ({advice["formula"]} if advice else set())
+    if advice:
+        gain, model = 1 - advice["rmse_ratio"], "\n".join(report.section("The model"))
+        assert_says(steps_of(report), f"by about {{}}. Try formula: {advice['formula']}", gain)
+        assert (
+            not model
+            or f"“response” and “predictors”, or the present formula. Try formula: {advice['formula']}" in model
+        )
+
+
+@pytest.mark.parametrize(
+    ("new", "words"),
+    [(60, "It is untested: none of the 60 rows"), (10, "tested on 50 others. Another 10 rows were held out")],
+)
+def test_only_rows_that_were_scored_count_as_tested(new, words):
+    data = sample(200)
+    data.loc[200 - new :, "g"] = "new"
+    page = analyze(data, "y ~ x + g", order="t", split={"train": 0.7}, report={"sections": "summary"}).to_html()
+    assert words in page
+    assert ("tested on" in page) == (new < 60)
+
+
+def test_the_terminal_gives_the_answers_and_the_formula(capsys):
+    results = analyze(sample().assign(y=lambda rows: rows.y + (rows.x - 10) ** 2), "y ~ x + z").results
+    Console().results(results)
+    printed = capsys.readouterr().out
+    for question, answer in vars(results.trust).items():
+        assert f"{question}: {answer.status}. {answer.evidence}\n" in printed
+    assert re.findall("formula: (.*)", printed) == [results.advice.formula]
