@@ -111,7 +111,8 @@ def test_one_line_keeps_an_earlier_default(name, tmp_path, monkeypatch):
         model: Model
 
     monkeypatch.setattr(loading, "Config", Config)
-    assert "config: model.confidence (0.95, now 0.9)" in verify(folder)[0]
+    # Today's manifest records the defaults itself.
+    assert ("config: model.confidence (0.95, now 0.9)" in verify(folder)[0]) == (name != "today")
     line = {"model.confidence": 0.95}
     monkeypatch.setitem(migrations.FORMATS, 2, replace(migrations.FORMATS[2], settings=line))
     assert verify(folder)[0] == ""
