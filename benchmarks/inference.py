@@ -34,9 +34,12 @@ NULLS = {
     **{
         f"A series of {n}, lag-1 correlation {correlation}": partial(series, correlation=correlation, n=n)
         for n in (50, 100, 400)
-        for correlation in (0, 0.3, 0.7)
+        for correlation in (0.3, 0.7)
     },
-    "A trend in a series of 100, lag-1 correlation 0.7": partial(series, correlation=0.7, n=100, trend=True),
+    **{
+        f"A trend in a series of {n}, lag-1 correlation 0.7": partial(series, correlation=0.7, n=n, trend=True)
+        for n in (50, 100)
+    },
 }
 
 
@@ -66,7 +69,7 @@ def shares(pool, simulate, runs):
 
 
 if __name__ == "__main__":
-    runs = int(sys.argv[1]) if sys.argv[1:] else 2000
+    runs = int(sys.argv[1]) if sys.argv[1:] else 1000
     with ProcessPoolExecutor() as pool:
         print("| A true null is rejected at 5% | `auto` | `classical` |\n|---|---|---|")
         for name in NULLS:
@@ -76,6 +79,6 @@ if __name__ == "__main__":
         print("|---|---|---|---|---|---|---|---|")
         for n, split in ((120, False), (120, True), (1000, False)):
             print(
-                f"| {n:,} rows{', split' if split else ''} | {shares(pool, partial(clears, n, split), runs // 2)} |",
+                f"| {n:,} rows{', split' if split else ''} | {shares(pool, partial(clears, n, split), runs)} |",
                 flush=True,
             )

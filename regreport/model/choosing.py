@@ -35,4 +35,4 @@ def rows_depend(model: Model, cosine: Covariance, correlation: float) -> bool:
         return True
     found, usual = (_slopes_and_constant(model, own) for own in (cosine, Covariance.classical(fit)))
     ratio = np.fmax.reduce(found.std_error / usual.std_error)  # slow waves can hide from lag 1
-    return bool(ratio > 1.2 and chdtrc(cosine.df, cosine.df * ratio**2) * len(fit.columns) < 0.005)
+    return bool(ratio > 1.2 and chdtrc(cosine.df, (cosine.df - 1) * ratio**2) * len(fit.columns) < 0.005)

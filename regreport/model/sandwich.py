@@ -154,8 +154,10 @@ def _collect_waves(errors: Errors, block: Block) -> _Waves:
 def _cosines(kind: str, model: Model, sums: _Waves) -> Covariance:
     fit, lone = model.fit, np.vstack(sums.lone)
     scores, unseen = _scores_and_unseen(sums.stretches.totals, model)
-    meat = sums.stretches.meat(scores) * (fit.n / fit.df) + unseen + lone.T @ lone * fit.variance
-    return Covariance(kind, meat, sums.stretches.waves, hotelling=True)
+    waves = sums.stretches.waves
+    scale = fit.n / fit.df * waves / max(waves - 1, 1)  # a trend or a step in the model absorbs about one wave
+    meat = sums.stretches.meat(scores) * scale + unseen + lone.T @ lone * fit.variance
+    return Covariance(kind, meat, waves, hotelling=True)
 
 
 def _refuse_one_place(errors: Errors, sums: _Waves) -> None:

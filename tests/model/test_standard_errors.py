@@ -29,7 +29,7 @@ def test_ewc_is_equation_10_of_lazarus_and_others(n, rows_per_place, weights, to
     waves = int(0.4 * places ** (2 / 3))
     cosines = np.cos(np.pi * np.outer(np.arange(1, waves + 1), np.arange(places) + 0.5) / places)
     loadings, bread = np.sqrt(2 / places) * cosines @ scores, np.asarray(oracle.normalized_cov_params)
-    covariance = bread @ (places * loadings.T @ loadings / waves) @ bread * n / (n - 3)
+    covariance = bread @ (places * loadings.T @ loadings / (waves - 1)) @ bread * n / (n - 3)
     assert (found.fit.standard_errors, found.fit.df_inference) == ("ewc", waves)
     assert column(found.coefficients, "std_error") == approx(np.sqrt(np.diag(covariance)), rel=tolerance)
     gap = oracle.params.to_numpy()[1:] - [2, -1]
