@@ -61,6 +61,11 @@ class Features:
         values /= self.sd
         return values
 
+    def are_exceeded(self, matrix: Array) -> Array:
+        """For each row, whether it lies so far outside the usual ranges that no error was seen near it."""
+        values, margin = matrix[:, self.columns], _MARGIN * self.sd
+        return np.asarray(((values < self.least - margin) | (values > self.greatest + margin)).any(axis=1))
+
 
 @dataclass(frozen=True)
 class Intervals:
@@ -76,13 +81,14 @@ class Intervals:
         return "calibrated" if self.shape else "classical"
 
     def limits(self, outlook: Outlook, confidence: float) -> Limits:
+        reach = critical(confidence, outlook.df) * outlook.spread
+        low, high = -reach, reach
         if self.shape and self.features:
             low, high = self.shape.limits(
                 outlook.place, self.features.of(outlook.matrix), outlook.spread, outlook.inflation
             )
-        else:
-            high = critical(confidence, outlook.df) * outlook.spread
-            low = -high
+            far = self.features.are_exceeded(outlook.matrix)  # neither kind can be ruled out there
+            low[far], high[far] = np.minimum(low[far], -reach[far]), np.maximum(high[far], reach[far])
         if self.floor:
             zero = -outlook.fitted
             # A hair lower, so that rounding never puts an observed zero outside.
@@ -104,3 +110,5 @@ class Intervals:
 
 CLASSICAL = Intervals()
 _ROUNDING = 1e-9
+_MARGIN = 0.5
+"""In standard deviations of a column."""

@@ -144,3 +144,14 @@ def test_test_rows_teach_the_intervals_nothing():
     one, other = (analyze(d, "y ~ z + g", split=SIDES) for d in (data, edited))
     assert (one.intervals, one.intervals.kind) == (other.intervals, "calibrated")
     assert one.predict(data)[LIMITS].equals(other.predict(data)[LIMITS])
+
+
+def test_far_outside_the_data_the_interval_holds_the_classical_one_too():
+    data = sample(400).assign(y=lambda d: d.x**2 + 0.1 * d.w - 9)
+    edge, sd = data.x.max(), data.x.std()
+    inside, far = (
+        row for _, row in analyze(data, "y ~ x").predict(pd.DataFrame({"x": [edge - sd / 2, edge + sd]})).iterrows()
+    )
+    assert inside.pi_low > inside.pi_low_classical
+    assert far.pi_low == approx(far.pi_low_classical)
+    assert far.pi_high > far.pi_high_classical
