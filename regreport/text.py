@@ -6,8 +6,12 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from pathlib import Path
+
+from font_source_sans_pro import font_directory
 
 UNDEFINED = "—"
+TEXT_FACE = Path(font_directory, "SourceSansPro-Regular.ttf")
 
 
 def fold(name: str) -> str:

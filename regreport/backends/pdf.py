@@ -41,6 +41,13 @@ def _options(variant: str) -> dict[str, Any]:
     return {"pdf_variant": _VARIANTS[variant], "pdf_tags": variant == "tagged"}
 
 
+def _with_late_panels(page: str) -> str:
+    """Each panel becomes the background of a blank of its size, so that pages are laid out while it is being drawn."""
+    blank = r"data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg' width='\2' height='\3'/>"
+    late = rf'src="{blank}" style="background: url(\1) 0 0 / 100% 100% no-repeat"'
+    return re.sub(r'src="(panel:\d+)" width="(\d+)" height="(\d+)"', late, page)
+
+
 def lay_out(page: str, variant: str, images: Images) -> Any:
     """WeasyPrint's `Document`. Nothing is fetched but our fonts, the panels and `data:` URLs."""
     ready()
@@ -58,6 +65,8 @@ def lay_out(page: str, variant: str, images: Images) -> Any:
             return super().fetch(url, headers)
 
     printed = re.sub(r"(?s)@media screen \{.*?\n\}\n", "", page)  # it would parse these rules only to skip them
+    if variant != "tagged":  # where a background would count as decoration
+        printed = _with_late_panels(printed)
     return HTML(string=printed, url_fetcher=Fetcher(allowed_protocols={"data"})).render(**_options(variant))
 
 

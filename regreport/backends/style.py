@@ -12,7 +12,8 @@ from matplotlib import font_manager
 from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
 
-from regreport.results.fonts import TEXT_FACE, covering
+from regreport.results.fonts import covering
+from regreport.text import TEXT_FACE
 
 DPI = 240
 TICK_SIZE, LABEL_SIZE, TITLE_SIZE = 7.0, 7.8, 8.3

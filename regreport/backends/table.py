@@ -62,7 +62,7 @@ def html_of(material: Material) -> bytes:
 
 
 def start_pdf(material: Material) -> Callable[[], bytes]:
-    """Gives a function that waits for the PDF. The helper reads the page and its styles while the figures are drawn."""
+    """Gives a function that waits for the PDF. The helper lays out the pages while the figures are drawn."""
     make = partial(pdf.pdf_of, material.page, material.theme.settings.pdf, material.document.run.time)
     if material.helper:
         return material.helper.submit_ahead(make, lambda: material.images).result

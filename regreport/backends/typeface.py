@@ -5,7 +5,7 @@ from functools import cache, partial
 
 from PIL import ImageFont
 
-from regreport.results.fonts import TEXT_FACE
+from regreport.text import TEXT_FACE
 
 FILES = {400: TEXT_FACE, 600: TEXT_FACE.with_name("SourceSansPro-Semibold.ttf")}
 BOX = "☐"

@@ -7,15 +7,13 @@ from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any
 
-from font_source_sans_pro import font_directory
-
 from regreport.analysis.finding import Finding
 from regreport.config.schema import Config
 from regreport.results.stored import saved_fields
 from regreport.results.types import Results
+from regreport.text import TEXT_FACE
 from regreport.wording import say
 
-TEXT_FACE = Path(font_directory, "SourceSansPro-Regular.ttf")
 COMMON = re.compile("[ -~\xa0-\xffΑ-ΡΣ-Ωα-ωА-я–—‘’“”…€−≤≥]")
 """The text face has all these, which spares most runs a search of the fonts."""
 _EAST_ASIAN = ("Hani", "Hira", "Kana", "Hang", "Bopo")

@@ -45,3 +45,18 @@ def test_a_failure_to_draw_does_not_leave_the_helper_waiting():
             helper.submit_ahead(partial(pdf_of, "", "plain", TIME), lambda: 1 / 0)
         with pytest.raises(RegreportError, match="It was stopped"):
             helper.submit(abs, -1).result(timeout=30)
+
+
+def test_pages_are_laid_out_before_a_sized_panel_is_waited_for():
+    """The fetch of a later picture shows that layout has passed the panel."""
+    late, plain = '<img src="panel:1" width="40" height="30">', '<img src="panel:2">'
+    fetched = []
+
+    class Watched(list):
+        def __getitem__(self, index):
+            fetched.append(index)
+            return red()[0]
+
+    content = pdf_of(late + plain, "plain", TIME, Watched)
+    assert fetched == [1, 0]
+    assert len(pypdf.PdfReader(io.BytesIO(content)).pages[0].images) == 2

@@ -6,6 +6,7 @@ from matplotlib import font_manager
 
 from regreport import analyze
 from regreport.results import fonts
+from regreport.text import TEXT_FACE
 from tests.support import codes, load, run, sample
 
 
@@ -55,4 +56,4 @@ def test_no_finding_where_nothing_is_missing_or_nothing_is_drawn(no_system_fonts
 
 def test_the_text_face_has_the_common_characters(no_system_fonts):
     common = fonts.COMMON.findall("".join(map(chr, range(0x2300))))
-    assert fonts.covering(common, [fonts.TEXT_FACE])[1] == set()
+    assert fonts.covering(common, [TEXT_FACE])[1] == set()
