@@ -18,9 +18,9 @@ from regreport.text import TEXT_FACE
 DPI = 240
 TICK_SIZE, LABEL_SIZE, TITLE_SIZE = 7.0, 7.8, 8.3
 TEXT, GUIDE = "#2a2f36", "#6b7280"
-_ABOUT_THE_SESSION = ("backend", "interactive", "toolbar", "keymap.", "webagg.", "savefig.directory")
+_NOT_ABOUT_LOOKS = ("backend", "interactive", "toolbar", "keymap.", "webagg.", "savefig.directory")
 _DEFAULTS = {key: matplotlib.rcParamsDefault[key] for key in matplotlib.rcParamsDefault if key != "backend"}
-_STYLE: dict[str, Any] = {key: value for key, value in _DEFAULTS.items() if not key.startswith(_ABOUT_THE_SESSION)}
+_STYLE: dict[str, Any] = {key: value for key, value in _DEFAULTS.items() if not key.startswith(_NOT_ABOUT_LOOKS)}
 _STYLE |= {
     "text.parse_math": False,  # a column called "$ per $100" is not a formula
     "text.color": TEXT,
