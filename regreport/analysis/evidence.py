@@ -2,7 +2,7 @@
 
 from math import isfinite
 
-from regreport.analysis.verdict import FIT, Assumption
+from regreport.analysis.verdict import DETECTION, FIT, Assumption
 from regreport.model.names import Names
 from regreport.wording import Message, say
 
@@ -31,6 +31,8 @@ def observation(name: str, found: Assumption, names: Names) -> Message:
     if found.verdict == "inconclusive":
         if found.p_value < 0.05 and found.size > found.tolerance:
             return say("seen_weak_signs")
+        if found.p_value < DETECTION:
+            return say("seen_small_departure")
         if not isfinite(found.upper_bound) or found.upper_bound > _USELESS_BOUND:
             return say("seen_too_few_rows")
     return say(f"seen_{found.verdict}_{name}", bound=found.upper_bound, digits=3 if found.upper_bound > 1 else 2)

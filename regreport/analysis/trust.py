@@ -62,14 +62,17 @@ def _predictions(context: Context) -> Judgement:
 
 def _intervals(context: Context) -> Judgement:
     found, level, kind = context[calibration], context.model.confidence, context.model.intervals.kind
+    tried = context.fitted.interval_choice
     if context[oddities].binary_response:
         return _judged("doubtful", "binary_response")
     if short := shortfall(found, level):
         return _judged("doubtful", "short_coverage", confidence=level, **vars(short))
+    if tried.reason == "no_better" and (held := tried.classical):
+        tail = min(held.low, held.high)
+        return _judged("doubtful", "short_out_of_fold", confidence=level, rows=tried.n, coverage=held.all, tail=tail)
     if found.n >= _ROWS_TO_COUNT:
         return _judged("holds", "coverage", confidence=level, kind=kind, rows=found.n, coverage=found.pi_coverage)
-    tried = context.fitted.interval_choice  # too few test rows, so the training rows have to say
-    if tried.classical and tried.calibrated and tried.reason != "no_better":
+    if tried.classical and tried.calibrated:  # too few test rows, so the training rows have to say
         coverage = (tried.calibrated if kind == "calibrated" else tried.classical).all
         return _judged("holds", "coverage", confidence=level, kind=kind, rows=tried.n, coverage=coverage)
     return _judged("unchecked", "too_few_to_count")

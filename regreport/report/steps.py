@@ -13,6 +13,7 @@ _SAID_BY_ANSWER = {
     "worse_on_test_rows": "overfitting",
     "binary_response": "binary_response",
     "short_coverage": "undercoverage",
+    "short_out_of_fold": None,
     "dependence": "dependence",
     "strong_correlation": None,
     "repeated_ids": "repeated_ids",

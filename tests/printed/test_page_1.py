@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pytest
 
 from regreport import analyze
@@ -9,7 +10,7 @@ from regreport.console import Console
 from tests.printed.numbers import assert_says
 from tests.printed.reports import WITH_ONE_MODEL
 from tests.printed.tables import STATUSES, state_of
-from tests.support import sample
+from tests.support import codes, sample
 
 QUESTIONS = ["Are the predictions as good as these data allow?", "Do the intervals hold?", "Do the effects hold?"]
 ALL_CLEAR = "Nothing was found that calls for a change"
@@ -105,3 +106,31 @@ def test_the_terminal_gives_the_answers_and_the_formula(capsys):
     for question, answer in vars(results.trust).items():
         assert f"{question}: {answer.status}. {answer.evidence}\n" in printed
     assert re.findall("formula: (.*)", printed) == [results.advice.formula]
+
+
+def test_intervals_that_fell_short_out_of_fold_are_in_doubt():
+    def drifting(seed):
+        rows, rng = sample(150, seed), np.random.default_rng(seed)
+        rows["y"] += rng.normal(size=150).cumsum()
+        return analyze(rows, "y ~ x", order="t", report={"sections": "summary"})
+
+    tried = (drifting(seed) for seed in range(30))
+    found = next(
+        own for own in tried if own.results.intervals.reason == "no_better" and "undercoverage" not in codes(own)
+    )
+    answer, held = found.results.trust.intervals, found.results.intervals.classical
+    assert (answer.status, answer.reason) == ("doubtful", "short_out_of_fold")
+    assert_says(answer.evidence, "hold {} of the training rows, and {} of", held.all, min(held.low, held.high))
+    page = found.to_html()
+    assert page.count(re.search(r"hold (\S+) of", answer.evidence)[1]) >= 2
+    assert "Allow a wider margin" in page
+
+
+def test_no_split_is_suggested_where_no_test_row_could_be_scored():
+    rows = sample(200).assign(site=lambda rows: "s" + (rows.t // 5).astype(str))
+    page = analyze(
+        rows, "y ~ x + z + g + site", cluster="site", report={"sections": ["summary", "validation"]}
+    ).to_html()
+    assert "split: " not in page
+    assert "too few rows to cross-validate" not in page
+    assert "levels that occur in more than one fold" in page

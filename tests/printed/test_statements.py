@@ -264,11 +264,11 @@ def test_the_residual_plots_caption_follows_the_verdicts(name, report_of):
     caption = caption_with(report, "Middle:")
     for key, sound, unsound in [
         ("linearity", "show no curve", "is a missed curve"),
-        ("equal_variance", "is fairly steady", "is not steady"),
+        ("equal_variance", "is fairly steady|may vary", "is not steady"),
         ("normality", "no clear, large departure", "a tail leaves"),
     ]:
         problem = report.results["assumptions"][key]["verdict"] == "problem"
-        assert (unsound in caption, sound in caption) == (problem, not problem), caption
+        assert (unsound in caption, bool(re.search(sound, caption))) == (problem, not problem), caption
 
 
 @pytest.mark.parametrize("name", IN_FULL)
@@ -360,3 +360,31 @@ def test_the_pdf_holds_the_numbers_of_the_html(name, report_of):
     run = f" {' '.join(in_pdf)} "
     rows = [" ".join(NUMBER.findall(" ".join(row))) for table in report.tables if table.heads for row in table.rows]
     assert [row for row in rows if row and f" {row} " not in run] == []
+
+
+def small_noisy_group():
+    scatter = [-1.5, -1, -0.7, -0.4, -0.2, 0, 0.1, 0.2, 0.4, 0.7, 1, 1.4]
+    values = [level + error for level in (2.1, 3.3, 4.7) for error in scatter] + [11.3, 13.1, 14.2, 15.9, 17.6]
+    return pd.DataFrame({"g": [*"a" * 12, *"b" * 12, *"c" * 12, *"d" * 5], "y": values})
+
+
+def test_a_tail_that_is_one_whole_level_has_no_bias():
+    page = analyze(small_noisy_group(), "y ~ g", report={"sections": "deciles"}).to_html()
+    assert re.search(r"Their biases are \S+ and 0(\.0+)?\.", page)
+
+
+def test_the_bias_of_a_transformed_response_names_its_scale(report_of):
+    assert re.search(r"Their biases are .*, in log\(", report_of("log_with_problems").section("Extreme deciles")[0])
+
+
+def test_a_spread_that_may_vary_is_not_called_steady(report_of):
+    report = report_of("weights_and_clusters")
+    spread = report.results["assumptions"]["equal_variance"]
+    assert spread["verdict"] == "inconclusive"
+    assert spread["size"] > spread["tolerance"]
+    assert "their size may vary" in caption_with(report, "Middle:")
+
+
+def test_a_small_departure_that_is_detected_is_not_denied():
+    found = Assumption("inconclusive", 0.2, size=0.15, upper_bound=0.23, p_value=0.003)
+    assert observation("linearity", found, None).startswith("A departure is detected")

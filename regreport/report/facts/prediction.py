@@ -16,6 +16,7 @@ from regreport.text import day, decimals_for
 from regreport.wording import say
 
 _PREDICTORS_OFFERED = 12
+_ROUNDING = 1e-9  # of Root MSE: the bias of a tail that is one whole level
 
 
 def performance(r: Results) -> Json:
@@ -107,6 +108,8 @@ def deciles(r: Results) -> Json:
     low = (r.deciles.test or r.deciles.train).low
     return {
         "tails": tails,
+        "biases": [0.0 if abs(row["bias"]) < _ROUNDING * r.fit.root_mse else row["bias"] for row in tails[-2:]],
+        "transformed": bool(r.fitted.scale),
         "gives_bias": not r.fit.perfect and low.n > 2 and isfinite(low.bias),
         "withheld_below": FEWEST_ROWS if not r.row_level and any(row["n"] < FEWEST_ROWS for row in tails) else None,
         "geometric": bool(r.fitted.scale and r.fitted.scale.is_log),

@@ -55,7 +55,9 @@ def question(r: Results) -> Json:
 def _coverage(r: Results) -> Json | None:
     """Of rows that did not shape their interval: those that the answer on intervals counts, where it gives a count."""
     found, said = r.calibration, arguments_of(r.trust.intervals.evidence)
-    if r.trust.intervals.reason == "coverage":
+    if r.trust.intervals.reason == "short_out_of_fold" and not r.validation:
+        n, share, basis = said["rows"], said["coverage"], "leave_one_out"
+    elif r.trust.intervals.reason == "coverage":
         n, share = said["rows"], said["coverage"]
         basis = found.basis if n == found.n else "leave_one_out"
     elif r.validation and not found.n:
@@ -118,12 +120,14 @@ def advice(r: Results) -> Json:
     marked = any(effect["caveat"] for effect in effects(r)["shown"])
     all_clear = r.passed and settled and not marked and all(step.severity == "note" for step in every)
     crowded = bool(further) and len(every) > len(steps)
+    # Where no fold could be scored, as when the cluster is a predictor, no test row could be either.
+    could_split = not r.rows.test and r.rows.train >= 100 and r.cross_validation is not None
     return {
         "all_clear": all_clear,
         "steps": steps,
         "further": further,
         "crowded": crowded,
-        "suggest_split": not r.rows.test and r.rows.train >= 100 and len(steps) + sum([all_clear, crowded]) < 4,
+        "suggest_split": could_split and len(steps) + sum([all_clear, crowded]) < 4,
     }
 
 
