@@ -22,8 +22,6 @@ from regreport.model.inference import critical
 from regreport.wording import say
 
 _SMALLEST_BIN = 5
-_SMALLEST_TO_DOUBT = 10
-"""A smaller bin may be one cluster, or one week."""
 
 
 @dataclass(frozen=True)
@@ -161,9 +159,7 @@ def shortfall(found: Calibration, level: float) -> Shortfall | None:
     short = [
         Shortfall(ends.get(index, "between"), own.pi_coverage, own.fitted)
         for index, own in enumerate(bins)
-        if own.n >= _SMALLEST_TO_DOUBT
-        and own.pi_coverage < level - 0.05
-        and own.p_value < (0.005 if index in ends else 0.01 / len(bins))
+        if own.pi_coverage < level - 0.05 and own.p_value < (0.005 if index in ends else 0.01 / len(bins))
     ]
     return min(short, key=lambda own: own.coverage, default=None)
 
