@@ -15,6 +15,7 @@ import numpy as np
 import psutil
 import pytest
 
+import regreport
 from regreport import RegreportError
 from regreport.config.loading import load_config
 from regreport.console import Console
@@ -148,7 +149,8 @@ def test_a_reader_that_has_gone_does_not_change_the_exit_status(tmp_path):
 def test_no_file_is_opened_in_the_default_encoding(tmp_path):
     config = write_config(tmp_path, title="Größe ≥ 5", output=EVERYTHING)
     done = cli("run", config, PYTHONWARNDEFAULTENCODING="1")
-    ours = [line for line in done.stderr.splitlines() if "EncodingWarning" in line and "site-packages" not in line]
+    package = str(Path(regreport.__file__).parent)
+    ours = [line for line in done.stderr.splitlines() if "EncodingWarning" in line and line.startswith(package)]
     assert (done.returncode, ours) == (0, [])
 
 

@@ -105,10 +105,11 @@ def deciles(r: Results) -> Json:
             row = plain(tail) | {"subset": subset, "end": end, "tail": say("tail", subset=subset, end=end)}
             row["places"] = decimals_for(r.fit.root_mse or r.fit.response_mean, 3)
             tails.append(row | _listed(r, tail) if tail.rows else row)
-    low = (r.deciles.test or r.deciles.train).low
+    judged = r.deciles.test or r.deciles.train
+    low, high = judged.low, judged.high
     return {
         "tails": tails,
-        "biases": [0.0 if abs(row["bias"]) < _ROUNDING * r.fit.root_mse else row["bias"] for row in tails[-2:]],
+        "biases": [0.0 if abs(tail.bias) < _ROUNDING * r.fit.root_mse else tail.bias for tail in (low, high)],
         "transformed": bool(r.fitted.scale),
         "gives_bias": not r.fit.perfect and low.n > 2 and isfinite(low.bias),
         "withheld_below": FEWEST_ROWS if not r.row_level and any(row["n"] < FEWEST_ROWS for row in tails) else None,
