@@ -40,5 +40,7 @@ def test_tables_sort_by_number(report):
     page.goto(report[1])
     table = page.locator("#model table").first
     table.get_by_role("button", name="t", exact=True).click()
-    values = [float(text.replace("−", "-")) for text in table.locator("tbody td:nth-child(4)").all_inner_texts()]
+    place = table.locator(".heads th").all_text_contents().index("t") + 1
+    cells = table.locator(f"tbody td:nth-child({place})").all_inner_texts()
+    values = [float(text.replace("−", "-")) for text in cells]
     assert values == sorted(values) != []
