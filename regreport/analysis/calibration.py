@@ -13,12 +13,11 @@ from regreport.analysis.finding import Finding
 from regreport.analysis.questions import Answers, Context, question
 from regreport.analysis.scoring import Scored
 from regreport.analysis.setting import interval_choice, specification
-from regreport.analysis.validation import chance_of_at_most
 from regreport.data.arrow import Array
 from regreport.data.rows import Sums
 from regreport.disclosure import Aggregate, Public
 from regreport.model.block import LEVERAGE_ONE
-from regreport.model.inference import critical
+from regreport.model.inference import chance_of_at_most, critical
 from regreport.wording import say
 
 _SMALLEST_BIN = 5

@@ -5,7 +5,6 @@ from functools import partial
 from typing import Literal
 
 import numpy as np
-from scipy.special import bdtr
 
 from regreport.analysis.gains import gain_of, out_of_fold, units_of
 from regreport.data.arrow import Array, mix
@@ -17,6 +16,7 @@ from regreport.functions.quantiles import blurred
 from regreport.model.block import Block
 from regreport.model.design import Design
 from regreport.model.errorshape import ErrorShape, Misses, tied
+from regreport.model.inference import chance_of_at_most
 from regreport.model.intervals import CLASSICAL, Features, Intervals, Limits, Outlook
 from regreport.model.learning import Study, subsample
 from regreport.model.prediction import Model
@@ -163,7 +163,10 @@ def _is_short(coverage: Coverage, n: int, confidence: float) -> bool:
     """Clearly, and by enough to matter."""
     parts = ((coverage.all, n), (coverage.low, -(-n // 10)), (coverage.high, -(-n // 10)))
     tolerated = confidence - (1 - confidence) / 4
-    return any(share < tolerated and bdtr(round(share * rows), rows, confidence) < _SHORT_P for share, rows in parts)
+    return any(
+        share < tolerated and chance_of_at_most(round(share * rows), rows, confidence) < _SHORT_P
+        for share, rows in parts
+    )
 
 
 def choose_intervals(model: Model, study: Study, wanted: str) -> Chosen:
@@ -175,8 +178,8 @@ def choose_intervals(model: Model, study: Study, wanted: str) -> Chosen:
         return Chosen(plain, IntervalChoice("classical", "few_rows", floor))
     cross_fit = trial.cross_fit()
     usual, shaped = plain.limits(trial.outlook, confidence), cross_fit.limits(trial.block, trial.outlook)
-    scores = (limits.score(trial.error, confidence) * trial.block.root_weight for limits in (usual, shaped))
-    gain = gain_of(next(scores), next(scores), units_of(trial.block.batch, study.splitter))
+    before, after = (limits.score(trial.error, confidence) * trial.block.root_weight for limits in (usual, shaped))
+    gain = gain_of(before, after, units_of(trial.block.batch, study.splitter))
     n, classical = len(trial.error), trial.coverage(usual)
     short = _is_short(classical, n, confidence)
     reason: Reason

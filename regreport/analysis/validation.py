@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betainc, fdtrc
+from scipy.special import fdtrc
 
 from regreport.analysis.anova import FitSummary, fit_summary
 from regreport.analysis.crossvalidation import CrossValidation
@@ -14,8 +14,8 @@ from regreport.analysis.questions import Answers, Context, question
 from regreport.analysis.scoring import Scores
 from regreport.analysis.setting import row_counts, split_used
 from regreport.analysis.sizes import ErrorSizes, ErrorSums
-from regreport.data.arrow import Array
 from regreport.disclosure import Aggregate, Public
+from regreport.model.inference import chance_of_at_most
 from regreport.wording import say
 
 
@@ -31,11 +31,6 @@ class Performance(ErrorSizes):
     unscored: Public[int]
     original: ErrorSizes | None
     """In the response's own units, where it is transformed."""
-
-
-def chance_of_at_most(covered: Array | int, n: int, share: float) -> Array:
-    """That so few of n rows are covered, by the binomial distribution."""
-    return np.where(covered >= n, 1, betainc(np.maximum(n - covered, 1), covered + 1, 1 - share))
 
 
 def _performance(context: Context, scores: Scores, rows: int) -> Performance:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import fdtrc, stdtr, stdtrit
+from scipy.special import betainc, fdtrc, stdtr, stdtrit
 
 from regreport.data.arrow import Array
 from regreport.disclosure import Public, RowLevel
@@ -14,6 +14,11 @@ from regreport.model.triangle import upper_of
 
 Combinations = Array | list[int]
 """Rows of multipliers of the coefficients; or the columns whose coefficients are meant one by one."""
+
+
+def chance_of_at_most(covered: Array | int, n: int, share: float) -> Array:
+    """That so few of n rows are covered, by the binomial distribution."""
+    return np.where(covered >= n, 1, betainc(np.maximum(n - covered, 1), covered + 1, 1 - share))
 
 
 def critical(confidence: float, df: float) -> float:
