@@ -70,7 +70,7 @@ class Context:
         return Spec(
             self.usage.formula,
             confidence=settings.confidence,
-            errors=Errors(settings.errors, cluster=self.usage.cluster, order=order, stretches=ends),
+            errors=Errors(self.config.errors, cluster=self.usage.cluster, order=order, stretches=ends),
             intervals=settings.intervals,
             drops_aliased=settings.aliased == "drop",
             selection=settings.selection,

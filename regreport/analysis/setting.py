@@ -170,3 +170,8 @@ def row_level(context: Context) -> bool:
 @question()
 def requested_errors(context: Context) -> str:
     return context.config.model.standard_errors
+
+
+@question()
+def predicts(context: Context) -> bool:
+    return context.config.predicts

@@ -3,17 +3,15 @@
 import codecs
 import re
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     PrivateAttr,
     ValidationInfo,
@@ -26,7 +24,7 @@ from regreport import limits
 from regreport.config.expressions import parse_filter, quote
 from regreport.config.formula import parse_formula
 from regreport.config.gates import parse_gate
-from regreport.text import fold
+from regreport.config.settings import Settings, with_defaults
 
 
 def _as_list(value: Any) -> Any:
@@ -91,53 +89,20 @@ Codes = Annotated[list[str], Listed]
 FormulaText = Annotated[str, _parsed_by(parse_formula)]
 ErrorKind = Literal["auto", "classical", "hc0", "hc1", "hc2", "hc3", "cr2", "cluster", "hac", "ewc"]
 SectionName = Literal[
-    "summary", "notes", "changes", "data", "model", "effects", "comparison", "assumptions", "influence",
-    "validation", "deciles", "collinearity", "added_variables", "appendix",
+    "summary", "notes", "changes", "focus", "stability", "data", "baseline", "model", "effects", "comparison",
+    "assumptions", "influence", "validation", "deciles", "collinearity", "added_variables", "methods", "appendix",
 ]  # fmt: skip
 OPTIONAL_SECTIONS = ("collinearity", "added_variables")
+_PREDICTION_SECTIONS = ("validation", "deciles")
+_FOCUS_SECTIONS = (
+    "summary", "notes", "changes", "baseline", "focus", "comparison", "stability", "methods", "data", "model",
+    "assumptions", "influence", *_PREDICTION_SECTIONS, "appendix",
+)  # fmt: skip
 
 
-class Settings(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid",
-        frozen=True,
-        coerce_numbers_to_str=True,
-        allow_inf_nan=False,
-        use_attribute_docstrings=True,
-    )
-
-    @model_validator(mode="before")
-    @classmethod
-    def _keys_in_any_case(cls, given: Any) -> Any:
-        if not isinstance(given, dict):
-            return given
-        known = {fold(name): name for name in cls.model_fields}
-        spelled = {known.get(fold(str(key)), key): value for key, value in given.items()}
-        if len(spelled) < len(given):
-            raise ValueError("A key is given twice, in different letter case.")
-        return {key: value for key, value in spelled.items() if value is not None or key not in cls.model_fields}
-
-
-S = TypeVar("S", bound=Settings)
-
-
-def left_out(settings: Settings, prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """The dotted key and the value of each setting that was not given."""
-    for name, value in settings:
-        if isinstance(value, Settings):
-            yield from left_out(value, f"{prefix}{name}.")
-        elif name not in settings.model_fields_set:
-            yield prefix + name, value
-
-
-def _with_defaults(settings: S, values: Mapping[str, Any], prefix: str = "") -> S:
-    update = {}
-    for name, value in settings:
-        if isinstance(value, Settings):
-            update[name] = _with_defaults(value, values, f"{prefix}{name}.")
-        elif name not in settings.model_fields_set and prefix + name in values:
-            update[name] = values[prefix + name]
-    return settings.model_copy(update=update)
+def _or_just(key: str) -> BeforeValidator:
+    """Lets one text stand for a group of settings."""
+    return BeforeValidator(lambda given: {key: given} if isinstance(given, str) else given)
 
 
 class Sql(Settings):
@@ -261,10 +226,7 @@ class ModelSettings(Settings):
     """A column of dates or numbers that puts the rows in sequence."""
     aliased: Annotated[Literal["error", "drop"], AnyCase] = "error"
     """What to do with a column that earlier columns determine exactly."""
-    selection: Annotated[
-        Selection | None,
-        BeforeValidator(lambda given: {"method": given} if isinstance(given, str) else given),
-    ] = None
+    selection: Annotated[Selection | None, _or_just("method")] = None
     """Choose terms from the formula automatically. A method's name alone will do."""
     folds: Annotated[int, Field(ge=2, le=limits.FOLDS)] = 5
     """Folds for cross-validation."""
@@ -275,10 +237,6 @@ class ModelSettings(Settings):
             return self.formula
         names = [name if name == "." else quote(name) for name in self.predictors or []]
         return f"{quote(self.response or '')} ~ {' + '.join(names) or '1'}"
-
-    @property
-    def errors(self) -> ErrorKind:
-        return "cluster" if self.standard_errors == "auto" and self.cluster else self.standard_errors
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -294,6 +252,40 @@ class ModelSettings(Settings):
         if not (parse_formula(self.formula_text).intercept and self.intercept) and self.selection:
             raise ValueError("Selection needs a model with an intercept.")
         return self
+
+
+class Focus(Settings):
+    variable: Name
+    """The predictor whose effect the report is about."""
+    randomised: bool = False
+    """Whether it was assigned at random. Errors are then always robust, and no change of model is advised."""
+    contrasts: Annotated[Literal["reference", "pairwise"], AnyCase] = "reference"
+    """Each level against the reference, or every pair."""
+    adjust: Annotated[Literal["dunnett", "tukey", "holm", "none"], AnyCase] | None = None
+    """How p-values and limits allow for several contrasts. By default `dunnett`, or `tukey` for every pair."""
+    average: Annotated[Literal["rows", "equal"], AnyCase] = "rows"
+    """Adjusted means average over the rows, or weight levels equally as emmeans and LSMEANS do."""
+    within: Annotated[Names, Field(max_length=limits.SUBGROUP_COLUMNS)] | None = None
+    """Columns whose subgroups each get the effect. By default those that the formula crosses with the focus."""
+    at: Annotated[list[float], Listed, Field(max_length=limits.FOCUS_LEVELS)] = []
+    """Values of a numeric focus to compare. The first is the reference."""
+    baseline: Annotated[Names, Field(max_length=limits.BASELINE_COLUMNS)] = []
+    """Columns for the baseline table, beside the model's."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if len(set(self.at)) < len(self.at) or len(self.at) == 1:
+            raise ValueError("`at` needs two or more values to compare, each given once.")
+        return self
+
+
+class Compared(Settings):
+    formula: FormulaText
+    """It has the main model's response, or a transform of it."""
+    cluster: Name | None = None
+    """By default the main model's."""
+    standard_errors: Annotated[ErrorKind, AnyCase] | None = None
+    """By default the main model's."""
 
 
 class Split(Settings):
@@ -343,11 +335,26 @@ class Report(Settings):
     sections: Annotated[
         list[Annotated[SectionName, WrapValidator(_or_own_section), AnyCase]], Listed, Field(min_length=1)
     ] = [name for name in get_args(SectionName) if name not in OPTIONAL_SECTIONS]
-    """Which sections to print, in order. By default all but `collinearity` and `added_variables`."""
+    """Which sections to print, in order. By default all but `collinearity` and `added_variables`. A `focus` also
+    leaves out `effects`, and unless there is a split, `validation` and `deciles`."""
     css: Annotated[list[Annotated[FilePath, Field(pattern=r"(?i)\.css$")]], Listed] = []
     """Stylesheets applied after the built-in one."""
     row_level: bool = True
     """False keeps ids and individual rows out of every file written."""
+
+    _lists_sections: bool = PrivateAttr(default=False)
+
+    def model_post_init(self, context: Any) -> None:
+        self._lists_sections = "sections" in self.model_fields_set  # `verify` later fills in the defaults
+
+    @property
+    def asks_for_prediction(self) -> bool:
+        return self._lists_sections and any(name in _PREDICTION_SECTIONS for name in self.sections)
+
+    def printed(self, *, focused: bool, predicts: bool) -> list[str]:
+        if self._lists_sections or not focused:
+            return list(dict.fromkeys(self.sections))
+        return [name for name in _FOCUS_SECTIONS if predicts or name not in _PREDICTION_SECTIONS]
 
 
 class Output(Settings):
@@ -380,14 +387,16 @@ class Config(Settings):
     """Labels, units and levels, by column name."""
     model: ModelSettings
     """What to fit."""
+    focus: Annotated[Focus | None, _or_just("variable")] = None
+    """One effect of interest, which page 1 then leads with. A column's name alone will do."""
     split: Split | None = None
     """How rows are held out for testing. Left out, every row trains."""
     deciles: Deciles = Deciles()
     """The tables of lowest and highest fitted values."""
     tolerances: Tolerances = Tolerances()
     """How large a departure from each assumption matters."""
-    compare: Annotated[dict[str, FormulaText], Field(max_length=limits.COMPARED_MODELS)] = {}
-    """Other models to fit on the same rows, as `name: formula`."""
+    compare: Annotated[dict[str, FormulaText | Compared], Field(max_length=limits.COMPARED_MODELS)] = {}
+    """Other models to set beside this one, as `name: formula`, or each with settings of its own."""
     by: Names = []
     """Columns whose groups each get their own report."""
     gates: Annotated[list[Annotated[str, _parsed_by(parse_gate)]], Listed] = []
@@ -403,7 +412,7 @@ class Config(Settings):
 
     def with_defaults(self, values: Mapping[str, Any]) -> Self:
         """With these values, by dotted key, for the settings that it leaves out."""
-        return _with_defaults(self, values)
+        return with_defaults(self, values)
 
     def with_habits(self, habits: Habits) -> Self:
         copy = self.model_copy()
@@ -426,6 +435,24 @@ class Config(Settings):
     def place(self, key: str) -> str:
         """A dotted key with its file and line, where those are known."""
         return f"{self._places[key]}, {key}" if key in self._places else key
+
+    @property
+    def errors(self) -> ErrorKind:
+        """`auto` remains only where the rows are to decide."""
+        if self.model.standard_errors != "auto":
+            return self.model.standard_errors
+        if self.model.cluster:
+            return "cluster"
+        return "cr2" if self.focus and self.focus.randomised else "auto"
+
+    @property
+    def compared(self) -> dict[str, Compared]:
+        return {name: Compared(formula=own) if isinstance(own, str) else own for name, own in self.compare.items()}
+
+    @property
+    def predicts(self) -> bool:
+        """Whether the report is about predicting rows at all."""
+        return not self.focus or self.split_method != "none" or self.report.asks_for_prediction
 
     @property
     def split_method(self) -> str:
@@ -456,6 +483,9 @@ class Config(Settings):
             ),
             "A time split cuts through groups: remove `split.group`, or set `split.method: random`.": (
                 method == "time" and split.group
+            ),
+            "Selection could drop the focus, and makes its interval too narrow: remove `model.selection`.": (
+                self.focus and self.model.selection
             ),
             "`report.row_level: false` forbids `output.observations`.": (
                 not self.report.row_level and self.output.observations != "none"

@@ -1,11 +1,11 @@
 """The config's column names, settled against the data, and the part that each column plays."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from regreport.config.expressions import Node, parse_filter
 from regreport.config.formula import Formula, parse_formula
-from regreport.config.schema import Config, Variable
+from regreport.config.schema import Config, Focus, Variable
 from regreport.data.readers.source import Source
 from regreport.errors import ConfigError
 
@@ -24,6 +24,9 @@ class Usage:
     side: str | None = None
     group: str | None = None
     by: tuple[str, ...] = ()
+    focus: str | None = None
+    within: tuple[str, ...] = ()
+    baseline: tuple[str, ...] = ()
     further: tuple[str, ...] = ()
     """Columns that a question reads and that have no other part. A row may lack them."""
 
@@ -103,13 +106,30 @@ def find_usage(config: Config, source: Source, wanted: Mapping[str, str]) -> Usa
     formula = formula_of(config.model.formula_text, key, dot)
     for name in formula.names:
         resolve(name, key)
-    compared = {name: formula_of(text, f"compare.{name}", dot) for name, text in config.compare.items()}
+    compared = {name: formula_of(own.formula, f"compare.{name}", dot) for name, own in config.compared.items()}
     for name, other in compared.items():
         if other.response.names != formula.response.names:
             cause = f"It explains {other.response}, but the model explains {formula.response}."
             raise ConfigError(f"compare.{name}", cause, "Use the same response, or a transform of it.")
     test = config.data.filter
     condition = parse_filter(test, lambda name: resolve(name, "data.filter")) if test else None
-    usage = Usage(formula, compared, declared, condition, by=by, further=(), **roles)
-    further = (resolve(name, key) for name, key in wanted.items())
+    usage = Usage(formula, compared, declared, condition, by=by, within=(), baseline=(), further=(), **roles)
+    if config.focus:
+        usage = _with_focus(usage, config.focus, resolve)
+    further = dict.fromkeys([*usage.within, *usage.baseline, *(resolve(name, key) for name, key in wanted.items())])
     return replace(usage, further=tuple(name for name in further if name not in usage.names))
+
+
+def _with_focus(usage: Usage, settings: Focus, resolve: Callable[[str, str], str]) -> Usage:
+    focus, formula = resolve(settings.variable, "focus.variable"), usage.formula
+    if focus not in formula.predictors:
+        raise ConfigError("focus.variable", f"{focus} is not a predictor of the model.", "Add it to the formula.")
+    if focus in usage.by:
+        raise ConfigError("focus.variable", f"{focus} is also in `by`, so no report could compare it.", "Remove one.")
+    within = tuple(dict.fromkeys(resolve(name, "focus.within") for name in settings.within or ()))
+    for name in within:
+        if name == focus or name in formula.response.names:
+            cause = f"{name} is the {'focus' if name == focus else 'response'}, so it cannot form subgroups."
+            raise ConfigError("focus.within", cause, "Remove it from the list.")
+    baseline = tuple(dict.fromkeys(resolve(name, "focus.baseline") for name in settings.baseline))
+    return replace(usage, focus=focus, within=within, baseline=baseline)

@@ -1,6 +1,6 @@
 """A formula with all that it learned from the training rows, replayed on any batch."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations, product
@@ -135,6 +135,16 @@ class Design:
                 np.subtract(prod(others, start=first), shift[column], out=matrix[:, column])
         matrix[:, -1] = self.values(self.formula.response, batch) - shift[-1] if response else 0
         return matrix
+
+    def sides(self, span: Span, batch: Batch, factors: Collection[Node]) -> list[list[Array]]:
+        """For each factor of a term, its columns, whose products are the term's. Any but `factors` are ones."""
+        codes = {
+            node: batch.factors[node.names[0]].recode(levels) for node in factors if (levels := self.levels_of(node))
+        }
+        return [
+            list(self._side(node, parts, batch, codes)) if node in factors else [np.ones(len(batch))] * len(parts)
+            for node, parts in zip(span.factors, span.parts, strict=True)
+        ]
 
     def _dummies(self, span: Span, codes: Array, out: Array) -> None:
         first = len(self.levels_of(span.factors[0]) or ()) - span.width

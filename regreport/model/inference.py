@@ -77,9 +77,9 @@ class Contrasts:
 
 @dataclass(frozen=True)
 class JointTest:
-    df: int
-    f: float
-    p_value: float
+    df: Public[int]
+    f: Public[float]
+    p_value: Public[float]
 
 
 @dataclass(frozen=True)
@@ -97,6 +97,10 @@ class Inference:
     def contrast(self, combinations: Combinations, constant: Array | float = 0) -> Contrasts:
         directions, values = self._in_basis(combinations)
         return self._along(directions, values + constant, self._df(directions))
+
+    def covariance_of(self, combinations: Array) -> Array:
+        directions, _ = self._in_basis(combinations)
+        return np.asarray(directions @ self.covariance.meat @ directions.T)
 
     def means(self, basis: Array, fitted: Array, leverage: Array) -> Contrasts:
         """For rows, given in the orthonormal basis. A saved model can do this without the training rows."""
@@ -131,6 +135,13 @@ class Inference:
         """Wald's F for all being zero. With `given`, for what they add to the test of those columns."""
         directions, values = self._in_basis(combinations)
         return self.test_along(directions, values + constant, given)
+
+    def test_span(self, combinations: Array) -> JointTest:
+        """For combinations that may repeat one another. Those that are undefined are passed over."""
+        directions, values = self._in_basis(combinations[np.isfinite(combinations).all(axis=1)])
+        mixing, sizes, axes = np.linalg.svd(directions, full_matrices=False)
+        rank = int((sizes > 1e-7 * sizes.max(initial=0)).sum())
+        return self.test_along(axes[:rank], mixing[:, :rank].T @ values / sizes[:rank])
 
     def test_along(self, directions: Array, values: Array, given: list[int] | None = None) -> JointTest:
         others, other_values = self._in_basis(given or [])

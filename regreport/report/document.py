@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
+from importlib import import_module
 from inspect import getmembers, isfunction
+from pkgutil import iter_modules
 from types import ModuleType
 from typing import Any, get_args
 
@@ -12,9 +14,8 @@ from jinja2 import Template, TemplateError, nodes
 
 from regreport.config.schema import Report, SectionName
 from regreport.errors import ConfigError
-from regreport.report import phrases, plots
+from regreport.report import facts, phrases, plots
 from regreport.report.blocks import Beside, ReportBlock, ReportFigure, ReportTable, Section
-from regreport.report.facts import data, diagnostics, model, prediction, summary
 from regreport.report.macros import SectionBuilder
 from regreport.report.panels import Panel
 from regreport.results.stored import Json, plain
@@ -23,7 +24,6 @@ from regreport.text import suggest
 from regreport.wording import BUILTIN, Wording, builtin_wording
 
 SECTIONS = get_args(SectionName)
-FACTS = {"summary": summary, "data": data, "model": model, "diagnostics": diagnostics, "prediction": prediction}
 WORDS_FILE = "words.j2"
 Templates = Mapping[str, str]
 """The text of a user's templates, by their path in `report.templates`."""
@@ -114,6 +114,10 @@ def build_section(name: str, template: Template, wording: Wording, variables: Ma
     return builder.finish(wording.render(template, {**variables, **builder.macros()}))
 
 
+def _modules(package: ModuleType) -> dict[str, ModuleType]:
+    return {own.name: import_module(f"{package.__name__}.{own.name}") for own in iter_modules(package.__path__)}
+
+
 def _functions(module: ModuleType) -> dict[str, Callable[..., Any]]:
     own = (item for item in getmembers(module, isfunction) if item[1].__module__ == module.__name__)
     return {name: function for name, function in own if not name.startswith("_")}
@@ -125,17 +129,23 @@ def _variables(results: Results, settings: Report, wording: Wording) -> dict[str
     def answer(function: Callable[..., Any], *arguments: Any) -> Any:
         return wording.again(plain(function(results, *arguments)))
 
+    sections = settings.printed(focused=bool(results.focus), predicts=results.predicts)
     return {
         "results": wording.again(plain(results)),
-        "report": settings.model_dump(),
+        "report": settings.model_dump() | {"sections": sections},
+        "predicts": results.predicts,
         "label": results.names.label,
         "label_with_unit": partial(answer, phrases.label_with_unit),
         **answer(phrases.shared),
         "facts": {
             topic: {name: partial(answer, function) for name, function in _functions(module).items()}
-            for topic, module in FACTS.items()
+            for topic, module in _modules(facts).items()
         },
-        "plots": {name: partial(function, results) for name, function in _functions(plots).items()},
+        "plots": {
+            name: partial(function, results)
+            for module in _modules(plots).values()
+            for name, function in _functions(module).items()
+        },
     }
 
 
@@ -145,7 +155,7 @@ def compose(results: Results, settings: Report, templates: Templates | None = No
     with blaming(templates):
         wording = wording_of(templates)
         variables, environment = _variables(results, settings, wording), wording.environment
-        for name in dict.fromkeys(settings.sections):
+        for name in variables["report"]["sections"]:
             path = f"sections/{name}.j2"
             template = environment.from_string(templates[path]) if path in templates else environment.get_template(path)
             built[name] = build_section(name, template, wording, variables)

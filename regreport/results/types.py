@@ -26,6 +26,7 @@ from regreport.analysis.deciles import Deciles, deciles
 from regreport.analysis.describe import Description, description
 from regreport.analysis.effects import Effect, effects
 from regreport.analysis.finding import Finding
+from regreport.analysis.focus.answer import Focus, focus
 from regreport.analysis.hypotheses import Hypothesis, hypotheses
 from regreport.analysis.influence import Influence, influence
 from regreport.analysis.oddities import Oddities, oddities
@@ -72,6 +73,7 @@ class Results:
     coefficients: list[Coefficient] = asked(coefficients)
     terms: list[TermTest] = asked(term_tests)
     hypotheses: list[Hypothesis] = asked(hypotheses)
+    focus: Focus | None = asked(focus)
     effects: list[Effect] = asked(effects)
     collinearity: Collinearity = asked(collinearity)
     assumptions: Assumptions = asked(assumptions)
@@ -94,6 +96,7 @@ class Results:
     ranked: Public[list[str]] = asked(ranked_predictors, saved=False)
     views: Views = asked(views, saved=False)
     requested_errors: Public[str] = asked(setting.requested_errors, saved=False)
+    predicts: Public[bool] = asked(setting.predicts, saved=False)
     row_level: Public[bool] = asked(setting.row_level)
     changes: Changes | None = None
     findings: list[Finding] = field(default_factory=list)

@@ -11,7 +11,8 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from regreport import __version__
-from regreport.config.schema import Config, left_out
+from regreport.config.schema import Config
+from regreport.config.settings import left_out
 from regreport.errors import ConfigError
 from regreport.results.redaction import redacted_settings
 from regreport.results.stored import Json

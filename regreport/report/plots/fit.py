@@ -1,4 +1,4 @@
-"""The marks of each built-in plot. A template calls one as `plots.NAME()`, and `panel` gives it its words."""
+"""Plots of the fit, its effects and its diagnostics."""
 
 from collections.abc import Sequence
 from dataclasses import replace

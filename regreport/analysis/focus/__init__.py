@@ -1,0 +1,1 @@
+"""One effect of interest: its adjusted means, contrasts, curve and subgroups."""

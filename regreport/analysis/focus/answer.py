@@ -1,0 +1,115 @@
+"""All that is asked of the focus."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from regreport.analysis.focus.averages import mean_row, over_grid, over_rows, with_other_terms
+from regreport.analysis.focus.contrasts import Contrast, differences, estimable, judged, numeric_means
+from regreport.analysis.focus.curve import Curve, curve_values, nonlinearity
+from regreport.analysis.focus.plan import Plan, focus_plan, numbers_batch
+from regreport.analysis.focus.subgroups import Interaction, Subgroup
+from regreport.analysis.questions import Context, question
+from regreport.data.arrow import Array
+from regreport.disclosure import Public
+from regreport.model.inference import JointTest
+from regreport.model.prediction import Model
+
+
+@dataclass(frozen=True)
+class Mean:
+    level: Public[str | float]
+    n: Public[int | None]
+    """None for a value in `at` that forms no group."""
+    estimate: Public[float]
+    std_error: Public[float]
+    df: Public[float]
+    ci_low: Public[float]
+    ci_high: Public[float]
+    original: Public[list[float] | None]
+    """For a transformed response: the estimate and its limits, taken back to the response's units."""
+
+
+@dataclass(frozen=True)
+class Focus:
+    variable: Public[str]
+    kind: Public[str]
+    """`levels`, `at` (set values of a number) or `step`."""
+    randomised: Public[bool]
+    average: Public[str]
+    compares: Public[str]
+    """`reference` or `pairwise`."""
+    adjust: Public[str]
+    """The method used: `none` for a single contrast."""
+    covariates: Public[list[str]]
+    means: list[Mean]
+    contrasts: list[Contrast]
+    test: JointTest
+    """That all of the means are equal; for a number, that its curve is flat."""
+    curve: Curve | None
+    nonlinearity: JointTest | None
+    subgroups: list[Subgroup]
+    interactions: list[Interaction]
+
+
+def _mean_rows(context: Context, plan: Plan) -> tuple[Array, Array]:
+    """A whole row for each setting, and the number of rows at each level."""
+    design, study = context.model.design, context.study
+    found = over_rows(design, study, plan)
+    if plan.equal:
+        return over_grid(design, study, plan, context[numeric_means]), found.counts[0]
+    return with_other_terms(found.rows[0], design, plan, mean_row(design, context.fitted.triangle)), found.counts[0]
+
+
+def _means(model: Model, plan: Plan, rows: Array, counts: Array) -> list[Mean]:
+    found = model.inference.contrast(estimable(model, rows))
+    groups: list[str | float] = list(plan.levels if plan.kind == "levels" else plan.codes)
+    sizes = dict(zip(groups, counts.tolist(), strict=False))
+    original = None
+    if model.scale:
+        original = np.column_stack(
+            [model.scale.back(found.estimate), *model.scale.interval(found.ci_low, found.ci_high)]
+        )
+    return [
+        Mean(
+            level=level,
+            n=sizes.get(level),
+            estimate=float(found.estimate[i]),
+            std_error=float(found.std_error[i]),
+            df=float(found.df[i]) if np.isfinite(found.std_error[i]) else np.nan,
+            ci_low=float(found.ci_low[i]),
+            ci_high=float(found.ci_high[i]),
+            original=None if original is None else original[i].tolist(),
+        )
+        for i, level in enumerate(plan.values)
+    ]
+
+
+@question()
+def focus(context: Context) -> Focus | None:
+    plan, settings, model = context[focus_plan], context.config.focus, context.model
+    if not plan or not settings:
+        return None
+    rows, counts = _mean_rows(context, plan)
+    curve, bend, spanning = None, None, rows
+    if plan.kind != "levels":
+        x = curve_values(context.study, plan)
+        spanning, _ = _mean_rows(context, replace(plan, kind="at", settings=numbers_batch(plan.variable, x)))
+        curve, bend = Curve.of(model, x, spanning, context.study, plan), nonlinearity(model, x, spanning)
+    within, interactions = list[Subgroup](), list[Interaction]()
+    return Focus(
+        variable=plan.variable,
+        kind=plan.kind,
+        randomised=settings.randomised,
+        average=settings.average,
+        compares=settings.contrasts,
+        adjust=plan.adjust,
+        covariates=[name for name in model.design.formula.predictors if name != plan.variable],
+        means=[] if plan.kind == "step" else _means(model, plan, rows, counts),
+        contrasts=judged(model, plan, differences(plan, rows)),
+        test=model.inference.test_span(estimable(model, spanning[1:] - spanning[0])),
+        curve=curve,
+        nonlinearity=bend,
+        subgroups=within,
+        interactions=interactions,
+    )

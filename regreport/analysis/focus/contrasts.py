@@ -1,0 +1,105 @@
+"""Differences between adjusted means, under a model's own errors."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from regreport.analysis.describe import description
+from regreport.analysis.focus.adjustment import adjusted
+from regreport.analysis.focus.averages import over_grid, over_rows
+from regreport.analysis.focus.plan import Plan, focus_plan
+from regreport.analysis.questions import Context, question
+from regreport.data.arrow import Array
+from regreport.disclosure import Public
+from regreport.model.design import Design
+from regreport.model.learning import Study
+from regreport.model.prediction import Model
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """On the model's scale. Every number is undefined where the rows cannot give it."""
+
+    level: Public[str | float]
+    versus: Public[str | float]
+    """For a step, `level` is its size and `versus` is 0."""
+    estimate: Public[float]
+    std_error: Public[float]
+    df: Public[float]
+    p_value: Public[float]
+    p_adjusted: Public[float]
+    ci_low: Public[float]
+    ci_high: Public[float]
+    """The limits hold for all of the contrasts at once, unless the adjustment is `none`."""
+    ratio: Public[list[float] | None]
+    """For a log response: the ratio of geometric means, and its limits."""
+
+
+def estimable(model: Model, rows: Array) -> Array:
+    """The rows, with NaN in place of any that an aliased column leaves open."""
+    shifted = np.column_stack([rows - rows[:, :1] * model.shift[:-1], np.zeros(len(rows))])
+    return np.where(np.isfinite(model.fit.predict(shifted))[:, None], rows, np.nan)
+
+
+def differences(plan: Plan, rows: Array) -> Array:
+    levels, versus = np.array(plan.pairs).T
+    return np.asarray(rows[levels] - rows[versus])
+
+
+def judged(model: Model, plan: Plan, combinations: Array) -> list[Contrast]:
+    """`combinations` has a row for each of the plan's pairs."""
+    combinations = estimable(model, combinations)
+    combinations[~combinations.any(axis=1)] = np.nan  # the model cannot tell the two values apart
+    found, values = model.inference.contrast(combinations), plan.values
+    covariance = model.inference.covariance_of(combinations)
+    p_values = found.p_value
+    p_adjusted, reach = adjusted(plan.adjust, found, covariance, len(values), model.confidence)
+    ends = np.column_stack([found.estimate, found.estimate - reach, found.estimate + reach])
+    return [
+        Contrast(
+            level=values[level],
+            versus=values[versus],
+            estimate=float(found.estimate[i]),
+            std_error=float(found.std_error[i]),
+            df=float(found.df[i]) if np.isfinite(found.std_error[i]) else np.nan,
+            p_value=float(p_values[i]),
+            p_adjusted=float(p_adjusted[i]),
+            ci_low=float(ends[i, 1]),
+            ci_high=float(ends[i, 2]),
+            ratio=model.scale.back(ends[i]).tolist() if model.scale and model.scale.is_log else None,
+        )
+        for i, (level, versus) in enumerate(plan.pairs)
+    ]
+
+
+@question()
+def numeric_means(context: Context) -> dict[str, float]:
+    """Where an equally weighted grid holds each number. A column outside the main model is averaged over the sample."""
+    sample, columns = context.study.sample, context.study.columns
+    found = context[description]
+    categories = {item.name for item in found.levels}
+    means = {
+        name: float(np.nanmean(values))
+        for name, values in sample.numbers.items()
+        if name in columns and name not in categories and not (columns[name].categorical and columns[name].factor)
+    }
+    return means | {item.name: item.train.mean for item in found.numeric}
+
+
+def combinations_of(context: Context, design: Design, study: Study) -> Array:
+    """A row of multipliers for each contrast. A refit of the same design can use them again."""
+    plan = context[focus_plan]
+    assert plan
+    if plan.equal:
+        return differences(plan, over_grid(design, study, plan, context[numeric_means]))
+    return differences(plan, over_rows(design, study, plan).rows[0])
+
+
+def contrasts_of(context: Context, model: Model, study: Study, adjust: bool = True) -> list[Contrast]:
+    """Of any model that was fitted to the rows of `study`. Empty without a focus, or where the model lacks it."""
+    plan = context[focus_plan]
+    if not plan or plan.variable not in model.design.formula.predictors:
+        return []
+    return judged(
+        model, plan if adjust else replace(plan, adjust="none"), combinations_of(context, model.design, study)
+    )
