@@ -1,19 +1,18 @@
 """For the sections on the model, its effects and the choice of model."""
 
-from math import isfinite, isnan
+from math import isfinite
 
 from regreport.analysis.collinearity import HIGH_VIF
 from regreport.config.formula import parse_formula
 from regreport.model.design import INTERCEPT, term_name
 from regreport.model.names import with_unit
 from regreport.report import phrases
-from regreport.report.digits import places_for, to_places
+from regreport.report.digits import places_for
 from regreport.results.stored import Json, plain
 from regreport.results.types import Results
-from regreport.text import brief, decimals_for, number
+from regreport.text import decimals_for, number
 from regreport.wording import say
 
-_EQUATION_CHARACTERS = 700
 _EFFECT_SENTENCES = 14
 
 
@@ -28,23 +27,6 @@ def overall(r: Results) -> Json:
         ],
         "unexplained": 0 if r.fit.perfect else 1 - r.fit.r_squared,
     }
-
-
-def equation(r: Results) -> Json:
-    """Each term has its signed `amount`, and a `label` unless it is the intercept. A long equation is cut short."""
-    known = [item for item in r.coefficients if not isnan(item.estimate)]
-    terms: list[Json] = []
-    length = 0
-    for item in known:
-        if length > _EQUATION_CHARACTERS:
-            break
-        places = max(places_for(item.estimate, item.std_error), decimals_for(item.estimate, 4))
-        size = brief(abs(item.estimate), 8) if r.fit.perfect else to_places(abs(item.estimate), places)
-        minus, plus = ("−\xa0", "+\xa0") if terms else ("−", "")
-        amount, label = (minus if item.estimate < 0 else plus) + size, "" if item.term == INTERCEPT else item.label
-        terms.append({"amount": amount, "label": label})
-        length += len(f"{amount} · {label}" if label else amount)
-    return {"terms": terms, "more": len(known) - len(terms)}
 
 
 def coefficients(r: Results) -> list[Json]:
@@ -75,14 +57,6 @@ def anova(r: Results) -> list[Json]:
         {"df": fit.df_model + fit.df_residual, "ss": fit.ss_total},
     ]
     return [row | {"places": decimals_for(fit.ss_residual or fit.ss_total, 5)} for row in rows]
-
-
-def hypotheses(r: Results) -> list[Json]:
-    alpha = 1 - r.model.confidence
-    return [
-        plain(item) | {"conclusion": say("conclusion", testable=not isnan(item.f), rejected=item.p_value < alpha)}
-        for item in r.hypotheses
-    ]
 
 
 def effects(r: Results) -> Json:
