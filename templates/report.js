@@ -1,9 +1,9 @@
 // Sorting is the only thing that needs a script; the page is complete without it.
 const key = (cell) => {
-  const text = cell.textContent.replace(/−/g, "-").replace(/[,%*†\s]/g, "").replace(/^</, "");
+  const text = cell.textContent.replace(/ \(.*/, "").replace(/−/g, "-").replace(/[,%*†\s]/g, "").replace(/^</, "");
   return text === "" || isNaN(text) ? cell.textContent : Number(text);
 };
-for (const head of document.querySelectorAll(".heads th")) {
+for (const head of document.querySelectorAll("table:not(.grouped) .heads th:not(.forest)")) {
   const body = head.closest("table").tBodies[0];
   if (body.rows.length < 4) continue;
   const button = document.createElement("button");

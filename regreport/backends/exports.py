@@ -41,8 +41,9 @@ def from_table(table: ReportTable) -> list[pa.RecordBatch]:
             return arrow.from_numpy(np.where(np.isfinite(numbers), numbers, np.nan))
         return pa.array(["" if value is None else str(value) for value in values], pa.string())
 
-    arrays = [array(column.values, column.numeric) for column in table.columns]
-    return [pa.RecordBatch.from_arrays(arrays, [column.key for column in table.columns])]
+    columns = [column for column in table.columns if not column.forest]
+    arrays = [array(column.values, column.numeric) for column in columns]
+    return [pa.RecordBatch.from_arrays(arrays, [column.key for column in columns])]
 
 
 def from_rows(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import groupby
 
+from regreport.backends.forest import PlacedForest, place_forest
 from regreport.backends.typeface import width
 from regreport.report.blocks import ReportTable, TableColumn
 
@@ -14,6 +15,17 @@ SIZE = 8.5
 _GAP_BEFORE_NUMBERS, _GAP_BEFORE_TEXT = 9, 15
 _WRAPS_AT = 80
 _LONGEST_HEAD_WORD = 62
+_INDENT = SIZE
+_LEAST_FOREST, _FULL_FOREST = 120, 190
+
+
+@dataclass(frozen=True)
+class GridRow:
+    cells: list[tuple[str, str]]
+    """Each one's text and class."""
+    marked: bool
+    heading: bool
+    indented: bool
 
 
 @dataclass(frozen=True)
@@ -23,8 +35,9 @@ class Grid:
     narrow: bool
     overs: list[tuple[str, int]]
     heads: list[tuple[str, bool]]
-    rows: list[tuple[bool, list[tuple[str, str]]]]
-    """Whether the row is marked, and each cell's text and class."""
+    rows: list[GridRow]
+    forests: dict[int, PlacedForest]
+    """By the place of their column."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +61,7 @@ def _pads(column: TableColumn) -> list[str]:
         return ["t"] * len(column.texts)
     tails = list(map(_after_point, column.texts))
     longest = max(tails, default=0)
-    if any("e" in text or "%" in text for text in column.texts) or longest > 9:
+    if any("e" in text or "%" in text or " " in text for text in column.texts) or longest > 9:
         return [""] * len(tails)
     return [f"{'d' if tail else 'p'}{longest - tail}" if tail < longest else "" for tail in tails]
 
@@ -56,6 +69,8 @@ def _pads(column: TableColumn) -> list[str]:
 @lru_cache(64)
 def _needs(column: TableColumn) -> tuple[float, float]:
     """The least width that breaks no number, and the width that wraps nothing."""
+    if column.forest:
+        return _LEAST_FOREST, _FULL_FOREST
     head = min(max((width(word, SIZE, 600) for word in column.head.split(" ")), default=0), _LONGEST_HEAD_WORD)
     padded = (
         width(text, SIZE, 600) + SIZE / 2 * int(pad[1:] or 0)
@@ -67,30 +82,46 @@ def _needs(column: TableColumn) -> tuple[float, float]:
     return least + gap, max(least, body, min(width(column.head, SIZE, 600), 90)) + gap
 
 
-def _grid(columns: Sequence[TableColumn], marked: Sequence[bool]) -> Grid:
-    least, wanted = zip(*map(_needs, columns), strict=True)
+def _rows(columns: Sequence[TableColumn], table: ReportTable) -> list[GridRow]:
+    cells = zip(*(zip(column.texts, _pads(column), strict=True) for column in columns), strict=True)
+    return [
+        GridRow(
+            cells=list(row),
+            marked=bool(table.marked) and table.marked[index],
+            heading=bool(table.headings) and table.headings[index],
+            indented=any(table.headings[:index]) and not table.headings[index],
+        )
+        for index, row in enumerate(cells)
+    ]
+
+
+def _grid(columns: Sequence[TableColumn], table: ReportTable) -> Grid:
+    least, wanted = map(list, zip(*map(_needs, columns), strict=True))
+    wanted[0] += _INDENT if any(table.headings) else 0
     widths, spare = list(least), PAGE_WIDTH - sum(least)
     for numeric in (False, True):  # text stops wrapping before heads do
         lack = [w - n if c.numeric == numeric else 0 for c, n, w in zip(columns, least, wanted, strict=True)]
         given = min(spare, sum(lack))
         widths = [old + given * more / (sum(lack) or 1) for old, more in zip(widths, lack, strict=True)]
         spare -= given
-    narrow = spare > 0.55 * PAGE_WIDTH
+    forests = {place: place_forest(c.forest, len(c.texts)) for place, c in enumerate(columns) if c.forest}
+    narrow = spare > 0.55 * PAGE_WIDTH and not forests
     total = PAGE_WIDTH * (0.6 if narrow else 1)
     share = (total - sum(widths)) / len(widths)
     overs = [(over, len(list(group))) for over, group in groupby(column.over for column in columns)]
-    cells = zip(*(zip(column.texts, _pads(column), strict=True) for column in columns), strict=True)
     return Grid(
-        [round(100 * (own + share) / total, 2) for own in widths],
-        narrow,
-        overs if any(over for over, _ in overs) else [],
-        [(column.head, column.numeric) for column in columns],
-        [(index < len(marked) and marked[index], list(row)) for index, row in enumerate(cells)],
+        widths=[round(100 * (own + share) / total, 2) for own in widths],
+        narrow=narrow,
+        overs=overs if any(over for over, _ in overs) else [],
+        heads=[(column.head, column.numeric) for column in columns],
+        rows=_rows(columns, table),
+        forests=forests,
     )
 
 
 def fit_table(table: ReportTable) -> FittedTable:
-    columns = [replace(column, texts=column.texts[: table.most_rows]) for column in table.columns if column.head]
+    printed = (column for column in table.columns if column.head or column.forest)
+    columns = [replace(column, texts=column.texts[: table.most_rows]) for column in printed]
     room = PAGE_WIDTH - sum(_needs(column)[0] for column in columns if not column.optional)
     kept = []
     for column in columns:
@@ -105,7 +136,7 @@ def fit_table(table: ReportTable) -> FittedTable:
                 pieces.append([kept[0]])
             pieces[-1] += run
     return FittedTable(
-        grids=[_grid(piece, table.marked) for piece in pieces],
+        grids=[_grid(piece, table) for piece in pieces],
         more_columns=len(columns) - len(kept) + table.unlisted,
         more_rows=max(len(table.columns[0].values) - table.most_rows, 0),
     )

@@ -80,6 +80,27 @@ class Beside:
     panel: Panel
 
 
+@dataclass(frozen=True)
+class Estimate:
+    estimate: float
+    low: float
+    high: float
+    alt: str
+    """The three in words, to stand for their drawing."""
+
+
+@dataclass(frozen=True)
+class Forest:
+    """Estimates with their intervals, drawn down a column on one axis."""
+
+    rows: Sequence[Estimate | None]
+    """None where the column's text stands instead: a blank, or words for an undefined estimate."""
+    null: float
+    reference: float | None
+    """For a second line, such as the overall effect."""
+    log: bool
+
+
 @dataclass(frozen=True, eq=False)
 class TableColumn:
     key: str
@@ -92,6 +113,8 @@ class TableColumn:
     """A head that spans neighbouring columns."""
     optional: bool = False
     """May be left to the exported table where the page is too narrow."""
+    forest: Forest | None = None
+    """Such a column is drawn, and not exported."""
 
 
 @dataclass
@@ -102,6 +125,8 @@ class ReportTable:
     columns: Sequence[TableColumn]
     note: str = ""
     marked: Sequence[bool] = ()
+    headings: Sequence[bool] = ()
+    """Which rows head those that follow them."""
     most_rows: int = 120
     """0 for a table that is exported but not printed."""
     unlisted: int = 0

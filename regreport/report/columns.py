@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from math import isfinite
+from math import isfinite, isnan, nan
 from typing import Any
 
-from regreport.report.blocks import TableColumn
-from regreport.report.digits import to_places
+from regreport.report.blocks import Estimate, Forest, TableColumn
+from regreport.report.digits import places_for, places_off_null, to_places
 from regreport.text import UNDEFINED, brief, number, p_value, percent
 
 Row = Mapping[str, Any]
@@ -32,8 +32,8 @@ class ColumnPlan:
     def filled(self, rows: Sequence[Row]) -> TableColumn:
         """A row without the field has an empty cell, and an undefined number is a dash."""
         field = self.field or self.key
-        if self.values is None and not any(field in row for row in rows):
-            raise ValueError(f"no row of the table has {field!r}")
+        if self.values is None:
+            _require(field, rows)
         values = [row.get(field, "") for row in rows] if self.values is None else list(self.values)
         if self.texts is not None:
             texts = list(map(str, self.texts))
@@ -59,11 +59,75 @@ class ColumnPlan:
         return self.form(value, row) if value is not None and isfinite(value) else UNDEFINED
 
 
+@dataclass(frozen=True)
+class _IntervalFields:
+    """Where a row holds an estimate and its limits."""
+
+    estimate: str
+    low: str
+    high: str
+    null: float
+    say: Callable[..., str]
+
+    def numbers(self, row: Row) -> list[float]:
+        values = (row.get(field) for field in (self.estimate, self.low, self.high))
+        return [nan if value is None or value == "" else float(value) for value in values]
+
+    def text(self, row: Row, places: int | None = None) -> str:
+        """With the row's own `places` by default, and failing those as many as the interval's width calls for."""
+        estimate, low, high = self.numbers(row)
+        if places is None:
+            places = row.get("places", places_for(estimate, (high - low) / 2, 2))
+        if isnan(low) or isnan(high):
+            return to_places(estimate, places)
+        low_text, high_text = (to_places(x, places_off_null([x], places, self.null)) for x in (low, high))
+        return self.say("estimate_with_limits", estimate=to_places(estimate, places), low=low_text, high=high_text)
+
+
+@dataclass(frozen=True)
+class ForestPlan:
+    head: str
+    fields: _IntervalFields
+    reference: float | None
+    log: bool
+    over: str
+
+    def filled(self, rows: Sequence[Row]) -> TableColumn:
+        for field in (self.fields.estimate, self.fields.low, self.fields.high):
+            _require(field, rows)
+        drawn = list(map(self._estimate, rows))
+        blank = [row.get(self.fields.estimate, "") == "" for row in rows]
+        return TableColumn(
+            key="",
+            head=self.head,
+            values=[None] * len(rows),
+            texts=[
+                "" if own or empty else self.fields.say("forest_gap") for own, empty in zip(drawn, blank, strict=True)
+            ],
+            over=self.over,
+            forest=Forest(rows=drawn, null=self.fields.null, reference=self.reference, log=self.log),
+        )
+
+    def _estimate(self, row: Row) -> Estimate | None:
+        """One without limits, such as a reference level's, is a point."""
+        estimate, low, high = self.fields.numbers(row)
+        if not isfinite(estimate) or (self.log and estimate <= 0):
+            return None
+        if isnan(low) or isnan(high):
+            low = high = estimate
+        return Estimate(estimate=estimate, low=min(low, high), high=max(low, high), alt=self.fields.text(row))
+
+
+def _require(field: str, rows: Sequence[Row]) -> None:
+    if not any(field in row for row in rows):
+        raise ValueError(f"no row of the table has {field!r}")
+
+
 class ColumnMacros:
     """`options` are the further fields of `ColumnPlan`."""
 
-    def __init__(self, add: Callable[[ColumnPlan], str]) -> None:
-        self._add = add
+    def __init__(self, add: Callable[[ColumnPlan | ForestPlan], str], say: Callable[..., str]) -> None:
+        self._add, self._say = add, say
 
     def words(self, key: str, head: str, **options: Any) -> str:
         return self._add(ColumnPlan(key, head, None, **options))
@@ -100,3 +164,37 @@ class ColumnMacros:
             return to_places(value, row["places"] if places is None else places)
 
         return self._add(ColumnPlan(key, head, form, **options))
+
+    def interval(
+        self,
+        key: str,
+        head: str,
+        low: str = "ci_low",
+        high: str = "ci_high",
+        places: int | None = None,
+        null: float = 0,
+        **options: Any,
+    ) -> str:
+        """An estimate and its limits in one cell, exported as three numbers."""
+        fields = _IntervalFields(estimate=options.get("field") or key, low=low, high=high, null=null, say=self._say)
+        self._add(ColumnPlan(key, head, lambda _, row: fields.text(row, places), **options))
+        return self.significant(low, "") + self.significant(high, "")
+
+    def forest(
+        self,
+        head: str,
+        estimate: str = "estimate",
+        low: str = "ci_low",
+        high: str = "ci_high",
+        null: float = 0,
+        log: bool = False,
+        reference: float | None = None,
+        over: str = "",
+    ) -> str:
+        """Draws each row's estimate and interval, with a line at `null` and a dashed one at `reference`."""
+        if log and null <= 0:
+            raise ValueError("a forest column on a log scale needs a null above zero, such as null=1")
+        if reference is not None and (not isfinite(reference) or (log and reference <= 0)):
+            reference = None
+        fields = _IntervalFields(estimate=estimate, low=low, high=high, null=float(null), say=self._say)
+        return self._add(ForestPlan(head=str(head), fields=fields, reference=reference, log=bool(log), over=str(over)))

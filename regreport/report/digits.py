@@ -21,6 +21,12 @@ def places_for(value: float, error: float, digits: int = 3) -> int:
     return max(decimals_for(error, digits), min(decimals_for(value, 1), decimals_for(error, digits) + 3))
 
 
+def places_off_null(limits: Sequence[float], places: int, null: float = 0) -> int:
+    """`places`, or as many more as keep each limit from being printed as the null."""
+    gaps = [limit - null for limit in limits if isfinite(limit) and limit != null]
+    return next((n for n in range(max(places, 0), 12) if all(round(gap, n) for gap in gaps)), max(places, 12))
+
+
 def as_recorded(values: Sequence[float], most: int) -> int:
     """The decimals that data values were written with, up to `most`."""
     known = [value for value in values if isfinite(value)]

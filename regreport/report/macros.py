@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from regreport.report import blocks
-from regreport.report.columns import ColumnMacros, ColumnPlan, Row
+from regreport.report.columns import ColumnMacros, ColumnPlan, ForestPlan, Row
 from regreport.report.panels import SIZES, Panel, chart
 from regreport.wording import Wording, one_line
 
@@ -28,7 +28,7 @@ class SectionBuilder:
             *(self.bullets, self.highlights, self.judgements, self.judgement, self.beside),
             *(self.table, self.figure, self.panel, chart),
         )
-        return {macro.__name__: macro for macro in named} | {"column": ColumnMacros(self._add)}
+        return {macro.__name__: macro for macro in named} | {"column": ColumnMacros(self._add, self._wording.say)}
 
     def finish(self, printed: str) -> blocks.Section:
         _refuse_loose(printed)
@@ -94,22 +94,34 @@ class SectionBuilder:
         return self._add(blocks.Beside([part for part in parts if part is not panel], panel))
 
     def table(
-        self, name: str, rows: Iterable[Row], *, marked: str = "", most_rows: int = 120, unlisted: int = 0, caller: Body
+        self,
+        name: str,
+        rows: Iterable[Row],
+        *,
+        marked: str = "",
+        heading: str = "",
+        most_rows: int = 120,
+        unlisted: int = 0,
+        caller: Body,
     ) -> str:
-        """Its body prints the caption, and adds columns and notes. `marked` names the field that shades a row."""
+        """Its body prints the caption, and adds columns and notes.
+
+        `marked` names the field that shades a row, and `heading` the one that makes it head the rows that follow.
+        """
         if not _TABLE_NAME.fullmatch(name):
             raise ValueError(f"a table's name has up to 25 small letters, digits and underscores, unlike {name!r}")
         rows = list(rows)
         caption, parts = self._run(caller)
-        _only(parts, ColumnPlan | blocks.Note, "table")
+        _only(parts, ColumnPlan | ForestPlan | blocks.Note, "table")
         if not rows:
             return ""
         table = blocks.ReportTable(
             name=name,
             caption=caption,
-            columns=[part.filled(rows) for part in parts if isinstance(part, ColumnPlan)],
+            columns=[part.filled(rows) for part in parts if not isinstance(part, blocks.Note)],
             note=" ".join(part.text for part in parts if isinstance(part, blocks.Note)),
             marked=[bool(row[marked]) for row in rows] if marked else (),
+            headings=[bool(row.get(heading)) for row in rows] if heading else (),
             most_rows=int(most_rows),
             unlisted=int(unlisted),
         )
