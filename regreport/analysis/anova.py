@@ -14,6 +14,7 @@ from regreport.data.arrow import Array
 from regreport.disclosure import Public
 from regreport.model.design import Span
 from regreport.model.fit import solve
+from regreport.model.names import Names
 from regreport.model.prediction import Model
 from regreport.model.triangle import Triangle, upper_of
 from regreport.wording import say
@@ -152,14 +153,13 @@ def fit_summary(context: Context) -> FitSummary:
     return summarise_fit(context.fitted)
 
 
-@question()
-def coefficients(context: Context) -> list[Coefficient]:
-    design, found = context.model.design, context.model.inference.each_coefficient()
-    spreads = np.linalg.norm(context.fitted.triangle.upper[1:], axis=0)
+def coefficients_of(fitted: Fitted, names: Names) -> list[Coefficient]:
+    design, found = fitted.model.design, fitted.model.inference.each_coefficient()
+    spreads = np.linalg.norm(fitted.triangle.upper[1:], axis=0)
     standardized = found.estimate * spreads[:-1] / spreads[-1]
     standardized[0] = np.nan
-    classical = context.model.inference.classical().each_coefficient()
-    labels, t, p_values = context.names.coefficients(design), found.t, found.p_value
+    classical = fitted.model.inference.classical().each_coefficient()
+    labels, t, p_values = names.coefficients(design), found.t, found.p_value
     return [
         Coefficient(
             term=design.names[j],
@@ -176,6 +176,11 @@ def coefficients(context: Context) -> list[Coefficient]:
         )
         for j in design.offered
     ]
+
+
+@question()
+def coefficients(context: Context) -> list[Coefficient]:
+    return coefficients_of(context.fitted, context.names)
 
 
 def inflation(upper: Array, inverse: Array, columns: list[int], centered: bool) -> float:

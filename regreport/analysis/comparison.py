@@ -1,117 +1,137 @@
-"""Other models on the same rows."""
+"""Other models beside the main one: each on its own rows and under its own errors."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.special import fdtrc
 
-from regreport.analysis.anova import summarise_fit
+from regreport.analysis.anova import Coefficient, coefficients_of, summarise_fit
+from regreport.analysis.cells import cell_sizes
 from regreport.analysis.estimation import Fitted, Spec
+from regreport.analysis.focus.answer import focus
+from regreport.analysis.focus.averages import over_grid, over_rows
+from regreport.analysis.focus.contrasts import Contrast, differences, judged, numeric_means
+from regreport.analysis.focus.plan import focus_plan
+from regreport.analysis.measures import Entrant, Measures, collect_original, measure
+from regreport.analysis.overlap import Overlap
 from regreport.analysis.questions import Context, question
-from regreport.analysis.sizes import ErrorSums
-from regreport.data.rows import Sums
-from regreport.disclosure import Public, Screened
-from regreport.model.block import Block
-from regreport.model.learning import Study
-from regreport.model.prediction import Model
-from regreport.model.scale import scale_of
+from regreport.data.batch import Factor
+from regreport.data.cells import read_level
+from regreport.disclosure import FEWEST_ROWS, Public
+from regreport.errors import RegreportError
+from regreport.model.learning import narrowed
 from regreport.wording import say
 
 
-@dataclass(frozen=True)
-class Candidate:
+@dataclass(frozen=True, kw_only=True)
+class Candidate(Measures):
+    """Its measures are of the rows that all models share, and the rest is of its own `n` rows."""
+
     name: Public[str]
     formula: Public[str]
     coefficients: Public[int]
-    adj_r_squared: Public[float]
-    press: Public[float]
-    aic: Public[float]
-    bic: Public[float]
-    cv_rmse: Public[float]
-    test_rmse: Screened[float]
-    test_n: Public[int]
-    nesting: Public[str]
-    """`smaller` or `larger` than the main model, where one holds the other."""
-    df: Public[int]
-    f: Public[float]
-    p_value: Public[float]
+    n: Public[int]
+    standard_errors: Public[str]
+    """The kind used, never `auto`."""
+    cluster: Public[str | None]
+    """The column that its errors are clustered by."""
+    clusters: Public[int | None]
+    r_squared: Public[float] = np.nan
+    estimates: list[Coefficient] = field(default_factory=list)
+    references: Public[dict[str, str]] = field(default_factory=dict)
+    contrasts: list[Contrast] = field(default_factory=list)
+    withheld: Public[bool] = False
+    """Whether its estimates are left out because they would give a row away."""
 
 
 @dataclass(frozen=True)
 class Comparison:
     original_units: Public[bool]
     """Whether responses differ, so that all but adjusted R² is taken back to the response's own units."""
+    n: Public[int | None]
+    """The training rows that all models share. None where no measure of fit can be given on them."""
     models: list[Candidate]
 
 
-@dataclass
-class _OriginalUnits(Sums):
-    press: float
-    log_jacobian: float
-
-
-def _collect_original(block: Block) -> _OriginalUnits:
-    """NaN where the response's transform cannot be undone."""
-    scale = scale_of(block.model.design.formula.response)
-    if scale is None:
-        return _OriginalUnits(np.nan, np.nan)
-    deleted = scale.back(block.observed) - scale.back(block.observed - block.deleted)
-    return _OriginalUnits(
-        press=np.nansum(block.weight * deleted**2), log_jacobian=scale.log_jacobian(block.observed).sum()
-    )
-
-
-@dataclass(frozen=True)
-class _PartialF:
-    nesting: str = ""
-    df: int = 0
-    f: float = np.nan
-    p_value: float = np.nan
-
-
-def _holds(large: Model, small: Model, study: Study) -> bool:
-    """Whether every column of the small model is a combination of the large one's."""
-    inner, outer = Block(small, study.sample).basis, Block(large, study.sample).basis
-    left_over = inner - outer @ np.linalg.lstsq(outer, inner)[0]
-    return bool(np.linalg.norm(left_over) < 1e-7 * np.linalg.norm(inner))
-
-
-def _partial_f(main: Model, other: Model, study: Study) -> _PartialF:
-    small, large = sorted((main, other), key=lambda model: len(model.fit.columns))
-    df = small.fit.df - large.fit.df
-    if not df or main.design.formula.response != other.design.formula.response or not _holds(large, small, study):
-        return _PartialF()
-    f = max(small.fit.sse - large.fit.sse, 0) / df / (large.fit.variance or np.nan)
-    return _PartialF("smaller" if other is small else "larger", df=df, f=f, p_value=fdtrc(df, large.fit.df, f))
-
-
-def _candidate(name: str, fitted: Fitted, original: _OriginalUnits | None, context: Context) -> Candidate:
-    """`original` is given where the models' responses differ."""
-    model, summary, folds = fitted.model, summarise_fit(fitted), fitted.cross_validation
-    tested = ErrorSums.of_scores(fitted.test, model.scale if original else None).sizes()
-    cv_rmse, test_rmse = folds.rmse if folds else np.nan, tested.rmse
-    if original and not scale_of(model.design.formula.response):
-        cv_rmse = test_rmse = np.nan
-    elif original and folds:
-        cv_rmse = folds.original_rmse
-    jacobian = original.log_jacobian if original else 0
-    nested = _partial_f(context.model, model, context.study)
+def _outline(name: str, own: Entrant) -> Candidate:
+    """What can be said of any model."""
+    model = own.fitted.model
+    clustered = model.covariance.kind == "cluster"
     return Candidate(
         name=name,
         formula=str(model.design.formula),
         coefficients=len(model.fit.columns),
-        adj_r_squared=summary.adj_r_squared,
-        press=original.press if original else summary.press,
-        aic=summary.aic - 2 * jacobian,
-        bic=summary.bic - 2 * jacobian,
-        cv_rmse=cv_rmse,
-        test_rmse=test_rmse,
-        test_n=tested.n,
-        nesting=nested.nesting,
-        df=nested.df,
-        f=nested.f,
-        p_value=nested.p_value,
+        n=model.fit.n,
+        standard_errors=model.covariance.kind,
+        cluster=own.spec.errors.cluster if clustered else None,
+        clusters=model.covariance.df + 1 if clustered and model.fit.sse else None,
+        withheld=True,
     )
+
+
+def _rests_on_few_rows(fitted: Fitted) -> bool:
+    sizes = (fitted.study.n, *(rows for _, rows in cell_sizes(fitted.model.design, fitted.study)))
+    return bool(fitted.press.omitted) or min(sizes) < FEWEST_ROWS
+
+
+def _contrasts(fitted: Fitted, context: Context) -> list[Contrast]:
+    """A model may take as a category what the main one takes as a number, and its rows may lack a level."""
+    plan, main, design = context[focus_plan], context[focus], fitted.model.design
+    if not plan or not main or plan.variable not in design.formula.predictors:
+        return []
+    if fitted is context.fitted:
+        return main.contrasts
+    dummies = {node.names[0]: levels for node in design.formula.factors if (levels := design.levels_of(node))}
+    unknown = np.zeros(len(plan.settings), bool)
+    if plan.variable in dummies:
+        values = Factor(np.arange(len(plan.settings)), tuple(map(read_level, plan.values)))
+        unknown = (values.recode(dummies[plan.variable]) < 0) | (plan.kind == "step")
+        plan = replace(plan, settings=replace(plan.settings, factors={plan.variable: values}))
+    if plan.equal:
+        means = {name: mean for name, mean in context[numeric_means].items() if name not in dummies}
+        rows = over_grid(design, fitted.study, plan, means)
+    else:
+        rows = over_rows(design, fitted.study, plan).rows[0]
+    rows[unknown] = np.nan
+    return judged(fitted.model, plan, differences(plan, rows))
+
+
+def _with_estimates(outline: Candidate, fitted: Fitted, context: Context) -> Candidate:
+    design = fitted.model.design
+    outline = replace(outline, r_squared=summarise_fit(fitted).r_squared)
+    if context.config.guards_rows and fitted is not context.fitted and _rests_on_few_rows(fitted):
+        return outline
+    return replace(
+        outline,
+        estimates=coefficients_of(fitted, context.names),
+        references={node.names[0]: levels[0] for node in design.formula.factors if (levels := design.levels_of(node))},
+        contrasts=_contrasts(fitted, context),
+        withheld=False,
+    )
+
+
+def _overlap(entrants: Sequence[Entrant], context: Context) -> Overlap:
+    """Where rows may be published, none needs to be looked at."""
+    needs = [own.spec.names for own in entrants] if context.config.guards_rows else []
+    plan = context[focus_plan]
+    return Overlap.of(context.study, needs, plan.group_of if plan else None)
+
+
+def _publishable(count: int, overlap: Overlap) -> list[int]:
+    """Of two models that differ by a few rows, the earlier."""
+    kept: list[int] = []
+    for place in range(count):
+        if not any(overlap.differ_by_few(place, earlier) for earlier in kept):
+            kept.append(place)
+    return kept
+
+
+def _measured(entrants: Sequence[Entrant], context: Context) -> tuple[int | None, list[Measures]]:
+    try:
+        shared = narrowed(context.study, {name for own in entrants for name in own.spec.names})
+        return shared.n, measure(entrants, shared, _responses_differ(context))
+    except RegreportError:  # each model fits its own rows, so those that they share are too few
+        return None, [Measures()] * len(entrants)
 
 
 def _responses_differ(context: Context) -> bool:
@@ -119,25 +139,40 @@ def _responses_differ(context: Context) -> bool:
 
 
 def _specs(context: Context) -> list[Spec]:
-    main = context.spec
+    main, usage = context.spec, context.usage
     return [
         Spec(
             formula,
             main.confidence,
+            errors=replace(
+                main.errors,
+                kind=usage.compared_errors[name].kind,
+                cluster=usage.compared_errors[name].cluster,
+            ),
             drops_aliased=main.drops_aliased,
             key=f"compare.{name}",
-            collectors=[_collect_original],
+            collectors=[collect_original],
         )
-        for name, formula in context.usage.compared.items()
+        for name, formula in usage.compared.items()
     ]
 
 
-@question(specs=_specs, collect=lambda context: _collect_original if _responses_differ(context) else None)
+@question(specs=_specs, collect=lambda context: collect_original if _responses_differ(context) else None)
 def comparison(context: Context) -> Comparison | None:
     if not context.usage.compared:
         return None
-    differ = _responses_differ(context)
-    models = [_candidate(say("main_model"), context.fitted, context.sums(comparison), context)]
-    for name, fitted in zip(context.usage.compared, context.fits(comparison), strict=True):
-        models.append(_candidate(name, fitted, fitted.sums[0] if differ else None, context))
-    return Comparison(original_units=differ, models=models)
+    others = zip(_specs(context), context.fits(comparison), strict=True)
+    entrants = [Entrant(context.spec, context.fitted, context.sums(comparison))]
+    entrants += [Entrant(spec, fitted, fitted.sums[0]) for spec, fitted in others]
+    models = list(map(_outline, [say("main_model"), *context.usage.compared], entrants))
+
+    overlap = _overlap(entrants, context)
+    shown = _publishable(len(entrants), overlap)
+    n, measures = None, [Measures()] * len(shown)
+    if not overlap.isolates(shown):
+        n, measures = _measured([entrants[place] for place in shown], context)
+    if overlap.isolates(shown, trains=False):
+        measures = [replace(own, test_rmse=np.nan) for own in measures]
+    for place, own in zip(shown, measures, strict=True):
+        models[place] = _with_estimates(replace(models[place], **vars(own)), entrants[place].fitted, context)
+    return Comparison(original_units=_responses_differ(context), n=n, models=models)

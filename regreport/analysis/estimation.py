@@ -1,6 +1,7 @@
-"""From specs to fitted models. However many there are, they share each pass over the rows."""
+"""From specs to fitted models. However many there are, those on the same rows share each pass."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -14,10 +15,13 @@ from regreport.analysis.selection import Search, Selected
 from regreport.config.formula import Formula
 from regreport.config.schema import Selection
 from regreport.data.rows import Sums
+from regreport.errors import RegreportError
 from regreport.model.block import Block, Collector
+from regreport.model.cosines import stretches
+from regreport.model.design import Design
 from regreport.model.fit import factorise, solve
 from regreport.model.inference import Covariance
-from regreport.model.learning import Study, learn
+from regreport.model.learning import Study, counting, learn, narrowed
 from regreport.model.prediction import Model
 from regreport.model.sandwich import Errors
 from regreport.model.triangle import Triangle
@@ -39,6 +43,11 @@ class Spec:
     """Further sums that are wanted of its training rows."""
     keeps_train: bool = False
     """Whether the scores of its training rows are kept, as those of test rows always are."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The columns in which its rows need a value."""
+        return (*self.formula.names, *filter(None, [self.errors.cluster]))
 
 
 @dataclass(frozen=True)
@@ -74,10 +83,46 @@ class Fitted:
     """Of the spec's collectors."""
     train: Scores
     test: Scores
+    study: Study
+    """The rows that it was fitted to and tested on."""
+
+
+@contextmanager
+def _blaming(spec: Spec) -> Iterator[None]:
+    """What is wrong with another model is not to be sought under `model`."""
+    try:
+        yield
+    except RegreportError as error:
+        if spec.key == "model" or error.place.partition(".")[0] != "model":
+            raise
+        raise type(error)(spec.key, error.cause, error.remedy, public=error.public) from None
+
+
+def by_rows(study: Study, specs: Sequence[Spec]) -> list[tuple[Study, list[Spec]]]:
+    """The specs in sets that need the same rows, each with those rows. The first spec leads the first set."""
+    study = counting(study, [spec.formula for spec in specs])
+    sets: dict[frozenset[str], list[Spec]] = {}
+    for spec in specs:
+        sets.setdefault(study.with_gaps(spec.names), []).append(spec)
+    found = []
+    for names, members in sets.items():
+        with _blaming(members[0]):
+            found.append((narrowed(study, names), members))
+    return found
+
+
+def errors_on(study: Study, errors: Errors) -> Errors:
+    """With the order cut into stretches that suit these rows."""
+    return replace(errors, stretches=stretches(study.sample.numbers[errors.order])) if errors.order else errors
+
+
+def _design(study: Study, spec: Spec) -> Design:
+    with _blaming(spec):
+        return learn(spec.formula, study)
 
 
 def estimate(study: Study, specs: Sequence[Spec]) -> list[Estimate]:
-    designs = [learn(spec.formula, study) for spec in specs]
+    designs = [_design(study, spec) for spec in specs]
     found = []
     for spec, design, folds in zip(specs, designs, factorise(designs, study), strict=True):
         triangle = folds.merged()
@@ -125,7 +170,8 @@ def complete(study: Study, estimates: Sequence[Estimate]) -> list[Fitted]:
     for own, choice, reply in zip(estimates, chosen, score(study, requests), strict=True):
         meat, press, smeared, folds, *others = reply.sums
         errors, fit = own.spec.errors, own.model.fit
-        errors.check(meat)
+        with _blaming(own.spec):
+            errors.check(meat)
         found.append(
             Fitted(
                 model=replace(
@@ -141,6 +187,7 @@ def complete(study: Study, estimates: Sequence[Estimate]) -> list[Fitted]:
                 sums=others,
                 train=reply.train,
                 test=reply.test,
+                study=study,
             )
         )
     return found

@@ -5,13 +5,12 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, partial
 from typing import Any, Generic, TypeVar
 
-from regreport.analysis.estimation import Estimate, Fitted, Spec, complete, estimate
+from regreport.analysis.estimation import Estimate, Fitted, Spec, by_rows, complete, errors_on, estimate
 from regreport.analysis.finding import Finding
 from regreport.config.schema import Config
 from regreport.data.scan import Table
 from regreport.fields import UNSAVED
 from regreport.model.block import Collector
-from regreport.model.cosines import stretches
 from regreport.model.learning import Study
 from regreport.model.names import Names
 from regreport.model.prediction import Model
@@ -28,7 +27,7 @@ class Question(Generic[T]):
     columns: Callable[[Config], Mapping[str, str]] | None = None
     """Columns to read beside the model's, each with the key of the config that names it."""
     specs: Callable[["Context"], Sequence[Spec]] | None = None
-    """Other models to fit in the same passes. `context.fits` has them."""
+    """Other models to fit, each to those of the main model's rows that have its columns. `context.fits` has them."""
     collect: Callable[["Context"], Collector | None] | None = None
     """Its part of the pass over the training rows. `context.sums` has the total."""
     findings: Callable[["Answers"], Iterable[Finding]] | None = None
@@ -65,12 +64,13 @@ class Context:
 
     @cached_property
     def spec(self) -> Spec:
-        settings, order = self.config.model, self.usage.order
-        ends = stretches(self.study.sample.numbers[order]) if order else None
+        settings = self.config.model
         return Spec(
             self.usage.formula,
             confidence=settings.confidence,
-            errors=Errors(self.config.errors, cluster=self.usage.cluster, order=order, stretches=ends),
+            errors=errors_on(
+                self.study, Errors(self.config.errors, cluster=self.usage.cluster, order=self.usage.order)
+            ),
             intervals=settings.intervals,
             drops_aliased=settings.aliased == "drop",
             selection=settings.selection,
@@ -82,8 +82,13 @@ class Context:
         return [(own, spec) for own in self._questions if own.specs for spec in own.specs(self)]
 
     @cached_property
+    def _sets(self) -> list[tuple[Study, list[Spec]]]:
+        return by_rows(self.study, [self.spec, *(spec for _, spec in self._other_specs)])
+
+    @cached_property
     def _estimates(self) -> list[Estimate]:
-        return estimate(self.study, [self.spec, *(spec for _, spec in self._other_specs)])
+        """Of the models that have all of the main model's rows."""
+        return estimate(*self._sets[0])
 
     @property
     def estimate(self) -> Estimate:
@@ -95,13 +100,18 @@ class Context:
         return {own: collector for own in self._questions if own.collect and (collector := own.collect(self))}
 
     @cached_property
-    def _fits(self) -> list[Fitted]:
+    def _fits(self) -> dict[Spec, Fitted]:
+        (study, specs), *narrower = self._sets
         main = replace(self.estimate, spec=replace(self.spec, collectors=list(self._collectors.values())))
-        return complete(self.study, [main, *self._estimates[1:]])
+        fits = dict(zip(specs, complete(study, [main, *self._estimates[1:]]), strict=True))
+        for study, specs in narrower:
+            suited = [replace(spec, errors=errors_on(study, spec.errors)) for spec in specs]
+            fits |= zip(specs, complete(study, estimate(study, suited)), strict=True)
+        return fits
 
     @property
     def fitted(self) -> Fitted:
-        return self._fits[0]
+        return self._fits[self.spec]
 
     @property
     def model(self) -> Model:
@@ -112,7 +122,7 @@ class Context:
         return dict(zip(self._collectors, self.fitted.sums, strict=True)).get(own)
 
     def fits(self, own: Question[Any]) -> list[Fitted]:
-        return [fitted for (asker, _), fitted in zip(self._other_specs, self._fits[1:], strict=True) if asker is own]
+        return [self._fits[spec] for asker, spec in self._other_specs if asker is own]
 
 
 class Answers:

@@ -376,6 +376,8 @@ class Habits:
 
     unguarded: bool = False
     """Without rows, knots and effects were at the rows' own values, bins at plain tenths, and rare levels fitted."""
+    narrowed_by_compared: bool = False
+    """A row that lacked a column of any compared model was left out of every model."""
 
 
 class Config(Settings):
@@ -420,6 +422,10 @@ class Config(Settings):
         return copy
 
     @property
+    def habits(self) -> Habits:
+        return self._habits
+
+    @property
     def guards_rows(self) -> bool:
         """Whether a fit is blurred, or refused, where it would give a row away."""
         return not (self.report.row_level or self._habits.unguarded)
@@ -438,10 +444,13 @@ class Config(Settings):
 
     @property
     def errors(self) -> ErrorKind:
+        return self.settled_errors(self.model.standard_errors, self.model.cluster)
+
+    def settled_errors(self, kind: ErrorKind, cluster: str | None) -> ErrorKind:
         """`auto` remains only where the rows are to decide."""
-        if self.model.standard_errors != "auto":
-            return self.model.standard_errors
-        if self.model.cluster:
+        if kind != "auto":
+            return kind
+        if cluster:
             return "cluster"
         return "cr2" if self.focus and self.focus.randomised else "auto"
 

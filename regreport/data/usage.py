@@ -1,13 +1,20 @@
 """The config's column names, settled against the data, and the part that each column plays."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from regreport.config.expressions import Node, parse_filter
 from regreport.config.formula import Formula, parse_formula
-from regreport.config.schema import Config, Focus, Variable
+from regreport.config.schema import Compared, Config, Focus, Variable
 from regreport.data.readers.source import Source
 from regreport.errors import ConfigError
+
+
+@dataclass(frozen=True)
+class ComparedErrors:
+    kind: str
+    cluster: str | None
+    """Set only where the errors are clustered. It plays no part in the split."""
 
 
 @dataclass(frozen=True)
@@ -28,23 +35,33 @@ class Usage:
     within: tuple[str, ...] = ()
     baseline: tuple[str, ...] = ()
     further: tuple[str, ...] = ()
-    """Columns that a question reads and that have no other part. A row may lack them."""
+    """Columns that a question reads as it would a predictor. A row may lack them."""
+    compared_errors: dict[str, ComparedErrors] = field(default_factory=dict)
+    narrowed_by_compared: bool = False
+    """Whether every row needs the compared models' columns too."""
 
     @property
     def formulas(self) -> tuple[Formula, ...]:
         return (self.formula, *self.compared.values())
 
     @property
+    def clusters(self) -> list[str]:
+        return list(filter(None, (self.cluster, *(own.cluster for own in self.compared_errors.values()))))
+
+    @property
     def required(self) -> list[str]:
         """A row that lacks one of these is left out."""
-        modelled = (name for formula in self.formulas for name in formula.names)
+        formulas = self.formulas if self.narrowed_by_compared else (self.formula,)
+        modelled = (name for formula in formulas for name in formula.names)
         roles = (self.weights, self.cluster, self.order, self.time, self.side, self.group)
         return list(dict.fromkeys(filter(None, (*modelled, *roles))))
 
     @property
     def names(self) -> list[str]:
         tested = self.filter.names if self.filter else ()
-        return list(dict.fromkeys(filter(None, (*self.required, *tested, *self.by, self.id, *self.further))))
+        compared = (name for formula in self.compared.values() for name in formula.names)
+        names = (*self.required, *tested, *self.by, self.id, *self.further, *compared, *self.clusters)
+        return list(dict.fromkeys(filter(None, names)))
 
     def nodes(self) -> Iterator[Node]:
         for formula in self.formulas:
@@ -106,18 +123,50 @@ def find_usage(config: Config, source: Source, wanted: Mapping[str, str]) -> Usa
     formula = formula_of(config.model.formula_text, key, dot)
     for name in formula.names:
         resolve(name, key)
-    compared = {name: formula_of(own.formula, f"compare.{name}", dot) for name, own in config.compared.items()}
-    for name, other in compared.items():
+    compared, errors = {}, {}
+    for name, own in config.compared.items():
+        cluster = resolve(own.cluster, f"compare.{name}.cluster") if own.cluster else roles["cluster"]
+        errors[name] = _errors_of(own, cluster, config, f"compare.{name}.standard_errors")
+        compared[name] = other = formula_of(own.formula, f"compare.{name}", [n for n in dot if n != cluster])
         if other.response.names != formula.response.names:
             cause = f"It explains {other.response}, but the model explains {formula.response}."
             raise ConfigError(f"compare.{name}", cause, "Use the same response, or a transform of it.")
     test = config.data.filter
     condition = parse_filter(test, lambda name: resolve(name, "data.filter")) if test else None
-    usage = Usage(formula, compared, declared, condition, by=by, within=(), baseline=(), further=(), **roles)
+    usage = Usage(
+        formula,
+        compared,
+        declared,
+        condition,
+        by=by,
+        within=(),
+        baseline=(),
+        further=(),
+        compared_errors=errors,
+        narrowed_by_compared=config.habits.narrowed_by_compared,
+        **roles,
+    )
     if config.focus:
         usage = _with_focus(usage, config.focus, resolve)
     further = dict.fromkeys([*usage.within, *usage.baseline, *(resolve(name, key) for name, key in wanted.items())])
-    return replace(usage, further=tuple(name for name in further if name not in usage.names))
+    return replace(usage, further=tuple(name for name in further if name != usage.id))
+
+
+def _errors_of(own: Compared, cluster: str | None, config: Config, key: str) -> ComparedErrors:
+    """`cluster` is the model's own, or else the main model's."""
+    kind = own.standard_errors or ("auto" if own.cluster else config.model.standard_errors)
+    if own.cluster and kind not in ("auto", "cluster"):
+        raise ConfigError(key, f"`{kind}` errors make no use of `cluster`.", "Remove one of the two.")
+    if kind == "cluster" and not cluster:
+        raise ConfigError(key, "Clustered errors need a cluster.", "Name a column in this model's `cluster`.")
+    if kind == "cr2" and cluster:
+        raise ConfigError(
+            key, "`cr2` is for independent rows.", "Leave it out, or choose `hc2` to ignore the clusters."
+        )
+    if kind in ("hac", "ewc") and not config.model.order:
+        raise ConfigError(key, f"`{kind}` errors need the rows' sequence.", "Name a column in `model.order`.")
+    kind = config.settled_errors(kind, cluster)
+    return ComparedErrors(kind, cluster if kind == "cluster" else None)
 
 
 def _with_focus(usage: Usage, settings: Focus, resolve: Callable[[str, str], str]) -> Usage:

@@ -1,7 +1,7 @@
 """Levels, centres, knots and shifts, all from the training rows alone."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -16,7 +16,8 @@ from regreport.data.cells import level_order, read_level
 from regreport.data.cleaning import check_levels
 from regreport.data.columns import Column
 from regreport.data.evaluate import Learned, evaluate
-from regreport.data.rows import LIGHT, Rows, Sums
+from regreport.data.rows import LIGHT, Part, Rows, Sums
+from regreport.data.screening import is_missing
 from regreport.data.split import Splitter
 from regreport.data.store import Store
 from regreport.errors import ConfigError, DataError, ModelError
@@ -36,6 +37,8 @@ class Census(Sums):
     train: Counter[tuple[str, str]] = field(default_factory=Counter)
     test: Counter[tuple[str, str]] = field(default_factory=Counter)
     samples: list[Batch] = field(default_factory=list)
+    gaps: Counter[str] = field(default_factory=Counter)
+    """By column, the rows that lack a value. None lacks one of the main model's."""
 
 
 @dataclass(frozen=True)
@@ -53,14 +56,22 @@ class Study:
     test_sample: Batch
     fewest_rows: int = 1
     """The fewest rows behind a knot, a point on a predictor's axis or a bin: 1 unless rows are withheld."""
+    counted: tuple[str, ...] = ()
+    """The columns whose levels are in the census."""
+
+    def with_gaps(self, names: Collection[str]) -> frozenset[str]:
+        """Those of the columns that some row lacks."""
+        return frozenset(name for name in names if self.census.gaps[name])
 
 
 def _census(splitter: Splitter, names: Sequence[str], share: float, batch: Batch) -> Census:
     trains = splitter.trains(batch)
     census = Census(samples=[batch[splitter.sampled(batch, share)]])
+    for name in {*batch.numbers, *batch.factors, *batch.keys}:
+        census.gaps[name] = int(np.count_nonzero(is_missing(batch, name)))
     for name in names:
         factor = batch.factors[name]
-        counts = np.bincount(2 * factor.codes.astype(np.intp) + trains, minlength=2 * len(factor.levels))
+        counts = np.bincount(2 * (factor.codes.astype(np.intp) + 1) + trains)[2:]  # without the missing
         for index in counts.nonzero()[0]:
             (census.train if index % 2 else census.test)[name, factor.levels[index // 2]] = int(counts[index])
     return census
@@ -82,10 +93,7 @@ def open_study(
     fewest_rows: int,
 ) -> Study:
     names = {name: None for formula in formulas for name in formula.predictors if columns[name].factor}
-    census = rows.reduce(partial(_census, splitter, list(names), SAMPLE_ROWS / n), LIGHT)
-    sample = concatenate(census.samples)
-    trains = splitter.trains(sample)
-    census.samples = []
+    census, sample, test_sample = _survey(rows, splitter, list(names), n)
     return Study(
         rows=rows,
         splitter=splitter,
@@ -94,9 +102,62 @@ def open_study(
         n=n,
         n_test=n_test,
         census=census,
-        sample=sample[trains],
-        test_sample=sample[~trains],
+        sample=sample,
+        test_sample=test_sample,
         fewest_rows=fewest_rows,
+        counted=tuple(names),
+    )
+
+
+def _survey(rows: Rows, splitter: Splitter, names: Sequence[str], n: int) -> tuple[Census, Batch, Batch]:
+    """The census, and the samples of training and of test rows."""
+    census = rows.reduce(partial(_census, splitter, names, SAMPLE_ROWS / n), LIGHT)
+    sample = concatenate(census.samples)
+    trains = splitter.trains(sample)
+    return replace(census, samples=[]), sample[trains], sample[~trains]
+
+
+def counting(study: Study, formulas: Sequence[Formula]) -> Study:
+    """With the levels of these formulas in its census too."""
+    wanted = (name for formula in formulas for name in formula.predictors if study.columns[name].factor)
+    names = tuple(dict.fromkeys((*study.counted, *wanted)))
+    if names == study.counted:
+        return study
+    return replace(study, census=_survey(study.rows, study.splitter, names, study.n)[0], counted=names)
+
+
+def is_complete(batch: Batch, names: Collection[str]) -> Array:
+    complete = np.ones(len(batch), bool)
+    for name in names:
+        complete &= ~is_missing(batch, name)
+    return complete
+
+
+def _complete_rows(part: Part, names: Collection[str]) -> Iterator[Batch]:
+    return (batch[is_complete(batch, names)] for batch in part())
+
+
+def _sides(splitter: Splitter, names: Collection[str], batch: Batch) -> Array:
+    return np.bincount(splitter.trains(batch)[is_complete(batch, names)], minlength=2)
+
+
+def narrowed(study: Study, names: Collection[str]) -> Study:
+    """The rows that have a value in each of these columns, each on its own side of the split and in its own fold."""
+    if not (lacking := sorted(study.with_gaps(names))):
+        return study
+    n_test, n = study.rows.reduce(partial(_sides, study.splitter, lacking), LIGHT).tolist()
+    if not n:
+        cause = f"None of the rows that the model is fitted to has a value for {listing(lacking)}."
+        raise ModelError("model", cause, "Leave out a column that is mostly empty.", public=cause)
+    rows = replace(study.rows, parts=[partial(_complete_rows, part, lacking) for part in study.rows.parts])
+    census, sample, test_sample = _survey(rows, study.splitter, study.counted, n)
+    # A reference level that only these rows lack is no mistake in the config. The next level takes its place.
+    columns = {
+        name: replace(column, reference=None) if study.census.train[name, column.reference or ""] else column
+        for name, column in study.columns.items()
+    }
+    return replace(
+        study, rows=rows, columns=columns, n=n, n_test=n_test, census=census, sample=sample, test_sample=test_sample
     )
 
 
@@ -120,7 +181,9 @@ def of_sample(study: Study, rows: int) -> Study:
 
 def _as_factor(values: Array) -> Factor | None:
     distinct, codes = np.unique(values, return_inverse=True)
-    return Factor(codes, tuple(map(read_level, distinct.tolist()))) if len(distinct) <= 100 else None
+    if len(distinct) > 100 or np.isnan(distinct).any():
+        return None
+    return Factor(codes, tuple(map(read_level, distinct.tolist())))
 
 
 def levels_of(column: Column, census: Census) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ file needs none, and nor does new wording.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +46,11 @@ class Format:
     """Takes out of such an entry what a new run must not publish again."""
 
 
+def _as_format_1(config: Config, results: Sequence[Json], models: Sequence[Json]) -> Config:
+    config = format1.as_read(config, results, models)
+    return config.with_habits(replace(config.habits, narrowed_by_compared=True))
+
+
 FORMATS = {
     1: Format(
         settings={
@@ -58,7 +63,7 @@ FORMATS = {
             "model.intervals": "classical",
             "report.sections": format1.SECTIONS,
         },
-        as_read=format1.as_read,
+        as_read=_as_format_1,
         judgements=(
             "assumptions.linearity",
             "assumptions.independence",

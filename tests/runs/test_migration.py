@@ -56,7 +56,7 @@ def test_every_format_has_an_entry():
     assert list(migrations.FORMATS) == list(range(1, FORMAT + 1))
 
 
-@pytest.mark.parametrize("name", STORED)
+@pytest.mark.parametrize("name", [*STORED, "format1_compared"])
 def test_format_1_verifies(name, tmp_path):
     done = cli("verify", cwd=published(name, tmp_path))
     assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "The published run reproduces."), done.stderr
