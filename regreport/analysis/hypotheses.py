@@ -1,88 +1,135 @@
 """Linear hypotheses on the coefficients, such as `Hgt = 0.1` or `a = b, c = 0`."""
 
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from regreport.analysis.moderators import Value, held, weight_of_constant
 from regreport.analysis.questions import Context, question
-from regreport.config.expressions import Node, Parser
+from regreport.analysis.restrictions import Restrictions, restrictions
 from regreport.data.arrow import Array
 from regreport.disclosure import Public
 from regreport.errors import ConfigError
+from regreport.functions.table import shaped
 from regreport.model.design import Design
 from regreport.model.prediction import Model
-from regreport.text import fold, suggest
+
+_STEPWISE = {"name", "C", *shaped("straight")}
+"""Factors whose coefficient is the difference between two rows."""
+
+
+@dataclass(frozen=True)
+class LevelPair:
+    variable: Public[str]
+    level: Public[str]
+    versus: Public[str]
 
 
 @dataclass(frozen=True)
 class Hypothesis:
     hypothesis: Public[str]
     df: Public[int]
-    f: Public[float]
-    p_value: Public[float]
+    f: Public[float] = np.nan
+    p_value: Public[float] = np.nan
+    estimate: Public[float] = np.nan
+    """With 1 df, the left side minus the right side."""
+    std_error: Public[float] = np.nan
+    ci_low: Public[float] = np.nan
+    ci_high: Public[float] = np.nan
+    ratio: Public[list[float] | None] = None
+    """The estimate and its limits as ratios, where it is a difference in a log response."""
+    levels: LevelPair | None = None
+    """Set where it says that two levels do not differ."""
+    given: Public[dict[str, Value]] = field(default_factory=dict)
+    """Where it is evaluated, if it is about the intercept or a term inside an interaction."""
+    averaged: Public[list[str]] = field(default_factory=list)
+    """Predictors over whose training values it is averaged instead."""
 
 
-def restrictions(text: str, design: Design) -> Array:
-    """Rows of [L | c] for L·coefficients + c = 0. A term's name stands for each of its coefficients."""
-    known = {span.name: list(span.columns) for span in design.spans}
-    known |= {design.names[column]: [column] for column in design.offered}
-    columns = list(known.values())
-    folded = {fold(name): str(index) for index, name in enumerate(known)}
-    exact = {name: str(index) for index, name in enumerate(known)}
-    spellings = (r"[\s_]*".join(map(re.escape, fold(name))) for name in sorted(known, key=len, reverse=True))
-    pattern = re.compile(rf"(?i)(?<![\w.])(?:{'|'.join(spellings)})(?![\w.\[])")
-    marked = pattern.sub(lambda m: f"`{exact.get(m[0]) or folded[fold(m[0])]}`", text.replace("`", ""))
-    if unknown := re.search(r"(?<![\w.])[^\W\d][\w.]*(\[[^\]]*\])?", marked):
-        raise ValueError(f"There is no coefficient {unknown[0]!r}. {suggest(unknown[0], known)}")
-    unit = np.eye(design.width + 1)
-
-    def linear(node: Node) -> Array:
-        if node.op == "name":
-            return unit[columns[int(node.value)]]
-        if node.op == "number":
-            return float(node.value) * unit[-1:]
-        sides = list(map(linear, node.args))
-        match node.op, [not side[:, :-1].any() for side in sides]:
-            case "neg", _:
-                return -sides[0]
-            case (("+" | "-" | "=="), _) if len({*map(len, sides)} - {1}) < 2:
-                return np.asarray(sides[0] + sides[1] * (1 if node.op == "+" else -1))
-            case "*", [True, _]:
-                return np.asarray(sides[1] * sides[0][0, -1])
-            case (("*" | "/"), [_, True]) if sides[1][0, -1]:
-                return np.asarray(sides[0] * sides[1][0, -1] ** (1 if node.op == "*" else -1))
-        raise ValueError("A hypothesis can only add coefficients and multiply them by numbers.")
-
-    parser = Parser(marked)
-    rows = [linear(parser.expression())]
-    while parser.accept(","):
-        rows.append(linear(parser.expression()))
-    parser.finish()
-    return np.vstack(rows)
+def _on_fitted_columns(rows: Array, offered: Design, fitted: Design) -> Array | None:
+    """None where they use a coefficient that selection dropped."""
+    if offered.names == fitted.names:
+        return rows
+    places = {name: column for column, name in enumerate(fitted.names)}
+    moved = np.zeros((len(rows), fitted.width + 1))
+    moved[:, -1] = rows[:, -1]
+    for column in np.flatnonzero(rows[:, :-1].any(axis=0)):
+        if offered.names[column] not in places:
+            return None
+        moved[:, places[offered.names[column]]] = rows[:, column]
+    return moved
 
 
-def _judged(text: str, key: str, model: Model, offered: Design) -> Hypothesis:
-    """`offered` is the design before any selection. A hypothesis on a term that it dropped is undefined."""
-    try:
-        used = restrictions(text, offered)
-        if {offered.names[j] for j in np.flatnonzero(np.abs(used[:, :-1]).sum(axis=0))} - set(model.design.names):
-            return Hypothesis(text, len(used), np.nan, np.nan)
-        rows = restrictions(text, model.design)
-    except ValueError as error:
-        raise ConfigError(key, str(error), "Write it as `Age = 0, Sex[male] = 0.1`.") from None
-    if rows[:, model.fit.aliased].any():
-        raise ConfigError(key, "It uses a coefficient that is aliased.", "Leave that one out.")
-    _, sizes, axes = np.linalg.svd(rows, full_matrices=False) if np.isfinite(rows).all() else (0, np.zeros(1), rows)
-    rank = np.linalg.matrix_rank(rows[:, :-1]) if sizes.any() else 0
+def _independent(stated: Restrictions, key: str) -> Array:
+    """As many rows as there are distinct restrictions."""
+    rows = stated.rows
+    rank = np.linalg.matrix_rank(rows[:, :-1]) if np.isfinite(rows).all() else 0
+    if not rank and stated.mentions and not any(mention.columns for mention in stated.mentions):
+        cause = "It names only a reference level, whose coefficient is zero by definition."
+        raise ConfigError(key, cause, "Compare another level with it, as in `Sex[male] = Sex[female]`.")
     if not rank or (len(rows) > rank and np.linalg.matrix_rank(rows) > rank):
         raise ConfigError(key, "It tests nothing, or contradicts itself.", "State each restriction once.")
-    rows = rows if rank == len(rows) else axes[:rank]
-    joint = model.inference.test(rows[:, :-1], constant=rows[:, -1])
-    return Hypothesis(text, df=joint.df, f=joint.f, p_value=joint.p_value)
+    if rank == 1:  # as written, so that the estimate keeps its sign and scale
+        return np.asarray(rows[rows.any(axis=1)][:1])
+    return rows if rank == len(rows) else np.linalg.svd(rows, full_matrices=False)[2][:rank]
+
+
+def _is_difference(row: Array, design: Design) -> bool:
+    """Whether it compares fitted values, so that undoing a log gives a ratio. An elasticity or a mean does not."""
+    used = (node for span in design.spans if row[span.columns].any() for node in span.factors)
+    has_mean = weight_of_constant(row[None, :-1], design).any()
+    return not (has_mean or row[-1]) and all(node.op in _STEPWISE for node in used)
+
+
+def _level_pair(row: Array, design: Design) -> LevelPair | None:
+    used = [span for span in design.spans if row[span.columns].any()]
+    if row[0] or row[-1] or len(used) != 1 or len(used[0].factors) != 1:
+        return None
+    span, node = used[0], used[0].factors[0]
+    levels, weights = design.levels_of(node) or (), row[span.columns]
+    if span.width == len(levels) - 1:
+        weights = np.append(-weights.sum(), weights)
+    if not levels or sorted(weights[weights != 0]) != [-1, 1]:
+        return None
+    return LevelPair(variable=node.names[0], level=levels[weights.argmax()], versus=levels[weights.argmin()])
+
+
+def _estimated(found: Hypothesis, row: Array, model: Model) -> Hypothesis:
+    contrast = model.inference.contrast(row[None, :-1], constant=row[-1])
+    estimate, low, high = (float(values[0]) for values in (contrast.estimate, contrast.ci_low, contrast.ci_high))
+    ratio = None
+    if model.scale and model.scale.is_log and _is_difference(row, model.design):
+        ratio = model.scale.back(np.array([estimate, low, high])).tolist()
+    return replace(
+        found,
+        estimate=estimate,
+        std_error=float(contrast.std_error[0]),
+        ci_low=low,
+        ci_high=high,
+        ratio=ratio,
+        levels=_level_pair(row, model.design),
+    )
+
+
+def _judged(text: str, key: str, context: Context) -> Hypothesis:
+    """It is read against the design before any selection. A hypothesis on a term that was dropped is undefined."""
+    model, offered = context.model, context.estimate.folds.design
+    try:
+        stated = restrictions(text, offered, context.table.columns)
+    except ValueError as error:
+        raise ConfigError(key, str(error), "Write it as `Age = 0, Sex[male] = 0.1`.") from None
+    independent = _independent(stated, key)
+    rows, written = (_on_fitted_columns(own, offered, model.design) for own in (independent, stated.rows))
+    if rows is None or written is None:
+        return Hypothesis(text, df=len(independent))
+    if written[:, model.fit.aliased].any():
+        raise ConfigError(key, "It uses a coefficient that is aliased.", "Leave that one out.")
+    joint, where = model.inference.test(rows[:, :-1], constant=rows[:, -1]), held(written[:, :-1], model.design)
+    found = Hypothesis(text, df=joint.df, f=joint.f, p_value=joint.p_value, given=where.given, averaged=where.averaged)
+    return _estimated(found, rows[0], model) if joint.df == 1 else found
 
 
 @question()
 def hypotheses(context: Context) -> list[Hypothesis]:
-    stated, offered = context.config.model.hypotheses, context.estimate.folds.design
-    return [_judged(text, f"model.hypotheses.{index}", context.model, offered) for index, text in enumerate(stated)]
+    stated = context.config.model.hypotheses
+    return [_judged(text, f"model.hypotheses.{index}", context) for index, text in enumerate(stated)]

@@ -1,5 +1,6 @@
 """Each function's syntax, evaluation, learned state and label, in one entry."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
@@ -10,6 +11,7 @@ from regreport.functions.training import Array, Training
 
 Options = Sequence[int]
 State = Sequence[float]
+Undo = Callable[[float, Options, State], float | None]
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Function:
     options: tuple[Option, ...] = ()
     learn: Callable[[Training, Options], list[float]] | None = None
     """Gives the state, which model.json keeps."""
+    undo: Undo | None = None
+    """Gives the argument at which it has a value, if just one does. A basis is asked only where it is all zero."""
     shape: Literal["straight", "log", "rescaling", "basis", "other"] = "other"
     """Decides how its effect is stated, and along which axis its residuals are examined."""
     label: str = ""
@@ -52,24 +56,48 @@ def _mean_and_sd(training: Training, options: Options) -> list[float]:
     return training.mean_and_sd()
 
 
+def _zero_at_first_knot(value: float, options: Options, knots: State) -> float | None:
+    return knots[0]
+
+
+def _zero_if_raw(value: float, options: Options, state: State) -> float | None:
+    """Orthogonal polynomials are never all zero at once."""
+    return None if state else 0.0
+
+
+def _power_of(base: float, less: float = 0) -> Undo:
+    return lambda value, options, state: base**value - less if abs(value) < 300 else None
+
+
 FUNCTIONS = {
-    "log": Function(_each("log"), synonyms=("ln",), shape="log"),
-    "log2": Function(_each("log2"), shape="log"),
-    "log10": Function(_each("log10"), shape="log"),
-    "log1p": Function(_each("log1p"), shape="rescaling"),
-    "sqrt": Function(_each("sqrt"), shape="rescaling"),
+    "log": Function(_each("log"), synonyms=("ln",), undo=_power_of(math.e), shape="log"),
+    "log2": Function(_each("log2"), undo=_power_of(2.0), shape="log"),
+    "log10": Function(_each("log10"), undo=_power_of(10.0), shape="log"),
+    "log1p": Function(_each("log1p"), undo=_power_of(math.e, less=1), shape="rescaling"),
+    "sqrt": Function(_each("sqrt"), undo=lambda value, *_: value * value if value >= 0 else None, shape="rescaling"),
     "exp": Function(_each("exp")),
     "abs": Function(_each("abs")),
-    "I": Function(_each("asarray")),
+    "I": Function(_each("asarray"), undo=lambda value, *_: value),
     "missing": Function(lambda x, options, state: _each("isnan")(x, options, state).astype(float), synonyms=("is.na",)),
-    "center": Function(lambda x, _, state: x - state[0], learn=_mean_and_sd, shape="straight", label="centred"),
+    "center": Function(
+        lambda x, _, state: x - state[0],
+        learn=_mean_and_sd,
+        undo=lambda value, _, state: value + state[0],
+        shape="straight",
+        label="centred",
+    ),
     "scale": Function(
-        lambda x, _, state: (x - state[0]) / state[1], learn=_mean_and_sd, shape="straight", label="standardised"
+        lambda x, _, state: (x - state[0]) / state[1],
+        learn=_mean_and_sd,
+        undo=lambda value, _, state: value * state[1] + state[0],
+        shape="straight",
+        label="standardised",
     ),
     "poly": Function(
         _of_bases("polynomial"),
         options=(Option("degree", 1, 1, limits.POLYNOMIAL_DEGREE), Option("raw", 0, 0, 1, is_flag=True)),
         learn=_of_bases("learn_polynomial"),
+        undo=_zero_if_raw,
         shape="basis",
         label="polynomial",
     ),
@@ -78,6 +106,7 @@ FUNCTIONS = {
         synonyms=("cr",),
         options=(Option("df", 3, 1, limits.SPLINE_DF),),
         learn=_of_bases("learn_knots"),
+        undo=_zero_at_first_knot,
         shape="basis",
         label="spline",
     ),
@@ -85,6 +114,7 @@ FUNCTIONS = {
         _of_bases("b_spline"),
         options=(Option("df", "degree", "degree", limits.SPLINE_DF), Option("degree", 3, 1, limits.POLYNOMIAL_DEGREE)),
         learn=_of_bases("learn_knots"),
+        undo=_zero_at_first_knot,
         shape="basis",
         label="spline",
     ),

@@ -153,6 +153,8 @@ def hypotheses(report):
     alpha = 1 - report.results["model"]["confidence"]
     for item in report.results["hypotheses"]:
         row = cells(item, {"Hypothesis": "hypothesis", "df": "df", "F": "f", "p": "p_value"})
+        row |= cells(item, {"Estimate": "estimate", "Std. error": "std_error"})
+        row |= limits(f"{report.level} confidence", item)
         yield row | {f"At the {alpha:.0%} level": "Rejected" if item["p_value"] < alpha else "Not rejected"}
 
 
