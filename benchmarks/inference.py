@@ -54,7 +54,7 @@ def clears(n, split, seed):
     frame = pd.DataFrame(rng.normal(10, 2, (n, 3)), columns=["a", "b", "c"]).assign(g=rng.choice([*"uvw"], n))
     frame["y"] = 20 + frame.a - 0.5 * frame.b + 0.2 * frame.c + (frame.g == "v") + 2 * rng.normal(size=n)
     found = analyze(frame, "y ~ .", split={} if split else None)
-    answers = [own.status == "holds" for own in vars(found.trust).values()]
+    answers = [own.status == "holds" for own in found.trust.answers.values()]
     return (
         *answers,
         all(answers),

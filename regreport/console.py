@@ -90,7 +90,8 @@ class Console:
         from regreport.report.steps import next_steps
         from regreport.results.stored import plain
 
-        rows = f"{r.rows.train:,} training, {r.rows.test:,} test, {r.rows.excluded:,} excluded"
+        used = f"{r.rows.train:,} training, {r.rows.test:,} test" if r.rows.test else f"{r.rows.train:,} used"
+        rows = f"{used}, {r.rows.excluded:,} excluded"
         fit = f"R² {number(r.fit.r_squared)}, Root MSE {number(r.fit.root_mse)}"
         if test := r.validation:
             fit += (
@@ -102,7 +103,7 @@ class Console:
             {"rows": r.rows, "fit": r.fit, "validation": r.validation, "verdicts": verdicts, "trust": r.trust}
         )
         answers = f"\n{'':12}".join(
-            f"{question}: {answer.status}. {answer.evidence}" for question, answer in vars(r.trust).items()
+            f"{question}: {answer.status}. {answer.evidence}" for question, answer in r.trust.answers.items()
         )
         self.say("results", f"{r.title}\n  Rows      {rows}\n  Fit       {fit}\n  Trust     {answers}", **fields)
         if self.as_json:

@@ -38,8 +38,8 @@ def _fit(group: GroupResult, r: Results) -> Json:
         "root_mse": r.fit.root_mse,
         "test_rmse": r.validation.rmse if r.validation else "",
         "problems": say("comma_list", items=problems) if problems else say("no_problems"),
-        **{question: say(f"status_{answer.status}") for question, answer in vars(r.trust).items()},
-        "doubtful": any(answer.status == "doubtful" for answer in vars(r.trust).values()),
+        **{question: say(f"status_{answer.status}") for question, answer in r.trust.answers.items()},
+        "doubtful": any(answer.status == "doubtful" for answer in r.trust.answers.values()),
         "failed": not r.passed,
         "folder": group.folder,
     }

@@ -51,7 +51,7 @@ def next_steps(r: Results) -> list[Step]:
     findings = {finding.code: finding for finding in r.findings if finding.code not in allowed}
     steps = [
         _for_answer(answer.reason, findings.get(_SAID_BY_ANSWER[answer.reason] or ""))
-        for answer in vars(r.trust).values()
+        for answer in r.trust.answers.values()
         if answer.reason in _SAID_BY_ANSWER
     ]
     taken = allowed | {step.code for step in steps}

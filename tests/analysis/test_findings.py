@@ -16,7 +16,7 @@ WANDER = np.convolve(np.random.default_rng(5).normal(size=N), np.ones(4) / 2, "s
 def test_a_sound_model_is_cleared():
     found = analyze(sample(30_000), "y ~ x + z + g", order="t")
     assert [item.verdict for _, item in found.assumptions.items()] == ["ok"] * 4
-    assert (found.findings, {item["status"] for item in found.to_dict()["trust"].values()}) == ([], {"holds"})
+    assert (found.findings, {item.status for item in found.trust.answers.values()}) == ([], {"holds"})
 
 
 @pytest.mark.parametrize(

@@ -63,6 +63,15 @@ def state_of(assumption: Row) -> str:
     return "allowed_for" if assumption["verdict"] == "problem" and assumption["allowed_for"] else assumption["verdict"]
 
 
+def is_split(report: Published) -> bool:
+    return report.results["rows"]["test"] > 0
+
+
+def under(report: Published, head: str) -> str:
+    """A spanning head that only a report with test rows has."""
+    return f"{head} / " if is_split(report) else ""
+
+
 def coefficient_labels(report: Published) -> dict[str, str]:
     return {item["term"]: item["label"] for item in report.results["coefficients"]}
 
@@ -73,7 +82,7 @@ def accounting(report):
     counts = {"Read": rows["read"]}
     for item in rows["reasons"]:
         counts[f"Excluded: {report.label(item['column'])} is {item['reason']}"] = item["rows"]
-    for name, count in (counts | cells(rows, SUBSETS)).items():
+    for name, count in (counts | cells(rows, SUBSETS if is_split(report) else {"Used": "train"})).items():
         yield {"Rows": name, "Count": count, "Share": count / rows["read"]}
 
 
@@ -83,9 +92,8 @@ def numeric_variables(report):
         row = {"Variable": report.heading(item["name"])}
         for name, key in SUBSETS.items():
             if own := item[key]:
-                row |= {
-                    f"{name}, n = {own['n']:,} / {head}": own[head.lower()] for head in ("Mean", "SD", "Min", "Max")
-                }
+                side = under(report, f"{name}, n = {own['n']:,}")
+                row |= {side + head: own[head.lower()] for head in ("Mean", "SD", "Min", "Max")}
         yield row
 
 
@@ -100,12 +108,12 @@ def categorical_variables(report):
         }
         for name, key in SUBSETS.items():
             if total := results["rows"][key]:
-                row |= {f"{name} / Rows": item[key], f"{name} / Share": item[key] / total}
+                row |= {under(report, name) + "Rows": item[key], under(report, name) + "Share": item[key] / total}
         previous = item["name"]
         yield row
 
 
-@table("Pearson correlations, on training rows")
+@table("Pearson correlations(?:, on training rows)?")
 def correlations(report):
     found = report.results["description"]
     labels = [report.label(item["name"]) for item in found["numeric"]]
@@ -234,7 +242,7 @@ def _identifier(report: Published, row: Row, mark: str = "") -> Row:
     return {report.label(column): f"{row['id']}{mark}"} if column else {"Row": f"{row['row']}{mark}"}
 
 
-@table(r"The (\d+) training rows with the largest Cook's D")
+@table(r"The (\d+) (?:training )?rows with the largest Cook's D")
 def influential_rows(report, count):
     keys = {"Observed": "observed", "Fitted": "fitted", "Leverage": "leverage", SHADED: "flagged"}
     keys |= {"Studentised / Internal": "studentized", "Studentised / External": "rstudent"}
@@ -249,9 +257,10 @@ def influential_rows(report, count):
 def performance(report):
     results, folds = report.results, report.results["cross_validation"]
     keys = {"n": "n", "RMSE": "rmse", "MAE": "mae", "Bias": "bias", "PI coverage": "pi_coverage"}
-    keys |= {"R², against the / Training mean": "r_squared", "R², against the / Own mean": "r_squared_own_mean"}
+    mean = "Training mean" if is_split(report) else "Overall mean"
+    keys |= {f"R², against the / {mean}": "r_squared", "R², against the / Own mean": "r_squared_own_mean"}
     subsets = {
-        "Training": results["training"],
+        "Training" if is_split(report) else "As fitted": results["training"],
         f"{folds['folds']}-fold cross-validation": folds,
         "Test": results["validation"],
     }
@@ -272,7 +281,7 @@ def interval_coverage(report):
 
     for kind in ("classical", "calibrated"):
         if tried[kind]:
-            yield row("Training, out of fold", kind, tried["n"], tried[kind])
+            yield row("Training, out of fold" if is_split(report) else "Out of fold", kind, tried["n"], tried[kind])
     for kind in dict.fromkeys(["classical", tried["kind"]]) if test else ():
         key = "pi_coverage" if kind == tried["kind"] else "pi_coverage_classical"
         yield row("Test", kind, test["n"], {"all": test[key], "low": tails["low"][key], "high": tails["high"][key]})
@@ -292,13 +301,14 @@ def tails(report):
     for subset, key in SUBSETS.items():
         if own := report.results["deciles"][key]:
             for tail, end in TAILS.items():
-                yield {"Tail": f"{subset}, {tail}"} | cells(own[end], keys | COVERAGE)
+                name = f"{subset}, {tail}" if is_split(report) else tail.capitalize()
+                yield {"Tail": name} | cells(own[end], keys | COVERAGE)
 
 
-@table("(Training|Test) rows: the 10% with the (lowest|highest) fitted .+")
+@table("(?:(Training|Test) rows: the 10%|The 10% of rows) with the (lowest|highest) fitted .+")
 def tail_rows(report, subset, tail):
     units = "_original" if report.logged else ""
-    for row in report.results["deciles"][SUBSETS[subset]][TAILS[tail]]["rows"]:
+    for row in report.results["deciles"][SUBSETS[subset or "Training"]][TAILS[tail]]["rows"]:
         signs = {
             "*": row["outside"],
             "†": row["extrapolation"],
@@ -330,11 +340,12 @@ def gates(report):
 
 @table("Rows and fit")
 def changed_figures(report):
-    names = {"rows.read": "Rows read", "rows.excluded": "Rows excluded", "rows.train": "Training rows"}
+    names = {"rows.read": "Rows read", "rows.excluded": "Rows excluded", "rows.train": "Rows used"}
     names |= {"rows.test": "Test rows", "fit.r_squared": "R²", "fit.root_mse": "Root MSE"}
-    names |= {"validation.rmse": "Test RMSE"}
+    names |= {"validation.rmse": "Test RMSE", "rows.train": "Training rows"} if is_split(report) else {}
     for item in report.results["changes"]["figures"]:
-        yield {"Figure": names[item["name"]], "Before": item["before"], "Now": item["now"]}
+        if is_split(report) or item["name"] != "rows.test":
+            yield {"Figure": names[item["name"]], "Before": item["before"], "Now": item["now"]}
 
 
 @table("The estimates whose reference level, centre and basis are unchanged")
@@ -344,7 +355,7 @@ def changed_estimates(report):
         yield cells(item, keys) | {SHADED: abs(item["shift"]) > 2}
 
 
-@table("Means of the training rows")
+@table("Means of the (?:training rows|rows used)")
 def changed_means(report):
     keys = {"Variable": "name", "Before": "before", "Now": "now", "Change, in SDs": "shift"}
     for item in report.results["changes"]["means"]:
@@ -359,13 +370,14 @@ def _fitted_groups(report: Published) -> list[Row]:
 def fit_by_group(report):
     for group in _fitted_groups(report):
         trust = load(report.folder / group["folder"] / "results.json")["trust"]
+        answers = {key: trust[key] for key in ("predictions", "intervals", "effects")}
         yield {
             "Group": group["name"],
             "Training rows": group["rows"]["train"],
             "R²": group["fit"]["r_squared"],
             "Root MSE": group["fit"]["root_mse"],
             "Test RMSE": group["validation"]["rmse"],
-            **{f"Can they be trusted? / {key.capitalize()}": STATUSES[item["status"]] for key, item in trust.items()},
+            **{f"Can they be trusted? / {key.capitalize()}": STATUSES[own["status"]] for key, own in answers.items()},
             "Report": group["folder"],
         }
 

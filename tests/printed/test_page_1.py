@@ -49,7 +49,7 @@ def test_the_all_clear_is_given_only_when_nothing_is_in_doubt(report_of):
     cleared = [report for report in map(report_of, WITH_ONE_MODEL) if ALL_CLEAR in steps_of(report)]
     assert cleared
     for report in cleared:
-        assert "doubtful" not in [answer["status"] for answer in report.results["trust"].values()]
+        assert "doubtful" not in [answer["status"] for answer in report.results["trust"].values() if answer]
         assert "problem" not in map(state_of, report.results["assumptions"].values())
         assert not re.search("Borderline|Fragile", "".join(report.section("What the model says")))
 
@@ -103,7 +103,7 @@ def test_the_terminal_gives_the_answers_and_the_formula(capsys):
     results = analyze(sample().assign(y=lambda rows: rows.y + (rows.x - 10) ** 2), "y ~ x + z").results
     Console().results(results)
     printed = capsys.readouterr().out
-    for question, answer in vars(results.trust).items():
+    for question, answer in results.trust.answers.items():
         assert f"{question}: {answer.status}. {answer.evidence}\n" in printed
     assert re.findall("formula: (.*)", printed) == [results.advice.formula]
 
@@ -120,7 +120,7 @@ def test_intervals_that_fell_short_out_of_fold_are_in_doubt():
     )
     answer, held = found.results.trust.intervals, found.results.intervals.classical
     assert (answer.status, answer.reason) == ("doubtful", "short_out_of_fold")
-    assert_says(answer.evidence, "hold {} of the training rows, and {} of", held.all, min(held.low, held.high))
+    assert_says(answer.evidence, "hold {} of the rows, and {} of", held.all, min(held.low, held.high))
     page = found.to_html()
     assert page.count(re.search(r"hold (\S+) of", answer.evidence)[1]) >= 2
     assert "Allow a wider margin" in page

@@ -305,7 +305,8 @@ def test_the_robustness_lead_and_caption(name, report_of):
 def test_the_prediction_lead_and_caption(name, report_of):
     report = report_of(name)
     results, lead, unit = report.results, report.section("Prediction")[0], unit_of(report)
-    assert_says(lead, f"against {{}}{unit} in training", typical_error(results["training"]))
+    fitted = "training" if results["validation"] else "the fit itself"
+    assert_says(lead, f"against {{}}{unit} in {fitted}", typical_error(results["training"]))
     if test := results["validation"]:
         assert_says(lead, "On {} test rows the typical error is {}", test["n"], typical_error(test))
         assert_says(lead, f"The {report.level} prediction intervals hold {{}} of them", test["pi_coverage"])
@@ -326,9 +327,9 @@ def test_the_data_and_deciles_leads(name, report_of):
     assert_says(lead, "{} rows", rows["read"])
     if rows["test"]:
         assert_says(lead, "{} to fit the model and {} to test it", rows["train"], rows["test"])
-    subset, tails = ("test", deciles["test"]) if rows["test"] else ("training", deciles["train"])
+    opening, tails = ("Among test", deciles["test"]) if rows["test"] else ("Of the rows fitted", deciles["train"])
     lead, low, high = report.section("Extreme deciles")[0], tails["low"], tails["high"]
-    assert lead.startswith(f"Among {subset} rows")
+    assert lead.startswith(opening)
     assert_says(lead, "hold {} of the lowest tail and {} of the highest", low["pi_coverage"], high["pi_coverage"])
     assert_says(lead, "Their biases are {} and {}", low["bias"], high["bias"])
 

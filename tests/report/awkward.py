@@ -29,7 +29,7 @@ DEGENERATE = {
     "constant response": (SMALL.assign(y=7), "y ~ x", "never varies"),
     "one residual df": (SMALL[:4], "y ~ x + z", "only 1 residual degree of freedom"),
     "two rows": (SMALL[:2], "y ~ 1", "cannot be assessed"),
-    "one-member level": (SMALL.assign(g=["lone", *SMALL.g[1:]]), "y ~ x + g", "One training row alone has g: lone"),
+    "one-member level": (SMALL.assign(g=["lone", *SMALL.g[1:]]), "y ~ x + g", "One row alone has g: lone"),
     "through the origin": (SMALL, "y ~ 0 + x", "Uncentred"),
     "factors only": (SMALL.assign(h=SMALL.t % 2), "y ~ g * C(h)", "How the fit changes"),
 }

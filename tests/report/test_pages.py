@@ -8,7 +8,8 @@ import pytest
 from regreport import RegreportError, analyze
 from regreport.analysis.advice import Advice
 from regreport.analysis.finding import Finding
-from regreport.analysis.trust import Judgement, Trust
+from regreport.analysis.judgement import Judgement
+from regreport.analysis.trust import Trust
 from regreport.backends import pdf
 from regreport.backends.table import Material
 from regreport.report.document import compose

@@ -23,7 +23,8 @@ def reading_notes(r: Results) -> list[str]:
 
 def accounting(r: Results) -> list[Json]:
     lines: list[Json] = [{"reason": "read", "rows": r.rows.read}, *plain(r.rows.reasons)]
-    lines += [{"reason": "train", "rows": r.rows.train}, {"reason": "test", "rows": r.rows.test}]
+    sides = {"train": r.rows.train, "test": r.rows.test} if r.rows.test else {"used": r.rows.train}
+    lines += [{"reason": side, "rows": rows} for side, rows in sides.items()]
     return [
         {"rows": say("rows_reason", reason=line["reason"], column=_label(r, line.get("column")), filter=r.model.filter)}
         | {"count": line["rows"], "share": line["rows"] / r.rows.read}
@@ -123,7 +124,10 @@ def changes(r: Results) -> Json:
         "lost_levels": found.lost_levels,
     }
     shares = [item for item in found.shares if abs(item.now - item.before) > _LARGE_SHARE]
+    split = any(item.before or item.now for item in found.figures if item.name == "rows.test")
     return lists | {
+        "split": split,
+        "figures": [item for item in found.figures if split or item.name != "rows.test"],
         "shares": shares,
         "count": len(found.verdicts) + len(shares) + len(found.new_references) + sum(map(bool, lists.values())),
         "coefficient_rows": _marked(found.coefficients, _LARGE_COEFFICIENT),

@@ -19,12 +19,18 @@ _PREDICTORS_OFFERED = 12
 _ROUNDING = 1e-9  # of Root MSE: the bias of a tail that is one whole level
 
 
+def _named(r: Results, subset: str) -> str:
+    """Rows are training rows only beside test rows."""
+    return "all" if subset == "train" and not r.rows.test else subset
+
+
 def performance(r: Results) -> Json:
     folds, rows = r.cross_validation, []
     places = decimals_for(r.fit.response_mean if r.fit.perfect else r.training.rmse, 4)
     for subset, found in {"train": r.training, "folds": folds, "test": r.validation}.items():
         if found:
-            row = plain(found) | {"subset": say("subset", subset=subset, folds=folds and folds.folds), "places": places}
+            name = say("subset", subset=_named(r, subset), folds=folds and folds.folds)
+            row = plain(found) | {"subset": name, "places": places}
             rows.append(row | {"original_rmse": row["original"]["rmse"]} if row.get("original") else row)
     nodes = (node for factor in parse_formula(r.model.requested).factors for node in factor.walk())
     return {
@@ -102,7 +108,7 @@ def deciles(r: Results) -> Json:
     tails = []
     for subset, both in {"train": r.deciles.train, "test": r.deciles.test}.items():
         for end, tail in {"low": both.low, "high": both.high}.items() if both else ():
-            row = plain(tail) | {"subset": subset, "end": end, "tail": say("tail", subset=subset, end=end)}
+            row = plain(tail) | {"subset": subset, "end": end, "tail": say("tail", subset=_named(r, subset), end=end)}
             row["places"] = decimals_for(r.fit.root_mse or r.fit.response_mean, 3)
             tails.append(row | _listed(r, tail) if tail.rows else row)
     judged = r.deciles.test or r.deciles.train

@@ -116,7 +116,7 @@ def advice(r: Results) -> Json:
     steps = steps[: _fitting(lengths, _STEPS_ROOM)]
     shown = {step["code"] for step in steps}
     further = [finding for finding in r.findings if finding.code not in shown]
-    settled = all(answer.status != "doubtful" and answer.reason != "borderline" for answer in vars(r.trust).values())
+    settled = all(answer.status != "doubtful" and answer.reason != "borderline" for answer in r.trust.answers.values())
     marked = any(effect["caveat"] for effect in effects(r)["shown"])
     all_clear = r.passed and settled and not marked and all(step.severity == "note" for step in every)
     crowded = bool(further) and len(every) > len(steps)
