@@ -7,6 +7,7 @@ from regreport.analysis.choice import IntervalChoice
 from regreport.analysis.finding import Finding
 from regreport.analysis.questions import Answers, Context, question
 from regreport.analysis.selection import Selected
+from regreport.analysis.splines import Spline, splines_of
 from regreport.data.columns import Column
 from regreport.data.scan import Reading, Table
 from regreport.data.screening import USED
@@ -30,6 +31,7 @@ class Specification:
     smearing: Public[float | None]
     intervals: Public[str]
     """The kind in force."""
+    splines: list[Spline]
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,7 @@ def specification(context: Context) -> Specification:
         references={node.names[0]: levels[0] for node in design.formula.factors if (levels := design.levels_of(node))},
         smearing=model.smearing,
         intervals=model.intervals.kind,
+        splines=splines_of(design),
     )
 
 

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from regreport import limits
-from regreport.functions.table import BASES, FUNCTIONS, LEARNING, Option
-from regreport.text import suggest
+from regreport.functions.knots import Knot, Knots, ascending
+from regreport.functions.table import BASES, FUNCTIONS, LEARNING, SPLINES, Option
+from regreport.text import listing, suggest
 
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 
@@ -31,6 +32,8 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _KEYWORDS = ("and", "or", "not", "in")
+_KNOT_KEYS = {"knots": "knots"} | dict.fromkeys(("boundary", "boundary.knots", "boundary_knots"), "boundary")
+_NO_KNOTS = Knots()
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,10 @@ class Node:
     args: tuple["Node", ...] = ()
     value: str = ""
     options: tuple[int, ...] = ()
+    knots: Knots = _NO_KNOTS
+
+    def option(self, name: str) -> int | None:
+        return dict(zip((own.name for own in _options_of(self.op)), self.options, strict=True)).get(name)
 
     def walk(self) -> Iterator["Node"]:
         """Children before their parents."""
@@ -72,13 +79,17 @@ class Node:
         if self.op in _POWER:
             sign = "^" if self.op == "^" else f" {self.op} "
             return operand(0, self.op == "^") + sign + operand(1, self.op != "^")
-        parts = [arg.spell(name) for arg in self.args]
-        for option, value in zip(_options_of(self.op), self.options, strict=True):
-            if not option.is_flag:
-                parts.append(str(value))
-            elif value:
-                parts.append(f"{option.name}=TRUE")
-        return f"[{', '.join(parts)}]" if self.op == "list" else f"{self.op}({', '.join(parts)})"
+        parts = ", ".join([*(arg.spell(name) for arg in self.args), *self._settings()])
+        return f"[{parts}]" if self.op == "list" else f"{self.op}({parts})"
+
+    def _settings(self) -> list[str]:
+        options = list(zip(_options_of(self.op), self.options, strict=True))
+        if self.knots.interior:  # they decide the df
+            return [*self.knots.arguments(), *(f"{own.name}={value}" for own, value in options if own.name != "df")]
+        given = (
+            f"{own.name}=TRUE" if own.is_flag else str(value) for own, value in options if value or not own.is_flag
+        )
+        return [*given, *self.knots.arguments()]
 
     def __str__(self) -> str:
         """Text that parses back to this node."""
@@ -193,33 +204,68 @@ class Parser:
                 "If it is part of a column's name, put the name in `backticks`."
             )
         argument = self.expression()
-        options = self._options(function)
+        options, knots = self._options(function)
         if function == "C" and argument.op != "name":
             raise ValueError("C() takes the name of one column.")
         if any(node.op in (*BASES, "C") for node in argument.walk()):
             raise ValueError(f"C(), poly() and splines cannot stand inside {function}().")
-        return Node(function, (argument,), options=options)
+        return Node(function, (argument,), options=options, knots=knots)
 
-    def _options(self, function: str) -> tuple[int, ...]:
-        options = _options_of(function)
+    def _options(self, function: str) -> tuple[tuple[int, ...], Knots]:
+        names = [option.name for option in _options_of(function)]
+        lists = ["knots", "boundary"] if function in SPLINES else []
         given: dict[str, int] = {}
-        unset = [option.name for option in options]
+        placed: dict[str, tuple[Knot, ...]] = {}
         while self.accept(","):
-            key = unset[0] if unset else ""
+            key = next((name for name in names if name not in given), "")
             if self.peek(1) == ("symbol", "=="):
                 key = self.tokens.pop()[1]
+                key = _KNOT_KEYS.get(key.lower(), key)
                 self.tokens.pop()
-            if key not in unset:
-                takes = " and ".join(["one column", *(option.name for option in options)])
-                raise ValueError(f"{function}() takes {takes}, and no more.")
-            word = {"true": "1", "t": "1", "false": "0", "f": "0"}.get(self.peek()[1].lower(), self.peek()[1])
-            if not re.fullmatch("[0-9]{1,9}", word):
-                raise self.unexpected(f"a whole number for {key}")
-            self.tokens.pop()
-            unset.remove(key)
-            given[key] = int(word)
+            if key in given or key in placed:
+                raise ValueError(f"{function}() is given its {key} twice.")
+            if key in lists:
+                placed[key] = self._knots()
+            elif key in names:
+                given[key] = self._whole_number(key, hint=" Give knots as `knots=[5, 20]`." * bool(lists))
+            else:
+                raise ValueError(f"{function}() takes {listing(['one column', *names, *lists])}, and no more.")
         self.expect(")")
-        return _completed(function, given)
+        knots = Knots(interior=placed.get("knots", ()), boundary=placed.get("boundary", ()))
+        if knots.interior:
+            given["df"] = _df_of_knots(function, given, len(knots.interior))
+        return _completed(function, given), knots
+
+    def _whole_number(self, key: str, hint: str) -> int:
+        word = {"true": "1", "t": "1", "false": "0", "f": "0"}.get(self.peek()[1].lower(), self.peek()[1])
+        if not re.fullmatch("[0-9]{1,9}", word):
+            raise ValueError(f"Expected a whole number for {key} but found {word or 'the end'!r}.{hint}")
+        self.tokens.pop()
+        return int(word)
+
+    def _knots(self) -> tuple[Knot, ...]:
+        listed = self.peek() in (("symbol", "["), ("symbol", "("), ("name", "c"))
+        if listed and self.peek(1 + (self.peek()[0] == "name")) in (("symbol", "]"), ("symbol", ")")):
+            raise ValueError("The list of knots is empty.")
+        return ascending(map(_knot, self._list().args if listed else [self.expression()]))
+
+
+def _knot(node: Node) -> Knot:
+    sign, size = (-1, node.args[0]) if node.op == "neg" else (1, node)
+    if size.op == "number":
+        return Knot.of_number(sign * float(size.value))
+    return Knot.of_date(node.value if node.op == "text" else str(node))
+
+
+def _df_of_knots(function: str, given: dict[str, int], knots: int) -> int:
+    """A natural spline has as many columns as a B-spline of degree 1."""
+    degree = _completed(function, {name: value for name, value in given.items() if name != "df"})[1:] or (1,)
+    df = knots + degree[0]
+    if df > limits.SPLINE_DF:
+        raise ValueError(f"{function}() has {knots} knots; the limit is {limits.SPLINE_DF - degree[0]}.")
+    if given.get("df", df) != df:
+        raise ValueError(f"The knots of {function}() give it {df} df, and not {given['df']}. Leave the df out.")
+    return df
 
 
 def _completed(function: str, given: dict[str, int]) -> tuple[int, ...]:

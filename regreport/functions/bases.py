@@ -28,15 +28,55 @@ def learn_polynomial(training: Training, options: Sequence[int]) -> list[float]:
 def learn_knots(training: Training, options: Sequence[int]) -> list[float]:
     """From boundary to boundary. A natural spline has as many as a B-spline of degree 1."""
     df, degree = (*options, 1)[:2]
-    x = blurred(_varied(training, df), training.fewest_rows)
+    given, values = training.knots, _varied(training, df)
+    x = blurred(values, training.fewest_rows)
     if x[0] == x[-1]:
         cause = f"Too few rows differ for {training.call} to have knots that are not their values."
         raise ModelError("model", cause, "Use a straight line, or add rows.", public=cause)
-    shares = np.linspace(0, 1, df - degree + 2)
-    knots = np.quantile(x, shares)
+    low, high = [knot.position for knot in given.boundary] or [float(x[0]), float(x[-1])]
+    if given.interior:
+        _check_inside(training, values)
+        knots = [low, *(knot.position for knot in given.interior), high]
+    else:
+        knots = _at_quantiles(x[(low <= x) & (x <= high)], low, high, df - degree)
+    _check_rows_between(training, values, knots)
+    return knots
+
+
+def _at_quantiles(x: Array, low: float, high: float, interior: int) -> list[float]:
+    if not len(x):
+        return [low] * (interior + 1) + [high]
+    shares = np.linspace(0, 1, interior + 2)[1:-1]
+    knots = [low, *np.quantile(x, shares).tolist(), high]
     if (np.diff(knots) <= 0).any():  # a value so common that it fills several quantiles
-        knots = np.quantile(np.unique(x), shares)
-    return list(knots.tolist())
+        knots = [low, *np.quantile(np.unique(x), shares).tolist(), high]
+    return knots
+
+
+def _check_inside(training: Training, values: Array) -> None:
+    for knot in training.knots.interior:
+        if not values[0] < knot.position < values[-1]:
+            public = f"The knot {knot.text} of {training.call} is not inside the range of the training rows"
+            cause = f"{public}, {training.shown(values[0])} to {training.shown(values[-1])}."
+            raise ModelError("model", cause, "Move the knot inside it, or leave it out.", public=f"{public}.")
+
+
+def _check_rows_between(training: Training, values: Array, knots: Sequence[float]) -> None:
+    """Given knots may leave nothing to fit; or so few rows that a coefficient would give them away."""
+    given, fewest = training.knots, training.fewest_rows
+    if given.boundary and not ((knots[0] < values) & (values < knots[-1])).any() and not given.interior:
+        cause = f"No training row lies between the boundary knots of {training.call}."
+        raise ModelError("model", cause, "Move them apart, or leave them out.", public=cause)
+    cuts = [knot.position for knot in given.interior]
+    # A row on a knot counts for neither side.
+    between = np.searchsorted(values, [*cuts, np.inf]) - np.searchsorted(values, [-np.inf, *cuts], "right")
+    if fewest > 1 and cuts and (between.min() < fewest or (np.diff(knots) <= 0).any()):
+        cause = f"Too few training rows lie between or beyond the knots of {training.call} to publish it without rows."
+        remedy = f"Move the knots so that each stretch has more than {fewest} rows, or use fewer."
+        raise ModelError("report.row_level", cause, remedy, public=cause)
+    if given.boundary and (np.diff(knots) <= 0).any():
+        cause = f"Too few distinct values lie between the boundary knots of {training.call}."
+        raise ModelError("model", cause, "Move them apart, or lower its df.", public=cause)
 
 
 def _recurrence(x: Array, degree: int) -> list[float]:

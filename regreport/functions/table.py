@@ -32,6 +32,7 @@ class Function:
     """Gives one column; or for a basis, as many as its first option says."""
     synonyms: tuple[str, ...] = ()
     options: tuple[Option, ...] = ()
+    takes_knots: bool = False
     learn: Callable[[Training, Options], list[float]] | None = None
     """Gives the state, which model.json keeps."""
     undo: Undo | None = None
@@ -105,6 +106,7 @@ FUNCTIONS = {
         _of_bases("natural_spline"),
         synonyms=("cr",),
         options=(Option("df", 3, 1, limits.SPLINE_DF),),
+        takes_knots=True,
         learn=_of_bases("learn_knots"),
         undo=_zero_at_first_knot,
         shape="basis",
@@ -113,6 +115,7 @@ FUNCTIONS = {
     "bs": Function(
         _of_bases("b_spline"),
         options=(Option("df", "degree", "degree", limits.SPLINE_DF), Option("degree", 3, 1, limits.POLYNOMIAL_DEGREE)),
+        takes_knots=True,
         learn=_of_bases("learn_knots"),
         undo=_zero_at_first_knot,
         shape="basis",
@@ -126,4 +129,5 @@ def shaped(*shapes: str) -> frozenset[str]:
 
 
 BASES = shaped("basis")
+SPLINES = frozenset(name for name, function in FUNCTIONS.items() if function.takes_knots)
 LEARNING = frozenset(name for name, function in FUNCTIONS.items() if function.learn)

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, Any, Protocol
 
+from regreport.functions.knots import Knots
+
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
@@ -20,6 +22,13 @@ class Training(Protocol):
     @property
     def fewest_rows(self) -> int:
         """The fewest rows that may stand behind a learned value."""
+
+    @property
+    def knots(self) -> Knots:
+        """Those that the call gives."""
+
+    def shown(self, value: float) -> str:
+        """A value of the argument, for messages."""
 
     def values(self) -> Array:
         """All of them, or a seeded sample of a million."""

@@ -21,10 +21,11 @@ from regreport.data.screening import is_missing
 from regreport.data.split import Splitter
 from regreport.data.store import Store
 from regreport.errors import ConfigError, DataError, ModelError
+from regreport.functions.knots import Knots
 from regreport.functions.table import BASES, FUNCTIONS
 from regreport.model.design import Design
 from regreport.parallel import Pool
-from regreport.text import count, listing, suggest
+from regreport.text import count, day, listing, suggest
 
 SAMPLE_ROWS = 20_000
 BASIS_ROWS = 1_000_000
@@ -260,6 +261,15 @@ class _Training:
     @property
     def fewest_rows(self) -> int:
         return self.study.fewest_rows
+
+    @property
+    def knots(self) -> Knots:
+        return self.node.knots
+
+    def shown(self, value: float) -> str:
+        argument = self.node.args[0]
+        is_date = argument.op == "name" and self.study.columns[argument.value].date
+        return day(value) if is_date else f"{value:.10g}"
 
     def values(self) -> Array:
         study = self.study

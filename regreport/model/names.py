@@ -1,15 +1,16 @@
 """Terms and coefficients under names that a reader knows, in place of formula syntax."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from operator import sub
 
 from regreport.config.expressions import Node
 from regreport.config.formula import Term
 from regreport.data.columns import Column
 from regreport.functions.table import BASES, FUNCTIONS
 from regreport.model.design import Design
-from regreport.text import brief, day
+from regreport.text import brief, day, decimals_for
 from regreport.wording import say
 
 _MESSAGES = {name: f"name_{function.label}" for name, function in FUNCTIONS.items() if function.label}
@@ -49,6 +50,14 @@ class Names:
             return day(round(value))
         amount = brief(value) if abs(value) >= 1e4 else brief(value).replace(",", "")  # a year has no comma
         return with_unit(amount, column.unit)
+
+    def knots(self, argument: Node, knots: Sequence[float]) -> list[str]:
+        """Without their unit, and with digits enough to tell neighbours apart."""
+        if argument.op == "name" and self.columns[argument.value].date:
+            return [day(round(knot) if min(map(sub, knots[1:], knots)) > 2 else knot) for knot in knots]
+        places = decimals_for(min(map(sub, knots[1:], knots)), 3)
+        shown = (brief(knot, max(4, places - decimals_for(knot, 1) + 1)) for knot in knots)
+        return [text.replace(",", "") if max(map(abs, knots)) < 1e4 else text for text in shown]  # as for a year
 
     def coefficients(self, design: Design) -> list[str]:
         return [say("name_intercept")] + [
