@@ -53,8 +53,7 @@ def _present(by: tuple[str, ...], part: Part) -> set[Group]:
     return {group for batch in part() for group in groups_of(batch, by)[1]}
 
 
-def by_group(table: Table) -> list[Table]:
-    rows, by = table.rows, table.usage.by
+def _parted(rows: Rows, by: tuple[str, ...]) -> dict[Group, list[Part]]:
     parts: dict[Group, list[Part]] = defaultdict(list)
     if rows.pool.remote:
         for part, groups in zip(rows.parts, rows.pool.map(partial(_present, by), rows.parts), strict=True):
@@ -64,20 +63,34 @@ def by_group(table: Table) -> list[Table]:
         for batch in (batch for part in rows.parts for batch in part()):
             for group, members in _members(batch, by):
                 parts[group].append(partial(stored, rows.store.keep(batch[members])))
+    return parts
+
+
+def by_group(table: Table) -> list[Table]:
+    usable, incomplete = _parted(table.rows, table.usage.by), _parted(table.incomplete, table.usage.by)
     # A group that the filter removes whole was not asked for.
     wanted = {group for group, reason in table.tally.counts if reason == USED or reason[0] != "filter"}
     return [
-        replace(table, rows=replace(rows, parts=parts[group]), group=group)
+        replace(
+            table,
+            rows=replace(table.rows, parts=usable[group]),
+            incomplete=replace(table.incomplete, parts=incomplete[group]),
+            group=group,
+        )
         for group in sorted(wanted, key=lambda group: list(map(level_order, group)))
     ]
 
 
-def portable(table: Table) -> Table:
-    """A table that another process can be sent."""
-    rows, parts = table.rows, table.rows.parts
+def _sendable(rows: Rows) -> Rows:
+    parts = rows.parts
     if not rows.pool.remote:
         pieces = [batch for part in parts for batch in part()]
         blocks = concatenate(pieces).blocks(LIGHT) if pieces else ()
         parts = [partial(stored, partial(held, block)) for block in blocks]
+    return Rows(parts, Pool(), Store())
+
+
+def portable(table: Table) -> Table:
+    """A table that another process can be sent."""
     counts = Counter({key: n for key, n in table.tally.counts.items() if key[0] == table.group})
-    return replace(table, rows=Rows(parts, Pool(), Store()), tally=Tally(counts))
+    return replace(table, rows=_sendable(table.rows), incomplete=_sendable(table.incomplete), tally=Tally(counts))

@@ -34,9 +34,21 @@ class _MaySumUp(Exception):
     """A row may sum up others, which only the whole file can show."""
 
 
+@dataclass(frozen=True)
+class Sifted:
+    """What is kept of one piece of a file."""
+
+    usable: Batch
+    incomplete: Batch
+
+    def moved(self, rows: int) -> "Sifted":
+        """Numbered as if so many rows came before."""
+        return Sifted(*(replace(batch, row=batch.row + rows) for batch in (self.usable, self.incomplete)))
+
+
 @dataclass
 class _Cleaned:
-    batch: Batch
+    rows: Sifted
     tally: Tally
     spellings: Spellings
     largest: Largest
@@ -50,6 +62,8 @@ class Parse:
     settings: Data
     screen: Screen
     id: str | None
+    incomplete: Callable[[Batch], Batch] | None = None
+    """Picks the rows that the screen leaves out for a missing value, where they are wanted."""
     modelled: frozenset[str] = frozenset()
     response: str | None = None
     """Set where rows that sum up others are to be left out."""
@@ -65,6 +79,10 @@ class Parse:
     value_labels: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def batches(self, source: Source, pool: Pool, offset: int) -> Iterator[Batch | None]:
+        """The usable rows of `sifted`."""
+        return (piece.usable if piece else None for piece in self.sifted(source, pool, offset))
+
+    def sifted(self, source: Source, pool: Pool, offset: int) -> Iterator[Sifted | None]:
         """None means: forget what came before. A late cell has changed how the file is to be read."""
         codes = {name: column.missing for name, column in self.columns.items()}
         self.value_labels = {name: file_labels(source, name) for name in self.columns}
@@ -80,7 +98,7 @@ class Parse:
                     self.summaries = gather(source, self.spelling, self.columns, pool).summaries()
                 yield None
 
-    def _pieces(self, source: Source, spelling: Spelling, pool: Pool, offset: int) -> Iterator[Batch]:
+    def _pieces(self, source: Source, spelling: Spelling, pool: Pool, offset: int) -> Iterator[Sifted]:
         self._refuse_lists(source, spelling)
         columns = {name: column.as_labelled_in(source) for name, column in self.columns.items()}
         cleaner = Cleaner(
@@ -105,7 +123,10 @@ class Parse:
                 and subtotal_rows(whole.numbers[self.response])
             ):
                 raise _MaySumUp
-            return _Cleaned(*self.screen(whole), spellings, Largest.of(whole, self.response))
+            usable, tally = self.screen(whole)
+            # An empty slice would keep the whole piece in memory.
+            incomplete = self.incomplete(whole) if self.incomplete and tally.incomplete else whole[np.empty(0, int)]
+            return _Cleaned(Sifted(usable, incomplete), tally, spellings, Largest.of(whole, self.response))
 
         summaries = self.summaries or Summaries()
         left_out = np.array(sorted(summaries.confirmed), int)
@@ -114,12 +135,12 @@ class Parse:
         doubtful = {row + 1 - int(np.searchsorted(left_out, row)): text for row, text in summaries.doubtful.items()}
         try:
             for done in pool.map(clean, enumerate(_without(pieces, left_out) if len(left_out) else pieces)):
-                batch = replace(done.batch, row=done.batch.row + self.tally.read)
-                self.doubt = self.doubt or _first_doubt(source, batch, doubtful)
+                rows = done.rows.moved(self.tally.read)
+                self.doubt = self.doubt or _first_doubt(source, rows.usable, doubtful)
                 self.tally += done.tally
                 self.spellings += done.spellings
                 self.largest += done.largest
-                yield replace(batch, row=batch.row + offset) if offset else batch
+                yield rows.moved(offset) if offset else rows
         except BadCell as bad:
             index, name, cause, remedy = bad.args
             place = f"{source.name}, data row {self.tally.read + index + 1}, column {name}"

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
-from operator import iadd
+from operator import attrgetter, iadd
 
 from regreport import limits
 from regreport.config.schema import Config
@@ -12,12 +12,12 @@ from regreport.data.codes import find_codes
 from regreport.data.columns import Column
 from regreport.data.conditions import Unmatched, check_comparisons, in_levels, match_named, named_levels
 from regreport.data.levels import Spellings, find_aliases
-from regreport.data.parsing import Parse, check_agreement
+from regreport.data.parsing import Parse, Sifted, check_agreement
 from regreport.data.planning import missing_codes, plan_columns
 from regreport.data.readers import reading
 from regreport.data.readers.source import Source
 from regreport.data.rows import Part, Rows, stored
-from regreport.data.screening import Group, Tally, check_groups, screen
+from regreport.data.screening import Group, Tally, check_groups, incomplete_rows, screen
 from regreport.data.store import Store
 from regreport.data.summaries import Summaries
 from regreport.data.survey import Spelling, survey
@@ -46,6 +46,8 @@ class Reading:
 @dataclass(frozen=True)
 class Table:
     rows: Rows
+    incomplete: Rows
+    """Whole rows that the filter keeps but that lack a value, in the source's order. No parts where there are none."""
     usage: Usage
     columns: dict[str, Column]
     tally: Tally
@@ -77,6 +79,7 @@ class _Files:
                 settings,
                 partial(screen, usage=usage, side=side),
                 id=usage.id,
+                incomplete=partial(incomplete_rows, usage=usage),
                 modelled=frozenset(name for formula in usage.formulas for name in formula.predictors),
                 response=usage.formula.response.names[0] if settings.summary_rows == "skip" else None,
                 numeric=numeric,
@@ -85,19 +88,33 @@ class _Files:
             )
             for index, side in enumerate(self.sides)
         ]
-        tally, readings, parts = Tally(), [], list[Part]()
+        tally, readings, parts, lacking = Tally(), [], list[Part](), list[Part]()
         counted = self.pool.map(_count, zip(self.openers, parses, strict=True)) if self.pool.remote else None
         for index, opener in enumerate(self.openers):
             if counted:
                 parses[index], how = next(counted)
-                parts.append(partial(_reread, opener, replace(parses[index], spellings=Spellings()), tally.read))
+                again = partial(_reread, opener, replace(parses[index], spellings=Spellings()), tally.read)
+                parts.append(partial(again, attrgetter("usable")))
+                if parses[index].tally.incomplete:
+                    lacking.append(partial(again, attrgetter("incomplete")))
             else:
                 source = opener()
-                parts += self._stored(parses[index].batches(source, self.pool, tally.read))
+                usable, incomplete = self._stored(parses[index].sifted(source, self.pool, tally.read))
+                parts += usable
+                lacking += incomplete
                 how = _how(source, parses[index])
             tally += parses[index].tally
             readings.append(how)
-        return Table(Rows(parts, self.pool, self.store), usage, columns, tally, readings), parses
+        rows = Rows(parts, self.pool, self.store)
+        table = Table(
+            rows=rows,
+            incomplete=replace(rows, parts=lacking),
+            usage=usage,
+            columns=columns,
+            tally=tally,
+            readings=readings,
+        )
+        return table, parses
 
     def summaries_across(self, parses: Sequence[Parse]) -> dict[int, Summaries]:
         """A grand total may close the last of several parts. Empty where no row of any file sums up the others."""
@@ -116,15 +133,22 @@ class _Files:
         )
         return dict(enumerate(settled)) if changed else {}
 
-    def _stored(self, batches: Iterator[Batch | None]) -> list[Part]:
-        parts: list[Part] = []
-        for batch in batches:
-            if batch is None:
-                parts.clear()
-            elif len(batch):
-                size = -(-len(batch) // -(-len(batch) // _PART_ROWS))
-                parts += [partial(stored, self.store.keep(block)) for block in batch.blocks(size)]
-        return parts
+    def _stored(self, pieces: Iterator[Sifted | None]) -> tuple[list[Part], list[Part]]:
+        """The parts of the usable rows, and of the incomplete ones."""
+        usable, incomplete = list[Part](), list[Part]()
+        for piece in pieces:
+            if piece is None:
+                usable, incomplete = [], []
+            else:
+                usable += self._parts(piece.usable)
+                incomplete += self._parts(piece.incomplete)
+        return usable, incomplete
+
+    def _parts(self, batch: Batch) -> list[Part]:
+        if not len(batch):
+            return []
+        size = -(-len(batch) // -(-len(batch) // _PART_ROWS))
+        return [partial(stored, self.store.keep(block)) for block in batch.blocks(size)]
 
 
 def scan(
@@ -246,6 +270,7 @@ def _count(job: tuple[Opener, Parse]) -> tuple[Parse, Reading]:
     return parse, _how(source, parse)
 
 
-def _reread(opener: Opener, parse: Parse, offset: int) -> Iterator[Batch]:
+def _reread(opener: Opener, parse: Parse, offset: int, pick: Callable[[Sifted], Batch]) -> Iterator[Batch]:
     """On a cluster each pass reads its own file again, so a lost worker loses nothing."""
-    return filter(None, replace(parse).batches(opener(), Pool(), offset))
+    pieces = filter(None, replace(parse).sifted(opener(), Pool(), offset))
+    return filter(len, map(pick, pieces))

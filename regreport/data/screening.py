@@ -33,6 +33,10 @@ class Tally(Sums):
     def usable(self) -> int:
         return sum(rows for (_, reason), rows in self.counts.items() if reason == USED)
 
+    @property
+    def incomplete(self) -> int:
+        return sum(rows for (_, (reason, _)), rows in self.counts.items() if reason == "missing")
+
     def of(self, group: Group) -> Counter[tuple[str, str]]:
         return Counter({reason: rows for (other, reason), rows in self.counts.items() if other == group})
 
@@ -93,6 +97,12 @@ def screen(batch: Batch, usage: Usage, side: float | None) -> tuple[Batch, Tally
     counts = np.bincount(index * len(reasons) + verdict)
     tally = {(groups[i // len(reasons)], reasons[i % len(reasons)]): int(counts[i]) for i in counts.nonzero()[0]}
     return batch[verdict == 0], Tally(Counter(tally))
+
+
+def incomplete_rows(batch: Batch, usage: Usage) -> Batch:
+    """Those that `screen` counts as missing: the filter keeps them, but they lack a value that the model needs."""
+    lacking = batch[np.logical_or.reduce([is_missing(batch, name) for name in usage.required])]
+    return lacking[evaluate(usage.filter, lacking) == 1] if usage.filter else lacking
 
 
 def _refuse(rows: Array, name: str, cause: str, remedy: str) -> None:
