@@ -105,6 +105,7 @@ def run(
 def init(
     data: Annotated[Path, typer.Argument(help="A data file, or a folder of parts.")],
     response: Annotated[str, typer.Option(metavar="NAME", help="The column to explain.")],
+    focus: Annotated[str | None, typer.Option(metavar="NAME", help="The column whose effect is the question.")] = None,
     output: Annotated[Path, typer.Option(metavar="FILE", help="The config to write.")] = DEFAULT,
     overrides: Overrides = None,
 ) -> None:
@@ -112,7 +113,7 @@ def init(
     with _reported(console := Console()):
         from regreport.starter import write_starter
 
-        write_starter(data, response, output, overrides or [])
+        write_starter(data, response, output, overrides or [], focus)
     console.say(
         "init",
         f"Wrote {output}. Look it over, then: regreport run{'' if output == DEFAULT else f' {output}'}",
