@@ -12,6 +12,7 @@ from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
 
+from regreport.analysis.characteristics import Characteristic
 from regreport.analysis.comparison import Candidate
 from regreport.analysis.describe import Description
 from regreport.analysis.sensitivity import Sensitivity
@@ -28,6 +29,7 @@ from regreport.disclosure import FEWEST_ROWS, Mark
 from regreport.errors import RegreportError
 from regreport.model.learning import Census, Study
 from regreport.results.redaction import redacted_filter, redacted_note
+from regreport.results.small_groups import without_small_groups
 from regreport.results.types import Results
 from regreport.wording import say
 
@@ -62,6 +64,10 @@ def _column(column: Column, results: Results) -> dict[str, Any]:
 def _description(description: Description, _: Results) -> dict[str, Any]:
     """A rare level in training stops the run, so these are found among the test rows alone."""
     return {"levels": [item for item in description.levels if item.train + item.test >= FEWEST_ROWS]}
+
+
+def _characteristic(item: Characteristic, _: Results) -> dict[str, Any]:
+    return vars(without_small_groups(item))
 
 
 def _sensitivity(item: Sensitivity, results: Results) -> dict[str, Any]:
@@ -103,6 +109,7 @@ RULES: dict[type, Rule] = {
     Reading: _reading,
     Column: _column,
     Description: _description,
+    Characteristic: _characteristic,
     Sensitivity: _sensitivity,
     Candidate: _candidate,
     Cloud: _cloud,

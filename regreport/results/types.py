@@ -16,6 +16,7 @@ from regreport.analysis.anova import (
     term_tests,
 )
 from regreport.analysis.assumptions import Assumptions, assumptions, response_power
+from regreport.analysis.baseline import Attrition, Baseline, attrition, baseline
 from regreport.analysis.boxcox import BoxCox
 from regreport.analysis.calibration import Calibration, calibration
 from regreport.analysis.choice import IntervalChoice
@@ -24,6 +25,7 @@ from regreport.analysis.comparison import Comparison, comparison
 from regreport.analysis.crossvalidation import CrossValidation
 from regreport.analysis.deciles import Deciles, deciles
 from regreport.analysis.describe import Description, description
+from regreport.analysis.dropout import Dropout, dropout
 from regreport.analysis.effects import Effect, effects
 from regreport.analysis.finding import Finding
 from regreport.analysis.focus.answer import Focus, focus
@@ -69,6 +71,9 @@ class Results:
     rows: RowCounts = asked(setting.row_counts)
     split: SplitUsed = asked(setting.split_used)
     description: Description = asked(description)
+    baseline: Baseline | None = asked(baseline)
+    dropout: list[Dropout] | None = asked(dropout)
+    attrition: Attrition | None = asked(attrition)
     fit: FitSummary = asked(fit_summary)
     coefficients: list[Coefficient] = asked(coefficients)
     terms: list[TermTest] = asked(term_tests)

@@ -1,0 +1,86 @@
+"""How many rows each group of the focus loses for a missing value, and for which column."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from regreport.analysis.focus.plan import Plan, focus_plan
+from regreport.analysis.questions import Context, question
+from regreport.data.batch import Batch
+from regreport.data.cells import level_order, read_level
+from regreport.data.rows import LIGHT
+from regreport.data.screening import is_missing
+from regreport.data.split import Splitter
+from regreport.disclosure import Public
+
+_Counts = Counter[tuple[str, str]]
+"""Rows by their group and by what became of them: the column that they lack, or one of these."""
+_ANALYSED, _HELD_OUT = "\0analysed", "\0held out"
+
+
+@dataclass(frozen=True)
+class Dropout:
+    level: Public[str]
+    rows: Public[int]
+    """Those that the filter keeps. A row that is left out only for its weight of zero counts nowhere."""
+    analysed: Public[int]
+    held_out: Public[int]
+    lost: Public[int]
+    missing: Public[dict[str, int]]
+    """The lost rows, by the first column that they lack."""
+
+
+def _count(plan: Plan, fate: str, batch: Batch) -> _Counts:
+    """By the rows' own values, since the plan knows nothing of a group that is lost whole."""
+    if not plan.codes:
+        return Counter({(level, fate): rows for level, rows in batch.factors[plan.variable].counts().items()})
+    values = batch.numbers[plan.variable]
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    return Counter({(read_level(x), fate): rows for x, rows in zip(distinct.tolist(), counts.tolist(), strict=True)})
+
+
+def _only_focus(plan: Plan, batch: Batch) -> Batch:
+    """So that picking rows copies no other column."""
+    name = plan.variable
+    if plan.codes:
+        return Batch(batch.row, {name: batch.numbers[name]}, {})
+    return Batch(batch.row, {}, {name: batch.factors[name]})
+
+
+def _usable(plan: Plan, splitter: Splitter | None, batch: Batch) -> _Counts:
+    if not splitter:
+        return _count(plan, _ANALYSED, batch)
+    trains, focus = splitter.trains(batch), _only_focus(plan, batch)
+    return _count(plan, _ANALYSED, focus[trains]) + _count(plan, _HELD_OUT, focus[~trains])
+
+
+def _lost(plan: Plan, required: Sequence[str], batch: Batch) -> _Counts:
+    counts, focus, uncounted = _Counts(), _only_focus(plan, batch), np.ones(len(batch), bool)
+    for name in required:
+        lacking = uncounted & is_missing(batch, name)
+        counts += _count(plan, name, focus[lacking])
+        uncounted &= ~lacking
+    return counts
+
+
+@question()
+def dropout(context: Context) -> list[Dropout] | None:
+    plan, study, incomplete = context[focus_plan], context.study, context.table.incomplete
+    if not plan or not plan.levels:
+        return None
+    required = context.usage.required
+    counts = study.rows.reduce(partial(_usable, plan, study.splitter if study.n_test else None), LIGHT)
+    counts = sum(incomplete.map(partial(_lost, plan, required), LIGHT), counts)
+
+    def of_group(level: str) -> Dropout:
+        missing = {name: counts[level, name] for name in required if counts[level, name]}
+        analysed, held_out, lost = counts[level, _ANALYSED], counts[level, _HELD_OUT], sum(missing.values())
+        return Dropout(
+            level, rows=analysed + held_out + lost, analysed=analysed, held_out=held_out, lost=lost, missing=missing
+        )
+
+    unfitted = map(of_group, sorted({level for level, _ in counts}.difference(plan.levels), key=level_order))
+    return [*map(of_group, plan.levels), *(group for group in unfitted if group.rows >= study.fewest_rows)]
