@@ -68,6 +68,8 @@ def exclusions(table: Table) -> list[Exclusion]:
 @question()
 def title(context: Context) -> str:
     labels = list(map(context.names.label, context.usage.formula.response.names))
+    if focus := context.usage.focus:
+        return context.config.title or say("focus_default_title", response=labels[0], name=context.names.label(focus))
     return context.config.title or say("default_title", responses=labels)
 
 

@@ -149,6 +149,11 @@ def _variables(results: Results, settings: Report, wording: Wording) -> dict[str
     }
 
 
+def _opening(results: Results) -> str:
+    """Page 1 answers the question that the config asks."""
+    return "openings/focus.j2" if results.focus else "sections/summary.j2"
+
+
 def compose(results: Results, settings: Report, templates: Templates | None = None) -> Document:
     """A section whose template gives it no title has nothing to say, and is left out."""
     templates, built = templates or {}, {}
@@ -157,6 +162,8 @@ def compose(results: Results, settings: Report, templates: Templates | None = No
         variables, environment = _variables(results, settings, wording), wording.environment
         for name in variables["report"]["sections"]:
             path = f"sections/{name}.j2"
+            if name == "summary" and path not in templates:
+                path = _opening(results)
             template = environment.from_string(templates[path]) if path in templates else environment.get_template(path)
             built[name] = build_section(name, template, wording, variables)
         first = built.pop("summary", None)

@@ -85,7 +85,12 @@ def _step(r: Results, effect: Effect) -> str:
     """By how much a numeric predictor rises."""
     if effect.kind == "ratio":
         return "10%"
-    settings, step = r.columns[effect.name], float(effect.end)
+    return amount_of(r, effect.name, float(effect.end))
+
+
+def amount_of(r: Results, name: str, step: float) -> str:
+    """A difference between two values of a column."""
+    settings = r.columns[name]
     whole = int(step) if step.is_integer() else 0  # plurals go by whole numbers
     if settings.date:
         return say("step_days", amount=brief(step), whole=whole)

@@ -8,7 +8,7 @@ from regreport.analysis.focus.averages import mean_row, over_grid, over_rows, wi
 from regreport.analysis.focus.contrasts import Contrast, differences, estimable, judged, numeric_means
 from regreport.analysis.focus.curve import Curve, curve_values, nonlinearity
 from regreport.analysis.focus.plan import Plan, focus_plan, numbers_batch
-from regreport.analysis.focus.subgroups import Interaction, Subgroup
+from regreport.analysis.focus.subgroups import Interaction, Subgroup, subgroup_specs, subgroups
 from regreport.analysis.questions import Context, question
 from regreport.data.arrow import Array
 from regreport.disclosure import Public
@@ -63,8 +63,7 @@ def _mean_rows(context: Context, plan: Plan) -> tuple[Array, Array]:
 
 def _means(model: Model, plan: Plan, rows: Array, counts: Array) -> list[Mean]:
     found = model.inference.contrast(estimable(model, rows))
-    groups: list[str | float] = list(plan.levels if plan.kind == "levels" else plan.codes)
-    sizes = dict(zip(groups, counts.tolist(), strict=False))
+    sizes = plan.sizes(counts)
     original = None
     if model.scale:
         original = np.column_stack(
@@ -85,7 +84,7 @@ def _means(model: Model, plan: Plan, rows: Array, counts: Array) -> list[Mean]:
     ]
 
 
-@question()
+@question(specs=subgroup_specs)
 def focus(context: Context) -> Focus | None:
     plan, settings, model = context[focus_plan], context.config.focus, context.model
     if not plan or not settings:
@@ -96,7 +95,7 @@ def focus(context: Context) -> Focus | None:
         x = curve_values(context.study, plan)
         spanning, _ = _mean_rows(context, replace(plan, kind="at", settings=numbers_batch(plan.variable, x)))
         curve, bend = Curve.of(model, x, spanning, context.study, plan), nonlinearity(model, x, spanning)
-    within, interactions = list[Subgroup](), list[Interaction]()
+    within, interactions = subgroups(context, plan, context.fits(focus))
     return Focus(
         variable=plan.variable,
         kind=plan.kind,

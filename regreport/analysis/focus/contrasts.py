@@ -1,15 +1,17 @@
 """Differences between adjusted means, under a model's own errors."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from regreport.analysis.describe import description
 from regreport.analysis.focus.adjustment import adjusted
 from regreport.analysis.focus.averages import over_grid, over_rows
-from regreport.analysis.focus.plan import Plan, focus_plan
+from regreport.analysis.focus.plan import Plan, focus_plan, has_levels
 from regreport.analysis.questions import Context, question
 from regreport.data.arrow import Array
+from regreport.data.batch import Batch
+from regreport.data.split import Splitter
 from regreport.disclosure import Public
 from regreport.model.design import Design
 from regreport.model.learning import Study
@@ -72,18 +74,19 @@ def judged(model: Model, plan: Plan, combinations: Array) -> list[Contrast]:
     ]
 
 
+def _totals(names: list[str], splitter: Splitter, batch: Batch) -> Array:
+    values = np.array([batch.numbers[name] for name in names]).reshape(len(names), len(batch))
+    known = np.isfinite(values) & splitter.trains(batch)
+    return np.array([values.sum(axis=1, where=known), known.sum(axis=1)])
+
+
 @question()
 def numeric_means(context: Context) -> dict[str, float]:
-    """Where an equally weighted grid holds each number. A column outside the main model is averaged over the sample."""
-    sample, columns = context.study.sample, context.study.columns
-    found = context[description]
-    categories = {item.name for item in found.levels}
-    means = {
-        name: float(np.nanmean(values))
-        for name, values in sample.numbers.items()
-        if name in columns and name not in categories and not (columns[name].categorical and columns[name].factor)
-    }
-    return means | {item.name: item.train.mean for item in found.numeric}
+    """Where an equally weighted grid holds each number. As in emmeans, the model's weights play no part."""
+    study = context.study
+    names = [name for name in study.sample.numbers if name in study.columns and not has_levels(name, context)]
+    totals, counts = study.rows.reduce(partial(_totals, names, study.splitter))
+    return dict(zip(names, (totals / counts).tolist(), strict=True))
 
 
 def combinations_of(context: Context, design: Design, study: Study) -> Array:

@@ -11,7 +11,9 @@ from regreport.config.schema import Focus
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch, Factor
 from regreport.data.cells import read_level
+from regreport.data.evaluate import evaluate
 from regreport.errors import ConfigError, ModelError
+from regreport.functions.table import LEARNING
 from regreport.model.learning import Study, is_categorical, levels_of
 
 _MOST_RANDOMISED_DOSES = 8
@@ -38,6 +40,12 @@ class Plan:
     @property
     def values(self) -> list[float | str]:
         return list(self.levels) if self.kind == "levels" else list(self.settings.numbers[self.variable].tolist())
+
+    def sizes(self, counts: Array) -> dict[float | str, int]:
+        """From a count for each of `levels`, the count for each of `values` that has a group."""
+        if self.kind == "step":
+            return {}
+        return dict(zip(self.levels if self.kind == "levels" else self.codes, counts.tolist(), strict=False))
 
     def group_of(self, batch: Batch) -> Array:
         """Each row's place in `levels`, and -1 for none."""
@@ -95,6 +103,14 @@ def _check_levels(name: str, count: int, settings: Focus) -> None:
         raise ModelError("focus.variable", cause, "Merge levels, or choose another column.", public=cause)
 
 
+def _check_defined(values: Batch, context: Context) -> None:
+    for node in (own for factor in context.usage.formula.factors for own in factor.walk()):
+        fixed = not any(own.op in LEARNING for own in node.walk())
+        if fixed and node.names == tuple(values.numbers) and not (known := np.isfinite(evaluate(node, values))).all():
+            cause = f"{node} is undefined at {values.numbers[node.names[0]][~known][0]:g}."
+            raise ConfigError("focus.at", cause, "Choose values within the range of the data.")
+
+
 @question()
 def focus_plan(context: Context) -> Plan | None:
     name, settings, study = context.usage.focus, context.config.focus, context.study
@@ -111,6 +127,7 @@ def focus_plan(context: Context) -> Plan | None:
             codes, levels = distinct, tuple(map(read_level, distinct))
         if settings.at:
             kind, values = "at", numbers_batch(name, settings.at)
+            _check_defined(values, context)
         elif len(distinct) <= 2 and not study.columns[name].per:
             values = numbers_batch(name, distinct)
         else:

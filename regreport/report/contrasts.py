@@ -1,0 +1,85 @@
+"""A contrast of the focus, as figures and in words. The words are in `templates/messages/focus.j2`."""
+
+from math import isfinite
+
+from regreport.analysis.focus.contrasts import Contrast
+from regreport.model.names import with_unit
+from regreport.report import phrases
+from regreport.report.digits import places_for, places_off_null, to_places
+from regreport.results.stored import Json
+from regreport.results.types import Results
+from regreport.wording import say
+
+_ANSWERS = ("yes", "no", "true", "false", "y", "n")
+"""Levels that mean nothing without their column's name."""
+
+
+def _places(estimate: float, low: float, high: float, null: float) -> int:
+    return places_off_null([low, high], places_for(estimate - null, (high - low) / 2, 2), null)
+
+
+def shown(contrast: Contrast) -> Json:
+    estimate, low, high = contrast.ratio or (contrast.estimate, contrast.ci_low, contrast.ci_high)
+    return {"shown": estimate, "low": low, "high": high, "places": _places(estimate, low, high, bool(contrast.ratio))}
+
+
+def _compared(r: Results, contrast: Contrast) -> Json:
+    assert r.focus
+    name, kind = r.focus.variable, r.focus.kind
+    if kind == "step":
+        return {"kind": kind, "name": r.names.label(name), "step": phrases.amount_of(r, name, float(contrast.level))}
+    level, versus = (phrases.value_of(r, name, value) for value in (contrast.level, contrast.versus))
+    if kind == "levels" and any(map(str.isalpha, level)) and level.lower() not in _ANSWERS:
+        kind = "arms" if r.focus.randomised else "named"
+    return {"kind": kind, "name": r.names.label(name), "level": level, "versus": versus}
+
+
+def label(r: Results, contrast: Contrast) -> str:
+    return say("contrast_label", **_compared(r, contrast))
+
+
+def _in_words(r: Results, contrast: Contrast) -> tuple[list[float], int, str]:
+    """The estimate and its limits as a reader meets them, with their digits and unit."""
+    values = [contrast.estimate, contrast.ci_low, contrast.ci_high]
+    unit = r.names.unit(r.fitted.design.formula.response)
+    if contrast.ratio:
+        values, unit = [100 * (ratio - 1) for ratio in contrast.ratio], "%"
+    elif unit.startswith("%"):
+        unit = say("percentage_points", of=unit[1:])
+    return values, _places(values[0], values[1], values[2], null=0), unit
+
+
+def printed(r: Results, contrast: Contrast) -> Json:
+    """Signed, to stand alone in large type."""
+    values, places, unit = _in_words(r, contrast)
+    if unit not in ("%", r.names.unit(r.fitted.design.formula.response)):
+        unit = say("points")
+    texts = [("+" if value > 0 else "") + to_places(value, places) for value in values]
+    limits = [with_unit(text, unit) if unit == "%" else text for text in texts[1:]]
+    return {"large": with_unit(texts[0], unit) if isfinite(values[0]) else texts[0], "limits": limits}
+
+
+def sentence(r: Results, contrast: Contrast) -> str:
+    (estimate, low, high), places, unit = _in_words(r, contrast)
+    response = phrases.shared(r)["response" if contrast.ratio else "modelled"]
+    if not isfinite(estimate):
+        return say("contrast_unknown", comparison=label(r, contrast))
+
+    def size(value: float) -> str:
+        return with_unit(to_places(abs(value), places), unit)
+
+    level = phrases.shared(r)["level"]
+    if not isfinite(contrast.p_value):
+        evidence = say("contrast_no_interval")
+    elif low < 0 < high:
+        evidence = say("contrast_either_way", level=level, lower=size(low), higher=size(high), p=contrast.p_adjusted)
+    else:
+        least, most = (to_places(end, places) for end in sorted([abs(low), abs(high)]))
+        evidence = say("contrast_interval", level=level, least=least, most=most, p=contrast.p_adjusted)
+    return say(
+        "contrast_lower" if estimate < 0 else "contrast_higher",
+        response=response,
+        size=size(estimate),
+        evidence=evidence,
+        **_compared(r, contrast),
+    )

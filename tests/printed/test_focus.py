@@ -1,0 +1,76 @@
+"""What a report with a focus prints, against statsmodels."""
+
+import re
+
+import numpy as np
+import pytest
+import statsmodels.formula.api as smf
+
+from tests.printed.page import as_text, parse
+from tests.support import run, sample
+
+DATA = sample(240, seed=4).assign(sex=lambda d: np.where(d.t % 3, "f", "m"), site=lambda d: d.t % 12)
+
+
+def printed(folder, formula, focus, data=DATA, **settings):
+    """Page 1, and the whole report."""
+    run(folder, data, formula, focus=focus, output={"formats": ["html"]}, **settings)
+    text = as_text(parse(folder / "outputs" / "report.html"))
+    return text.partition("Contents:")[0], text
+
+
+def test_page_1_leads_with_the_effect_however_weak(tmp_path):
+    first, whole = printed(tmp_path, "y ~ x + z + sex", "sex", model={"standard_errors": "classical"})
+    fit = smf.ols("y ~ x + z + sex", DATA).fit()
+    size, (low, high) = fit.params["sex[T.m]"], fit.conf_int().loc["sex[T.m]"]
+    assert low < 0 < high
+    assert (
+        f"y was {abs(size):.2f} {'higher' if size > 0 else 'lower'} where sex is “m” than where it is “f” "
+        f"(95% CI {-low:.2f} lower to {high:.2f} higher; p = {fit.pvalues['sex[T.m]']:.3f})"
+    ) in first
+    assert "Adjusted for x and z." in first
+    assert "f (n = 160)" in first
+    assert "association" in first
+    assert not re.search(r"(?i)training|test rows|split|prediction interval|decile|formula:", whole)
+
+
+def test_a_trial_has_no_disclaimer_and_names_its_adjustment(tmp_path):
+    first, whole = printed(tmp_path, "y ~ g + x", {"variable": "g", "randomised": True})
+    assert re.search(r"higher in the “b” arm than in the “a” arm", first)
+    assert "allow for 2 comparisons (Dunnett)" in first
+    assert not re.search(r"association|cause", whole)
+
+
+def test_a_log_response_is_told_in_percent_and_tabled_as_a_ratio(tmp_path):
+    first, whole = printed(tmp_path, "log(y) ~ x + z", "z", variables={"z": {"per": 2, "unit": "m"}})
+    ratio = np.exp(2 * smf.ols("np.log(y) ~ x + z", DATA).fit().params["z"])
+    assert re.search(rf"y was {100 * (1 - ratio):.2f}% lower for each 2 m more of z", first)
+    assert re.search(rf"Each 2 m more of z +\| {ratio:.4f} \(", whole)
+
+
+def test_every_subgroup_is_printed_with_its_rows_and_the_test(tmp_path):
+    settings = {"model": {"standard_errors": "classical"}}
+    first, whole = printed(tmp_path, "y ~ x + sex + g", {"variable": "sex", "within": "g"}, **settings)
+    p = smf.ols("y ~ x + sex * g", DATA).fit().compare_f_test(smf.ols("y ~ x + sex + g", DATA).fit())[1]
+    assert f"g (p = {p:.3f})" in first
+    for level, rows in DATA.groupby("g"):
+        assert re.search(rf"\n  {level} +\| {(rows.sex == 'm').sum()} +\| {(rows.sex == 'f').sum()} ", whole)
+
+
+def test_page_1_shows_all_of_many_contrasts_or_none(tmp_path):
+    first, whole = printed(tmp_path, "y ~ x + C(site)", "site")
+    assert "Of the 11 comparisons" in first
+    assert " vs " not in first
+    assert len(re.findall(r"\n  site: \d+ vs 0 +\|", whole.partition("Differences in the adjusted mean")[2])) >= 11
+
+
+def test_a_gap_is_marked_and_no_number(tmp_path):
+    data = DATA.assign(twin=lambda d: 1 * (d.sex == "m"))
+    first, _ = printed(tmp_path, "y ~ twin + sex + x", "sex", data, model={"aliased": "drop"})
+    assert "cannot be estimated" in first
+    assert "higher" not in first
+
+
+@pytest.mark.parametrize("asking", [{"split": {"train": 0.7}}, {"report": {"sections": ["summary", "deciles"]}}])
+def test_prediction_sections_come_when_asked_for(tmp_path, asking):
+    assert "prediction interval" in printed(tmp_path, "y ~ x + g", "g", **asking)[1]
