@@ -29,7 +29,7 @@ def test_page_1_leads_with_the_effect_however_weak(tmp_path):
         f"(95% CI {-low:.2f} lower to {high:.2f} higher; p = {fit.pvalues['sex[T.m]']:.3f})"
     ) in first
     assert "Adjusted for x and z." in first
-    assert "f (n = 160)" in first
+    assert "By sex: 160 “f” and 80 “m”." in first
     assert "association" in first
     assert not re.search(r"(?i)training|test rows|split|prediction interval|decile|formula:", whole)
 
@@ -38,7 +38,7 @@ def test_a_trial_has_no_disclaimer_and_names_its_adjustment(tmp_path):
     first, whole = printed(tmp_path, "y ~ g + x", {"variable": "g", "randomised": True})
     assert re.search(r"higher in the “b” arm than in the “a” arm", first)
     assert "allow for 2 comparisons (Dunnett)" in first
-    assert not re.search(r"association|cause", whole)
+    assert not re.search(r"association|\bcause", whole)
 
 
 def test_a_log_response_is_told_in_percent_and_tabled_as_a_ratio(tmp_path):

@@ -72,6 +72,18 @@ def curve(r: Results) -> list[Json]:
     return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
 
 
+def groups(r: Results) -> list[Json]:
+    """Each group's rows in words. Too many for a sentence are left to the plot."""
+    found = r.dropout or []
+    return [
+        {
+            "analysed": say("group_analysed", level=own.level, rows=own.analysed),
+            "of_all": say("group_of_all", level=own.level, rows=own.analysed, all=own.rows),
+        }
+        for own in (found if len(found) <= _TABLED + 1 else [])
+    ]
+
+
 def covariates(r: Results) -> list[str]:
     return list(map(r.names.label, _focus(r).covariates))
 
