@@ -19,6 +19,8 @@ from regreport.data.batch import Factor
 from regreport.data.cells import read_level
 from regreport.disclosure import FEWEST_ROWS, Public
 from regreport.errors import RegreportError
+from regreport.fields import unsaved
+from regreport.model.design import Design
 from regreport.model.learning import narrowed
 from regreport.wording import say
 
@@ -42,6 +44,8 @@ class Candidate(Measures):
     contrasts: list[Contrast] = field(default_factory=list)
     withheld: Public[bool] = False
     """Whether its estimates are left out because they would give a row away."""
+    design: Design | None = unsaved(default=None)
+    """Tells the report which term each estimate belongs to."""
 
 
 @dataclass(frozen=True)
@@ -107,6 +111,7 @@ def _with_estimates(outline: Candidate, fitted: Fitted, context: Context) -> Can
         references={node.names[0]: levels[0] for node in design.formula.factors if (levels := design.levels_of(node))},
         contrasts=_contrasts(fitted, context),
         withheld=False,
+        design=design,
     )
 
 

@@ -187,7 +187,25 @@ def selection(report):
             yield row | {"Step": f"{step['action'].capitalize()}: {names}"}
 
 
-@table("Models fitted to the same rows")
+@table("The coefficients, model by model")
+def side_by_side(report):
+    models = report.results["comparison"]["models"]
+    blank = dict.fromkeys(item["name"] for item in models)
+    yield blank | {"Model": f"Estimate, with {report.level} CI"}
+    rows: dict[str, Row] = {}
+    for item in models:
+        for own in item["estimates"]:
+            row = rows.setdefault(own["term"], blank | {"Model": own["label"]})
+            row[item["name"]] = (own["estimate"], own["ci_low"], own["ci_high"])
+    yield from rows.values()
+    yield blank | {"Model": "Fit"}
+    for head, key in {"Training rows": "n", "R²": "r_squared"}.items():
+        yield {"Model": head} | {item["name"]: item[key] for item in models}
+    kinds = {"classical": "classical", "ewc": "equal-weighted cosine", "hac": "Newey-West"}
+    yield {"Model": "Standard errors"} | {item["name"]: kinds[item["standard_errors"]] for item in models}
+
+
+@table(r"How well each model fits the \d+ training rows that all of them share")
 def comparison(report):
     keys = {"Model": "name", "Coeffs": "coefficients", "Adj. R²": "adj_r_squared", "PRESS": "press"}
     keys |= {"AIC": "aic", "BIC": "bic", "CV RMSE": "cv_rmse", "Test RMSE": "test_rmse"}

@@ -12,6 +12,9 @@ from tests.printed.tables import SHADED, TABLES, expected_rows
 def shows(text, value):
     if value is None:
         return text in ("", "—")
+    if isinstance(value, tuple):  # an estimate and its limits
+        found = re.fullmatch(r"(\S+) \((\S+) to (\S+)\)", text)
+        return bool(found) and all(map(rounds_to, value, found.groups()))
     return text == value if isinstance(value, str) else rounds_to(value, text)
 
 

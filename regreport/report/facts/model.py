@@ -89,22 +89,3 @@ def selection(r: Results) -> Json:
         for step in found.steps
     ]
     return {"rows": rows, "dropped": [labels[term] for term in found.dropped]}
-
-
-def comparison(r: Results) -> Json:
-    """`best` is a model that beats the report's own, the first, by more than rounding."""
-    assert r.comparison
-    models = r.comparison.models
-    scored = [item for item in models if isfinite(item.cv_rmse)]
-    comparable = len(scored) > 1 and scored[0] is models[0]
-    best = min(scored, key=lambda item: item.cv_rmse) if comparable else models[0]
-    better = best.cv_rmse < 0.9995 * models[0].cv_rmse
-    return {
-        "rows": [
-            plain(item) | {"df": item.df or ""} | ({} if item.nesting else {"f": "", "p_value": ""}) for item in models
-        ],
-        "comparable": comparable,
-        "best": {"name": best.name, "gain": 1 - best.cv_rmse / models[0].cv_rmse} if better else None,
-        "nested": any(item.nesting for item in models),
-        "unequal_test_rows": len({item.test_n for item in models}) > 1,
-    }
