@@ -1,6 +1,6 @@
 """Standardised differences between groups, in absolute size. Of several groups, the pair that differs most counts.
 
-Each pair's is that of R's tableone. It is infinite where two groups differ and have no spread, or share no level.
+Each pair's is that of tableone. It is infinite where two groups differ and have no spread, or share no level.
 """
 
 import numpy as np

@@ -5,7 +5,7 @@ from math import nan
 
 import numpy as np
 
-from regreport.analysis.characteristics import Characteristic, of_levels
+from regreport.analysis.characteristics import Characteristic, Summary, of_levels
 from regreport.data.arrow import Array
 from regreport.disclosure import FEWEST_ROWS
 
@@ -30,5 +30,6 @@ def without_small_groups(item: Characteristic) -> Characteristic:
         return _pooled(item)
     if not _has_few(np.array([group.n for group in item.groups])):
         return item
-    # The small group's own mean is withheld, but these could be solved for it.
-    return replace(item, overall=replace(item.overall, mean=nan, sd=nan), standardised_difference=nan)
+    # With the whole's figures, here or among the descriptives, the other groups' would give the small one's.
+    *groups, overall = (Summary(n=own.n, missing=own.missing) for own in (*item.groups, item.overall))
+    return replace(item, groups=groups, overall=overall, standardised_difference=nan)

@@ -13,7 +13,7 @@ from regreport.data import store
 from regreport.data.batch import concatenate
 from regreport.runs.job import open_job
 from tests.printed.page import as_text, parse, read_table
-from tests.support import assert_same, run, sample, write_config
+from tests.support import assert_same, penguins, run, sample, write_config
 
 PRIVATE = {"row_level": False}
 
@@ -42,6 +42,14 @@ def printed(folder, data, formula="y ~ g + x + z", report=None, **settings):
     run(folder, data, formula, report=report, output={"formats": ["html", "csv"]}, **settings)
     page = parse(folder / "outputs/report.html")
     return as_text(page), {" ".join(own.caption.split()[2:4]): own for own in map(read_table, page.iter("table"))}
+
+
+def test_standardised_differences_are_tableones():
+    # tableone 0.9.6: TableOne(data, columns, categorical, groupby="island", smd=True).smd_table, each row's largest
+    data, focus = penguins(), {"variable": "island", "baseline": ["species", "year"]}
+    found = analyze(data, "body_mass_g ~ island + bill_depth_mm + sex", focus=focus)
+    differences = [item.standardised_difference for item in found.baseline.characteristics]
+    assert differences == approx([1.598335, 0.039689, 2.807458, 0.26657], abs=1e-6)
 
 
 def test_the_closed_form_is_the_mahalanobis_distance():
@@ -194,7 +202,15 @@ def test_what_is_printed_and_exported(tmp_path):
 def test_a_trial_of_ten_rows_shows_that_none_was_lost(randomised, tmp_path):
     text, tables = printed(tmp_path, sample(10), "log(y) ~ g + x", focus={"variable": "g", "randomised": randomised})
     assert ("No group lost a row" in text, "Rows lost" in tables) == (randomised, randomised)
-    assert "chance alone" in text
+    assert ("assigned at random, differences come from chance." in text) == randomised
+
+
+@pytest.mark.parametrize(("shift", "by_chance"), [(0.5, True), (3, False)])
+def test_a_difference_of_few_rows_is_put_down_to_chance_unless_it_is_large(shift, by_chance, tmp_path):
+    data = sample(100).assign(x=lambda rows: rows.t % 2 * 2.0 + rows.t / 1e3 + shift * (rows.t < 8))
+    text, _ = printed(tmp_path, data.assign(y=data.y.where(data.t >= 8)), "y ~ x")
+    assert "Of 100 rows, 8 (8.0%) were excluded" in text
+    assert ("chance alone" in text) == by_chance
 
 
 def test_without_rows_no_small_group_shows_or_can_be_solved_for(tmp_path):
@@ -206,8 +222,8 @@ def test_without_rows_no_small_group_shows_or_can_be_solved_for(tmp_path):
     found = analyze(data, "y ~ g", focus=focus, report=PRIVATE)
     kind, rare, cost = found.baseline.characteristics
     assert (kind.levels, kind.other_levels, kind.groups[0].counts) == (["most", "some"], 2, [33, 20])
-    assert np.isnan([rare.groups[1].mean, rare.overall.mean, rare.overall.sd, rare.standardised_difference]).all()
-    assert (np.isnan(cost.overall.median), rare.groups[0].mean) == (True, approx(data.x[::2].mean()))
+    assert np.isnan([*(own.mean for own in (*rare.groups, rare.overall)), rare.standardised_difference]).all()
+    assert (np.isnan(cost.overall.median), cost.groups[0].mean) == (True, approx(data.cost[::2].mean()))
     text, _ = printed(tmp_path, data, "y ~ g", PRIVATE, focus=focus)
     assert ("Zebedee" in text + str(found.to_dict()), "cost, mean (SD)" in text, "withheld" in text) == (
         False,

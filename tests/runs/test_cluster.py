@@ -57,6 +57,20 @@ def test_groups_spread_over_workers(cluster, parts, tmp_path):
     assert_same(local["b"].to_dict(), remote["b"].to_dict())
 
 
+@pytest.mark.parametrize("by", [[], ["half"]])
+def test_incomplete_rows_reach_the_workers(by, cluster, tmp_path):
+    data, paths = sample(600), [tmp_path / f"{index}.csv" for index in range(3)]
+    data = data.assign(half=data.t % 2, y=data.y.where((data.t < 200) | (data.t % 5 > 0)), cost=2**data.x)
+    for index, path in enumerate(paths):
+        data[data.t // 200 == index].to_csv(path, index=False)
+    config = write_config(tmp_path, paths, focus={"variable": "g", "baseline": "cost"}, by=by)
+    local, remote = regreport.run(config), regreport.run(config, scheduler=cluster.scheduler_address)
+    local, remote = (local["1"], remote["1"]) if by else (local, remote)
+    assert remote.attrition.excluded == sum(arm.lost for arm in remote.dropout) == (40 if by else 80)
+    for key in ("baseline", "dropout", "attrition"):
+        assert_same(local.to_dict()[key], remote.to_dict()[key])
+
+
 def test_groups_with_pdfs_on_a_worker_with_several_threads(tmp_path):
     config = write_config(tmp_path, formula="y ~ x", by="g", output={"formats": ["pdf"]})
     options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None}

@@ -13,7 +13,7 @@ from regreport.text import UNDEFINED, day, fixed, percent
 from regreport.wording import say
 
 _NOTABLE = 0.1  # the usual mark of imbalance (Austin 2009)
-_GROUPS_PRINTED = 8
+_GROUPS_PRINTED, _ROWS_FOR_A_DECIMAL = 8, 1000
 _YES_OR_NO = ({"0", "1"}, {"no", "yes"}, {"false", "true"})
 _INDENT = "\xa0" * 4
 _EXPORTED = ("sd", "q1", "q3", "share")
@@ -24,12 +24,15 @@ def _cell(text: str = "", value: float | None = None, **further: float) -> Json:
     return {"text": text, "value": value} | dict.fromkeys(_EXPORTED) | further
 
 
-def _count_cell(count: int, among: int) -> Json:
+def _count_cell(count: int, among: int, places: int) -> Json:
     if not among:
         return _cell(UNDEFINED, count)
-    return _cell(
-        say("cell_count", count=count, share=percent(count / among, int(among >= 1000))), count, share=count / among
-    )
+    return _cell(say("cell_count", count=count, share=percent(count / among, places)), count, share=count / among)
+
+
+def _written(value: float, places: int) -> str:
+    text = to_places(value, places)
+    return text.replace(",", "") if abs(value) < 1e4 else text  # a year has no comma
 
 
 def _number_cell(own: Summary, statistic: str, places: int) -> Json:
@@ -39,10 +42,10 @@ def _number_cell(own: Summary, statistic: str, places: int) -> Json:
     if statistic.endswith("date"):
         text = day(centre // 1)
     elif statistic == "median":
-        q1, median, q3 = (to_places(value, places) for value in (own.q1, centre, own.q3))
+        q1, median, q3 = (_written(value, places) for value in (own.q1, centre, own.q3))
         text = say("cell_median", median=median, q1=q1, q3=q3)
     else:
-        text = say("cell_mean", mean=to_places(centre, places), sd=to_places(own.sd, places))
+        text = say("cell_mean", mean=_written(centre, places), sd=_written(own.sd, places))
     return _cell(text, centre, sd=own.sd, q1=own.q1, q3=own.q3)
 
 
@@ -70,9 +73,10 @@ def _number_lines(r: Results, item: Characteristic, summaries: Sequence[Summary]
 
 
 def _level_lines(r: Results, item: Characteristic, summaries: Sequence[Summary]) -> Iterator[Json]:
-    label = phrases.label_with_unit(r, item.name)
+    label, places = phrases.label_with_unit(r, item.name), int(r.rows.train >= _ROWS_FOR_A_DECIMAL)
     cells = {
-        level: [_count_cell(own.counts[place], own.n) for own in summaries] for place, level in enumerate(item.levels)
+        level: [_count_cell(own.counts[place], own.n, places) for own in summaries]
+        for place, level in enumerate(item.levels)
     }
     if not cells:
         text = say("characteristic_unlisted", name=label, levels=item.other_levels)
@@ -89,7 +93,10 @@ def _level_lines(r: Results, item: Characteristic, summaries: Sequence[Summary])
     if item.other_levels:
         others = say("characteristic_others", levels=item.other_levels)
         yield _line(
-            "count", _INDENT + others, [_count_cell(own.n - sum(own.counts), own.n) for own in summaries], others
+            "count",
+            _INDENT + others,
+            [_count_cell(own.n - sum(own.counts), own.n, places) for own in summaries],
+            others,
         )
 
 
@@ -113,16 +120,17 @@ def _lines(r: Results, items: Sequence[Characteristic]) -> Iterator[Json]:
 
 
 def _verdict(r: Results, items: Sequence[Characteristic], sizes: Sequence[int]) -> Json:
-    """`chance` is what one column's difference stays under 19 times in 20, if two such groups are drawn at random."""
     known = [item for item in items if not isnan(item.standardised_difference)]
     known.sort(key=lambda item: -item.standardised_difference)
+    # One column's difference stays under this 19 times in 20, if even the two largest groups are drawn at random.
+    chance = 1.96 * sqrt(sum(1 / max(size, 1) for size in sorted(sizes)[-2:]))
     return {
         "compared": len(known),
         "notable": [r.names.label(item.name) for item in known if item.standardised_difference > _NOTABLE],
         "most": r.names.label(known[0].name) if known else None,
         "largest": _difference(known[0].standardised_difference) if known else None,
         "threshold": _NOTABLE,
-        "chance": 1.96 * sqrt(sum(1 / max(size, 1) for size in sorted(sizes)[:2])),
+        "within_chance": bool(known) and _NOTABLE < known[0].standardised_difference < chance,
         "withheld": not r.row_level and any(isnan(item.standardised_difference) or item.other_levels for item in items),
         "has_levels": any(len(item.levels) + bool(item.other_levels) > 2 for item in items),
         "has_gaps": any(item.overall.missing for item in items),
@@ -134,8 +142,7 @@ def _group_names(r: Results, found: Baseline) -> list[str]:
         return found.levels
     places = as_recorded(found.cuts, 12)
     is_date = r.columns[found.variable].date
-    cuts = [day(cut) if is_date else to_places(cut, places) for cut in found.cuts]
-    cuts = [cut.replace(",", "") if len(cut) == len("1,999") else cut for cut in cuts]  # a year has no comma
+    cuts = [day(cut) if is_date else _written(cut, places) for cut in found.cuts]
     return [say("group_range", above=low, up_to=high) for low, high in zip([None, *cuts], [*cuts, None], strict=True)]
 
 
