@@ -22,7 +22,7 @@ _DIGITS = 8
 
 def _size(r: Results, item: Coefficient, typical: float) -> str:
     """`typical` is the size of what it multiplies. Large terms may cancel, as a year and its square do."""
-    size, error = abs(item.estimate), r.fit.root_mse
+    size, error = abs(item.estimate), r.training.rmse
     if r.fit.perfect:
         return brief(size, 8)
     usual = max(places_for(size, item.std_error), decimals_for(size, 4))

@@ -6,13 +6,11 @@ from regreport.analysis.hypotheses import Hypothesis
 from regreport.model.design import factor_name
 from regreport.model.names import with_unit
 from regreport.report import phrases
-from regreport.report.digits import places_for, to_places
+from regreport.report.digits import places_for, places_off_null, to_places
 from regreport.results.stored import Json, plain
 from regreport.results.types import Results
 from regreport.text import brief
 from regreport.wording import say
-
-_MOST_PLACES = 12
 
 
 def _where(r: Results, item: Hypothesis) -> str:
@@ -35,10 +33,7 @@ def _where(r: Results, item: Hypothesis) -> str:
 def _places(values: list[float], null: float, digits: int) -> int:
     """For an estimate and its limits, and enough that no limit is rounded onto the null."""
     estimate, low, high = values
-    places = places_for(estimate, (high - low) / 2, digits)
-    while places < _MOST_PLACES and any(end != null and round(end, max(places, 0)) == null for end in (low, high)):
-        places += 1
-    return places
+    return places_off_null([low, high], places_for(estimate, (high - low) / 2, digits), null)
 
 
 def _with_limits(values: list[float], null: float, unit: str = "") -> Json:
