@@ -8,6 +8,8 @@ import numpy as np
 
 from regreport.analysis.collinearity import collinearity
 from regreport.analysis.describe import Description, description
+from regreport.analysis.focus.contrasts import estimable
+from regreport.analysis.focus.plan import round_step
 from regreport.analysis.questions import Context, question
 from regreport.config.expressions import Node
 from regreport.config.formula import names_in
@@ -58,6 +60,10 @@ class Step(NamedTuple):
     kind: str
     start: Value
     end: Value
+
+
+Comparison = tuple[str, Step, dict[str, Value]]
+"""A predictor, its step, and the values of its partners."""
 
 
 class Cases:
@@ -144,9 +150,7 @@ class Cases:
         elif self.binary(name):
             yield Step("range", 0.0, 1.0)
         elif self.is_straight(name):
-            # A step of 1 says little of a variable that spreads over thousands, or over thousandths.
-            spread, per = self.study.sample.numbers[name].std(), self.study.columns[name].per
-            step = 1.0 if not spread or 0.2 < spread < 100 else float(10.0 ** np.floor(np.log10(spread)))
+            step, per = round_step(self.study.sample.numbers[name]), self.study.columns[name].per
             if step != per:
                 yield Step("unit", 0.0, step)
             if per:
@@ -172,28 +176,21 @@ def made_up_cases(context: Context) -> Cases:
     return Cases(context.model, context.study, context[description])
 
 
-@question()
-def effects(context: Context) -> list[Effect]:
-    """A column computed from another cannot move while that one is fixed, so it gets no effect."""
-    model, cases = context.model, context[made_up_cases]
-    wanted = [
-        (name, step, given)
-        for name in model.design.formula.predictors
-        if name not in context[collinearity].related
-        for step in cases.steps(name)
-        for given in cases.conditions(name)
-    ]
-    if not wanted:
-        return []
+def changes(cases: Cases, wanted: Sequence[Comparison]) -> Array:
+    """For each comparison, how the design's row changes."""
     # Unshifted, so that a step of 1 is not lost beside a mean of 1e12.
-    design = replace(model.design, shift=[])
+    design = replace(cases.model.design, shift=[])
     start = design.matrix(cases.batch([given | {name: step.start} for name, step, given in wanted]), False)
     end = design.matrix(cases.batch([given | {name: step.end} for name, step, given in wanted]), False)
-    change = end - start
-    found = model.inference.contrast(change[:, :-1])
+    return np.asarray((end - start)[:, :-1])
+
+
+def estimated(model: Model, wanted: Sequence[Comparison], change: Array) -> list[Effect]:
+    """Those that the model can estimate."""
+    found = model.inference.contrast(change)
     limits = np.array([found.estimate, found.ci_low, found.ci_high]).T
     percents = 100 * np.expm1(limits * model.scale.base) if model.scale and model.scale.is_log else None
-    told = change.any(axis=1) & np.isfinite(model.fit.predict(change))
+    told = change.any(axis=1) & np.isfinite(estimable(model, change)).all(axis=1)
     told &= np.isfinite(limits if percents is None else percents).all(axis=1)
     p_values = found.p_value
     return [
@@ -212,6 +209,20 @@ def effects(context: Context) -> list[Effect]:
         for i, (name, step, given) in enumerate(wanted)
         if told[i]
     ]
+
+
+@question()
+def effects(context: Context) -> list[Effect]:
+    """A column computed from another cannot move while that one is fixed, so it gets no effect."""
+    model, cases = context.model, context[made_up_cases]
+    wanted = [
+        (name, step, given)
+        for name in model.design.formula.predictors
+        if name not in context[collinearity].related
+        for step in cases.steps(name)
+        for given in cases.conditions(name)
+    ]
+    return estimated(model, wanted, changes(cases, wanted)) if wanted else []
 
 
 def curves(cases: Cases, name: str, ends: Sequence[float] = (0.01, 0.99), band: str = "ci") -> list[Curve]:

@@ -18,6 +18,7 @@ from regreport.config.expressions import Node
 from regreport.data.arrow import Array
 from regreport.data.batch import concatenate
 from regreport.disclosure import Public, Screened
+from regreport.functions.table import BASES
 from regreport.model.block import Block
 from regreport.model.inference import squared_lengths
 
@@ -56,6 +57,8 @@ class Views:
     simple: Public[tuple[str, Cloud, list[Curve]] | None]
     effects: Public[dict[str, list[Curve]]]
     added: Public[list[tuple[int, Cloud]]]
+    spreads: Public[dict[str, float]]
+    """The step that the coefficient plot takes in each numeric factor of the formula that has one."""
 
 
 def smooth(x: Array, y: Array) -> tuple[Array, Array] | None:
@@ -180,7 +183,19 @@ def views(context: Context) -> Views:
         simple=_one_predictor(context, drawn),
         effects={name: curves(cases, name) for name in _bent(cases, context[ranked_predictors])},
         added=[(j, drawn.added(j)) for j in slopes[:PANELS]],
+        spreads=_spreads(context),
     )
+
+
+def _spreads(context: Context) -> dict[str, float]:
+    """Standard deviations, to two digits. An indicator has none: it steps from 0 to 1, as a level does."""
+    design, spreads = context.model.design, {}
+    for node in design.formula.factors:
+        if not design.levels_of(node) and node.op not in BASES:
+            values = design.values(node, context.study.sample)
+            if np.ptp(values) and not ((values == 0) | (values == 1)).all():
+                spreads[str(node)] = float(f"{values.std(ddof=1):.2g}")
+    return spreads
 
 
 def _quantile_ranks(n: int) -> Array:

@@ -1,5 +1,7 @@
 """Names and messages that several sections share. Their words are in `templates/messages/`."""
 
+import re
+from collections.abc import Sequence
 from math import isclose, isfinite
 
 from regreport.analysis.effects import Effect, Value
@@ -7,12 +9,13 @@ from regreport.analysis.validation import Performance
 from regreport.config.expressions import column
 from regreport.config.formula import names_in
 from regreport.model.names import headed, with_unit
-from regreport.report.digits import places_for, to_places
+from regreport.report.digits import places_for, places_off_null, to_places
 from regreport.results.types import GateResult, Results
-from regreport.text import brief, decimals_for, number
+from regreport.text import brief, decimals_for, number, p_phrase
 from regreport.wording import say
 
 _ALERTS = 3
+_CODE = re.compile(r"[-\d.]+|yes|no|true|false", re.IGNORECASE)
 
 
 def shared(r: Results) -> dict[str, str]:
@@ -111,30 +114,86 @@ def _compared(r: Results, effect: Effect) -> dict[str, object]:
     return {"conditions": conditions, "step": _step(r, effect)}
 
 
+def _named_level(r: Results, name: str, level: Value) -> str:
+    text = value_of(r, name, level)
+    return say("coded_level", name=r.names.label(name), level=text) if _CODE.fullmatch(text) else text
+
+
+def _compared_in_sentence(r: Results, effect: Effect) -> dict[str, object]:
+    """With `levels`, which says whether the two rows differ in kind and not in amount."""
+    if effect.kind == "level" or (effect.kind, effect.start, effect.end) == ("range", 0, 1):
+        start, end = (_named_level(r, effect.name, level) for level in (effect.start, effect.end))
+        return _compared(r, effect) | {"levels": True, "start": start, "end": end}
+    return _compared(r, effect) | {"levels": False}
+
+
 def comparison(r: Results, effect: Effect) -> str:
     return say("comparison", **_compared(r, effect))
 
 
-def effect_sentence(r: Results, effect: Effect) -> str:
+def _responding(r: Results) -> str:
+    """What an effect is a difference in. With a log response it is a percentage of the response itself."""
+    return _response(r) if r.fitted.scale and r.fitted.scale.is_log else modelled(r)
+
+
+def _size(r: Results, effect: Effect, amount: str) -> str:
+    if effect.percent:
+        return with_unit(amount, "%")
+    unit = r.names.unit(r.fitted.design.formula.response)
+    if unit.startswith("%"):
+        return say("step_points", amount=amount, whole=int(amount == "1"), of=unit[1:])
+    return with_unit(amount, unit)
+
+
+def _digits(effect: Effect) -> tuple[float, float, float, int]:
+    """The estimate and its limits as they are told, and their decimals."""
     estimate, low, high = effect.percent or (effect.estimate, effect.ci_low, effect.ci_high)
     places = min(places_for(estimate, (high - low) / 2, 2), decimals_for(max(abs(low), abs(high)), 4))
-    unit = "%" if effect.percent else r.names.unit(r.fitted.design.formula.response)
-    response = _response(r) if effect.percent else modelled(r)
+    return estimate, low, high, places
 
-    def size(value: float) -> str:
-        return with_unit(to_places(abs(value), places), unit)
+
+def effect_sentence(r: Results, effect: Effect) -> str:
+    estimate, low, high, places = _digits(effect)
+    compared = _compared_in_sentence(r, effect)
+
+    def amount(value: float) -> str:
+        return to_places(abs(value), places if r.fit.perfect else places_off_null([value], places))
 
     if effect.p_value >= 1 - r.model.confidence:
-        return say("effect_unclear", response=response, lower=size(low), higher=size(high), **_compared(r, effect))
-    least, most = (-high, -low) if estimate < 0 else (low, high)
-    interval = say("effect_interval", level=_level(r), low=to_places(least, places), high=to_places(most, places))
+        lower, higher = (_size(r, effect, amount(limit)) for limit in (low, high))
+        return say("effect_unclear", response=_responding(r), lower=lower, higher=higher, **compared)
+    least, most = (high, low) if estimate < 0 else (low, high)
     return say(
         "effect_lower" if estimate < 0 else "effect_higher",
-        response=response,
-        size=size(estimate),
-        interval="" if r.fit.perfect else interval,
-        **_compared(r, effect),
+        response=_responding(r),
+        size=_size(r, effect, amount(estimate)),
+        interval="" if r.fit.perfect else say("effect_interval", level=_level(r), low=amount(least), high=amount(most)),
+        **compared,
     )
+
+
+def level_count(r: Results, name: str) -> int:
+    return sum(item.name == name and item.train > 0 for item in r.description.levels)
+
+
+def factor_sentence(r: Results, levels: int, p_value: float) -> str:
+    clear = p_value < 1 - r.model.confidence
+    return say("effect_of_factor", response=_responding(r), levels=levels, p=p_phrase(p_value), clear=clear)
+
+
+def levels_sentence(r: Results, effects: Sequence[Effect], p_value: float) -> str:
+    """For several levels against one. The two ends were picked for their size, so they get no interval."""
+    if p_value >= 1 - r.model.confidence:
+        return factor_sentence(r, len(effects) + 1, p_value)
+
+    def end(effect: Effect) -> str:
+        estimate, _, _, places = _digits(effect)
+        size = _size(r, effect, to_places(abs(estimate), places))
+        return say("effect_at_level", size=size, lower=estimate < 0, level=_named_level(r, effect.name, effect.end))
+
+    least, *_, most = sorted(effects, key=lambda effect: effect.estimate)
+    base = _named_level(r, least.name, least.start)
+    return say("effect_of_levels", response=_responding(r), base=base, least=end(least), most=end(most))
 
 
 def _caveat(r: Results, effect: Effect) -> str:
@@ -149,5 +208,7 @@ def _caveat(r: Results, effect: Effect) -> str:
     return ""
 
 
-def told(r: Results, effect: Effect) -> dict[str, str]:
-    return {"name": effect.name, "sentence": effect_sentence(r, effect), "caveat": _caveat(r, effect)}
+def told(r: Results, effect: Effect, averaged: bool = False) -> dict[str, str]:
+    sentence = effect_sentence(r, effect)
+    sentence = say("effect_on_average", sentence=sentence) if averaged else sentence
+    return {"name": effect.name, "sentence": sentence, "caveat": _caveat(r, effect)}

@@ -29,6 +29,7 @@ from regreport.analysis.dropout import Dropout, dropout
 from regreport.analysis.effects import Effect, effects
 from regreport.analysis.finding import Finding
 from regreport.analysis.focus.answer import Focus, focus
+from regreport.analysis.headlines import Headline, headlines, nuisance_factors
 from regreport.analysis.hypotheses import Hypothesis, hypotheses
 from regreport.analysis.influence import Influence, influence
 from regreport.analysis.oddities import Oddities, oddities
@@ -80,6 +81,8 @@ class Results:
     hypotheses: list[Hypothesis] = asked(hypotheses)
     focus: Focus | None = asked(focus)
     effects: list[Effect] = asked(effects)
+    headlines: list[Headline] = asked(headlines)
+    nuisances: Public[list[str]] = asked(nuisance_factors)
     collinearity: Collinearity = asked(collinearity)
     assumptions: Assumptions = asked(assumptions)
     box_cox: BoxCox | None = asked(response_power)

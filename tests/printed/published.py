@@ -34,6 +34,8 @@ class Published:
         self.variables = load(folder / "manifest.json")["config"]["variables"]
         self.text = as_text(page)
         self.tables = [read_table(table) for table in page.iter("table")]
+        self.whiskers = [title.text for title in page.iter("{http://www.w3.org/2000/svg}title")]
+        """The words that stand for each row of a forest plot."""
         alts = [image.get("alt") for image in page.iter("img")]
         # The groups' own reports are drawn before their overview.
         self.figures = list(zip(alts, figures[-len(alts) :], strict=True))

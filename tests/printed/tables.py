@@ -166,6 +166,20 @@ def hypotheses(report):
         yield row | {f"At the {alpha:.0%} level": "Rejected" if item["p_value"] < alpha else "Not rejected"}
 
 
+@table("The coefficients on one scale, as differences in .+")
+def coefficient_plot(report):
+    spreads = {item["name"]: float(f"{item['train']['sd']:.2g}") for item in report.results["description"]["numeric"]}
+    for item in report.results["coefficients"][1:]:
+        numbers = [name for name in item["term"].split(":") if name in spreads]
+        step = spreads[numbers[0]] if numbers else 1
+        interval = tuple(step * item[key] for key in ("estimate", "ci_low", "ci_high"))
+        unit = report.variables.get(numbers[0], {}).get("unit") if numbers else None
+        per = f"{step:g} {unit or ''}".strip() if numbers else None
+        yield {"Term": item["label"], "Per": per} | dict.fromkeys(
+            [f"Difference ({report.level} CI)", "Lower or higher"], interval
+        )
+
+
 @table("Differences in .+")
 def effects(report):
     for item in report.results["effects"]:

@@ -60,7 +60,9 @@ def test_an_effect_that_flips_is_marked_and_does_not_lead(report_of):
         "Species: Chinstrap"
     ]
     *sound, last = (line for line in report.section("What the model says") if line.startswith("- "))
-    assert re.fullmatch(r"- Species: Chinstrap .* Borderline: with robust standard errors it is not clear\.", last)
+    assert re.fullmatch(
+        r"- Species: .* for Chinstrap .* Borderline: with robust standard errors it is not clear\.", last
+    )
     assert not any("Borderline" in line for line in sound)
     assert ALL_CLEAR not in report.text
 

@@ -47,11 +47,14 @@ def unit_of(report):
 def test_page_1_gives_the_figures_of_the_rows_that_it_names(name, report_of):
     report = report_of(name)
     results, top = report.results, report.text.partition("\n## ")[0]
-    rows, errors = ("test", results["validation"]) if results["validation"] else ("training", results["training"])
-    error = f"{{}}{unit_of(report)} typical error of a prediction, on {rows} rows (RMSE)"
+    rows, errors = (
+        "test rows" if results["validation"] else "the rows fitted",
+        results["validation"] or results["training"],
+    )
+    error = f"{{}}{unit_of(report)} typical error of a prediction, on {rows} (RMSE)"
     assert_says(top, error, typical_error(errors))
     scale = f" in log({report.label(report.response)})" if report.logged else ""
-    assert_says(top, f"{{}} of the variation{scale} is explained, on {rows} rows (R²)", errors["r_squared"])
+    assert_says(top, f"{{}} of the variation{scale} is explained, on {rows} (R²)", errors["r_squared"])
     assert_says(top, "fitted to {} rows", results["rows"]["train"])
     if results["validation"]:
         assert_says(top, "tested on {} others", results["validation"]["n"])
@@ -65,31 +68,35 @@ def test_page_1_names_the_gates_that_failed_and_no_others(name, report_of):
 
 
 def effect_sentence(report, effect):
-    """The words and numbers that state an effect, from its size and direction onwards."""
+    """The phrases that state an effect's size, direction and interval, each with its numbers."""
     response, unit = report.label(report.response), "%" if report.logged else unit_of(report)
     estimate, low, high = effect["percent"] or (effect["estimate"], effect["ci_low"], effect["ci_high"])
     if low < 0 < high:
-        return f"shows no clear difference in {response} (from {{}}{unit} lower to {{}}{unit} higher).", [-low, high]
-    versus = f" than {effect['start']}" if effect["kind"] == "level" else ""
-    words = f"goes with {{}}{unit} {'higher' if estimate > 0 else 'lower'} {response}{versus}"
-    return f"{words} ({report.level} CI {{}} to {{}}).", [abs(estimate), *sorted([abs(low), abs(high)])]
+        return [
+            (f"{response} shows no clear difference",),
+            (f"(from {{}}{unit} lower to {{}}{unit} higher).", -low, high),
+        ]
+    size = f"{response} is {{}}{unit} {'higher' if estimate > 0 else 'lower'} for "
+    return [(size, abs(estimate)), (f"({report.level} CI {{}} to {{}}).", *sorted([abs(low), abs(high)]))]
 
 
 @pytest.mark.parametrize("name", IN_FULL)
 def test_effects_have_their_size_and_direction(name, report_of):
     report = report_of(name)
     bullets = [line for line in report.section("Effects") if line.startswith("- ")]
-    for effect, line in zip(report.results["effects"], bullets, strict=True):
+    chosen = {effect["name"] for effect in report.results["effects"] if effect["kind"] == "per"}
+    stated = [effect for effect in report.results["effects"] if effect["kind"] == "per" or effect["name"] not in chosen]
+    for effect, line in zip(stated, bullets, strict=True):
         assert line.startswith(f"- {report.label(effect['name'])}: ")
         if effect["kind"] == "level":
-            assert re.search(rf" {effect['end']} (goes with|against {effect['start']}) ", line)
+            assert re.search(rf" for {effect['end']} (than for|against) {effect['start']} ", line)
         else:
-            assert_says(line, "a rise of {}", effect["end"] - effect["start"])
-        sentence, values = effect_sentence(report, effect)
-        assert_says(line, sentence, *values)
+            assert_says(line, " rise of {}", effect["end"] - effect["start"])
+        for phrase in effect_sentence(report, effect):
+            assert_says(line, *phrase)
     on_page_1 = {line for line in report.section("What the model says") if line.startswith("- ")}
     assert on_page_1
-    assert on_page_1 <= set(bullets)
+    assert {line for line in on_page_1 if not re.search("on average|ranges from|The effect", line)} <= set(bullets)
 
 
 def equation_of(report):
@@ -357,9 +364,11 @@ def test_the_pdf_holds_the_numbers_of_the_html(name, report_of):
     in_pdf = NUMBER.findall("\n".join(page.extract_text() for page in pages))
     # A head that spans columns is repeated in our text, and a picture's description is not printed.
     lines = [line for line in report.text.splitlines() if " / " not in line and not line.startswith("[")]
-    assert Counter(NUMBER.findall("\n".join(lines))) - Counter(in_pdf) == Counter()
+    described = Counter(NUMBER.findall(" ".join(report.whiskers)))
+    assert Counter(NUMBER.findall("\n".join(lines))) - described - Counter(in_pdf) == Counter()
     run = f" {' '.join(in_pdf)} "
-    rows = [" ".join(NUMBER.findall(" ".join(row))) for table in report.tables if table.heads for row in table.rows]
+    cells = [row[:-1] if row[-1] in report.whiskers else row for own in report.tables if own.heads for row in own.rows]
+    rows = [" ".join(NUMBER.findall(" ".join(row))) for row in cells]
     assert [row for row in rows if row and f" {row} " not in run] == []
 
 

@@ -131,10 +131,10 @@ def test_added_tables_figures_and_sections_are_numbered_and_exported(tmp_path):
     text = published(tmp_path, files, report={"sections": ["model", "sign_off", "validation"]})
     slope = load(tmp_path / "outputs/results.json")["coefficients"][1]
     assert "Analysis of variance" not in text
-    assert re.search(rf"Table 4\. The signal in each slope\.\n.*Signal to noise\n  x +\| {slope['t']:.1f}\n", text)
+    assert re.search(rf"Table 5\. The signal in each slope\.\n.*Signal to noise\n  x +\| {slope['t']:.1f}\n", text)
     assert "Figure 2. The slopes, with 95% confidence intervals." in text
     assert "## 2 Sign-off\n\nThe model rests on 200 rows.\nReview. Checked against the protocol." in text
-    assert "Table 5. Errors in y." in text
+    assert "Table 6. Errors in y." in text
     assert f'"x",{slope["t"]}' in (tmp_path / "outputs/tables/signals.csv").read_text()
 
 

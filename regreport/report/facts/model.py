@@ -1,16 +1,18 @@
 """For the sections on the model, its effects and the choice of model."""
 
-from math import isfinite
+from math import isfinite, prod
 
 from regreport.analysis.collinearity import HIGH_VIF
-from regreport.config.formula import parse_formula
-from regreport.model.design import INTERCEPT, term_name
+from regreport.config.expressions import Node
+from regreport.config.formula import names_in, parse_formula
+from regreport.functions.table import BASES
+from regreport.model.design import INTERCEPT, Span, term_name
 from regreport.model.names import with_unit
 from regreport.report import phrases
 from regreport.report.digits import places_for
 from regreport.results.stored import Json, plain
 from regreport.results.types import Results
-from regreport.text import decimals_for, number
+from regreport.text import brief, decimals_for, number
 from regreport.wording import say
 
 _EFFECT_SENTENCES = 14
@@ -38,6 +40,39 @@ def coefficients(r: Results) -> list[Json]:
     ]
 
 
+def _step(r: Results, node: Node) -> str:
+    step = brief(r.views.spreads[str(node)])
+    if node.op == "name" and r.columns[node.value].date:
+        return say("step_days", amount=step, whole=int(step == "1"))
+    return with_unit(step, r.names.unit(node))
+
+
+def _plotted(r: Results, span: Span) -> list[Json]:
+    stepped = [node for node in span.factors if str(node) in r.views.spreads]
+    scale, per = prod(r.views.spreads[str(node)] for node in stepped), [_step(r, node) for node in stepped]
+    first = r.fitted.design.offered.start
+    return [
+        {"label": item.label, "per": say("name_product", factors=per) if len(per) > 1 else "".join(per)}
+        | {"estimate": scale * item.estimate, "ci_low": scale * item.ci_low, "ci_high": scale * item.ci_high}
+        for item in r.coefficients[span.start - first : span.columns.stop - first]
+    ]
+
+
+def coefficient_plot(r: Results) -> Json:
+    """Coefficients in the response's units. Splines and nuisance factors are drawn only if there is nothing else."""
+    design = r.fitted.design
+    curves = [span for span in design.spans if any(node.op in BASES for node in span.factors)]
+    nuisances = [span for span in design.spans if set(names_in(span.factors)) & set(r.nuisances)]
+    spans = [span for span in design.spans if span not in curves + nuisances] or design.spans
+    rows = [row for span in spans for row in _plotted(r, span)]
+    return {
+        "rows": rows or [plain(item) | {"per": ""} for item in r.coefficients],
+        "stepped": any(row["per"] for row in rows),
+        "products": any(len(span.factors) > 1 for span in design.spans),
+        "left_out": [r.names.term(span.factors) for span in design.spans if span not in spans],
+    }
+
+
 def errors(r: Results) -> Json:
     """`df` is None where each coefficient has its own."""
     distinct = {item.df for item in r.coefficients if isfinite(item.df)}
@@ -60,16 +95,19 @@ def anova(r: Results) -> list[Json]:
 
 
 def effects(r: Results) -> Json:
-    """A few effects are told in sentences, and many in a table."""
+    """A few effects are told in sentences, and many in a table. A step that the config chose is the only one."""
+    chosen = {item.name for item in r.effects if item.kind == "per"}
+    stated = [item for item in r.effects if item.kind == "per" or item.name not in chosen]
+    stated.sort(key=lambda item: item.name in r.nuisances)
     rows = []
-    for item in r.effects:
+    for item in stated:
         estimate, low, high = item.percent or (item.estimate, item.ci_low, item.ci_high)
         rows.append(
             {"predictor": r.names.label(item.name), "change": phrases.comparison(r, item), "p_value": item.p_value}
             | {"estimate": estimate, "ci_low": low, "ci_high": high}
             | {"places": places_for(estimate, (high - low) / 2, 2)}
         )
-    told = r.effects if len(r.effects) <= _EFFECT_SENTENCES else []
+    told = stated if len(stated) <= _EFFECT_SENTENCES else []
     return {
         "ranked": r.ranked,
         "rows": rows,

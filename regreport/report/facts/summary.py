@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from itertools import accumulate
 
-from regreport.report import phrases
+from regreport.report import headlines, phrases
 from regreport.report.steps import arguments_of, next_steps
 from regreport.results.stored import Json, plain
 from regreport.results.types import Results
+from regreport.wording import say
 
 _LONG_NAME, _VERY_LONG_NAME, _LONG_TITLE = 24, 40, 45  # characters
-_EFFECTS_ROOM, _STEPS_ROOM = 520, 500  # characters
+_STEPS_ROOM = 500  # characters
 _ROWS_FOR_A_SHARE = 20  # of fewer, the count is given
 
 
@@ -25,7 +26,7 @@ class _Allowance:
 
 def _allowance(r: Results) -> _Allowance:
     """Fewer under failed gates or a long title, and where long names make every sentence long."""
-    leading = r.ranked[:5]
+    leading = [item.name for item in r.headlines[:5]] or r.ranked[:5]
     levels = [item.level for item in r.description.levels if item.name in leading]
     longest = max(map(len, [phrases.modelled(r), *map(r.names.label, leading), *levels]))
     if longest > _VERY_LONG_NAME:
@@ -41,11 +42,13 @@ def _fitting(lengths: list[int], room: int) -> int:
 
 
 def question(r: Results) -> Json:
-    labels = list(map(r.names.label, r.ranked))
+    of_interest = [name for name in r.ranked if name not in r.nuisances]
+    labels = list(map(r.names.label, of_interest or r.ranked))
     named = 2 if sum(map(len, labels[:5])) > 120 else 5
     reasons = {item.reason for item in r.rows.reasons}
     return {
         "predictors": labels,
+        "adjusted_for": list(map(r.names.label, r.nuisances)) if of_interest else [],
         "named": named + 1 if len(labels) == named + 1 else named,  # a name is no longer than "1 more"
         "tested": r.validation.n if r.validation else 0,
         "only_reason": reasons.pop() if len(reasons) == 1 else None,
@@ -87,21 +90,21 @@ def headline(r: Results) -> Json:
 
 
 def effects(r: Results) -> Json:
-    """The two clearest effects of each leading predictor, with any that is in doubt last.
-
-    A step that the config chose stands in for the usual one.
-    """
-    chosen = []
-    for name in r.ranked[:8]:
-        own = [effect for effect in r.effects if effect.name == name]
-        own = [effect for effect in own if effect.kind == "per"] or own
-        clearest = sorted(own, key=lambda effect: effect.p_value)[:2]
-        chosen += [effect for effect in own if effect in clearest]
-    told = [phrases.told(r, effect) for effect in chosen[: _allowance(r).effects]]
-    lengths = [len(r.names.label(own["name"]) + own["sentence"] + own["caveat"]) for own in told]
-    shown = sorted(told[: _fitting(lengths, _EFFECTS_ROOM)], key=lambda own: bool(own["caveat"]))
-    replaced = sum(effect.kind == "per" for effect in r.effects)
-    return {"shown": shown, "more": len(shown) + replaced < len(r.effects)}
+    """`adjusted_for` has the nuisance factors, and `rare` whether a factor that is shown lacks some of its levels."""
+    shown = headlines.lines(r, _allowance(r).effects)
+    names = {line.name for line in shown}
+    stated = [item for item in r.headlines if item.name in names and item.effects]
+    in_full = sum(len(item.effects) for item in stated) <= len(shown) and not any(item.others for item in stated)
+    return {
+        "shown": shown,
+        "adjusted_for": [
+            say("factor_with_levels", name=r.names.label(name), levels=phrases.level_count(r, name))
+            for name in r.nuisances
+            if name not in names
+        ],
+        "rare": any(item.levels_left_out for item in stated),
+        "more": not in_full or any(effect.name not in names for effect in r.effects),
+    }
 
 
 def advice(r: Results) -> Json:
@@ -117,7 +120,7 @@ def advice(r: Results) -> Json:
     shown = {step["code"] for step in steps}
     further = [finding for finding in r.findings if finding.code not in shown]
     settled = all(answer.status != "doubtful" and answer.reason != "borderline" for answer in r.trust.answers.values())
-    marked = any(effect["caveat"] for effect in effects(r)["shown"])
+    marked = any(line.caveat for line in headlines.lines(r, allowance.effects))
     all_clear = r.passed and settled and not marked and all(step.severity == "note" for step in every)
     crowded = bool(further) and len(every) > len(steps)
     # Where no fold could be scored, as when the cluster is a predictor, no test row could be either.
