@@ -101,6 +101,8 @@ class _Scanner:
         """The factor that starts here, and where it ends."""
         matched = self.stem.match(self.text, at)
         written, end = self._call(at) or ((matched[0], matched.end()) if matched else ("", at))
+        if not written:
+            return None
         name = _one_of(written, [{name: name for name in self.factors}])
         if not name and matched:  # a column whose name only looks like a call
             name, end = _one_of(matched[0], [{name: name for name in self.factors}]), matched.end()
