@@ -78,7 +78,7 @@ class _IntervalFields:
         estimate, low, high = self.numbers(row)
         if places is None:
             places = row.get("places", places_for(estimate, (high - low) / 2, 2))
-        if isnan(low) or isnan(high):
+        if isnan(low) or isnan(high) or low == high:
             return to_places(estimate, places)
         low_text, high_text = (to_places(x, places_off_null([x], places, self.null)) for x in (low, high))
         return self.say("estimate_with_limits", estimate=to_places(estimate, places), low=low_text, high=high_text)

@@ -154,3 +154,13 @@ def test_without_a_split_nothing_speaks_of_training_rows():
 def test_with_a_focus_covariates_are_not_findings():
     assert "clearly to the fit" in text_of(DATA, "y ~ x + g", ["model"])
     assert "clearly to the fit" not in text_of(DATA, "y ~ x + g", ["model"], focus="g")
+
+
+def test_one_test_of_two_partners_does_not_blame_both():
+    lines = said(DATA.assign(y=DATA.y + DATA.x * DATA.z), "y ~ x * z + x * g")
+    assert "The effect varies with z or g (p < 0.0001)." in about("x", lines)[0]
+
+
+def test_an_exact_fit_is_plotted_without_limits():
+    table = text_of(DATA.assign(y=2 * DATA.x), "y ~ x", ["model"]).split("on one scale")[1].split("\n\n")[0]
+    assert " to " not in table
