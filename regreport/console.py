@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from regreport.results.types import Results
 
 _ASCII_SIGNS = str.maketrans({"−": "-", "≥": ">=", "≤": "<="})
+_CONTRASTS_TOLD = 10
 
 
 def _printable(text: str) -> str:
@@ -48,6 +49,23 @@ def _shortest(path: Path) -> str:
         return min(os.path.relpath(path), str(path), key=len)
     except (ValueError, OSError):  # it is on another drive, or the working folder is gone
         return str(path)
+
+
+def _effects(r: "Results") -> list[str]:
+    """All of the contrasts or none, since the first few are no fair sample."""
+    from regreport.report.contrasts import sentence
+
+    found = r.focus.contrasts if r.focus else []
+    if len(found) > _CONTRASTS_TOLD:
+        return [f"{count(len(found), 'comparison')}, which the report lists."]
+    return [sentence(r, own) for own in found]
+
+
+def _answers(r: "Results") -> list[str]:
+    answers = {check.name: check for check in r.trust.stability or []}
+    if r.predicts:
+        answers |= {name: own for name, own in r.trust.answers.items() if not (r.focus and name == "effects")}
+    return [f"{name}: {answer.status}. {answer.evidence}" for name, answer in answers.items()]
 
 
 @dataclass(frozen=True)
@@ -101,11 +119,11 @@ class Console:
         verdicts = {name: found.verdict for name, found in r.assumptions.items()}
         fields = plain(
             {"rows": r.rows, "fit": r.fit, "validation": r.validation, "verdicts": verdicts, "trust": r.trust}
+            | ({"contrasts": r.focus.contrasts} if r.focus else {})
         )
-        answers = f"\n{'':12}".join(
-            f"{question}: {answer.status}. {answer.evidence}" for question, answer in r.trust.answers.items()
-        )
-        self.say("results", f"{r.title}\n  Rows      {rows}\n  Fit       {fit}\n  Trust     {answers}", **fields)
+        parts = {"Effect": _effects(r), "Rows": [rows], "Fit": [fit] if r.predicts else [], "Trust": _answers(r)}
+        lines = [f"  {head:10}" + f"\n{'':12}".join(own) for head, own in parts.items() if own]
+        self.say("results", "\n".join([r.title, *lines]), **fields)
         if self.as_json:
             for finding in r.findings:
                 self.say("finding", f"  {finding.severity.capitalize():9} {finding.message}", code=finding.code)

@@ -23,6 +23,7 @@ from regreport.analysis.questions import Answers, Context, question
 from regreport.analysis.trials import Bench, Trial
 from regreport.config.expressions import Node, column
 from regreport.config.formula import Formula, names_in
+from regreport.config.schema import Config
 from regreport.disclosure import Public
 from regreport.errors import RegreportError
 from regreport.model.learning import is_categorical, of_sample
@@ -188,7 +189,14 @@ def _least(context: Context, name: str) -> float:
     return min(sides.get(name, [-1]))
 
 
+def is_open_to_change(config: Config) -> bool:
+    """A model is changed to predict better. A trial's was fixed before its outcomes were seen."""
+    return config.predicts and not (config.focus and config.focus.randomised)
+
+
 def can_search(context: Context) -> bool:
+    if not is_open_to_change(context.config):
+        return False
     fit = context.model.fit
     return bool(fit.sse) and fit.df >= FEWEST_DF and len(context.model.design.spans) > 0 and len(fit.columns) <= WIDEST
 

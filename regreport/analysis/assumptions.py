@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from regreport.analysis import independence, linearity, normality, variance
+from regreport.analysis.advice import is_open_to_change
 from regreport.analysis.anova import fit_summary
 from regreport.analysis.axes import Axes, residual_axes
 from regreport.analysis.boxcox import BoxCox, box_cox
@@ -126,6 +127,8 @@ def _equal_variance(context: Context, sums: _Residuals) -> Assumption:
 def _normality(context: Context, sums: _Residuals) -> Assumption:
     model, tolerance, choice = context.model, context.config.tolerances.normality, context.fitted.interval_choice
     found = normality.normality(context[ordered_residuals], sums.moments, sums.values, model.confidence, tolerance)
+    if not context.config.predicts:  # prediction intervals neither mend it nor suffer from it
+        return found
     remedy = "intervals: auto" if found.verdict == "problem" and context.spec.intervals == "classical" else ""
     return replace(found, allowed_for=choice.kind == "calibrated" or choice.reason == "holds", remedy=remedy)
 
@@ -175,17 +178,22 @@ def assumptions(context: Context) -> Assumptions:
     if not fit.sse or fit.df < MINIMUM_DF:
         return _with_few_rows(context)
     spread = _equal_variance(context, sums)
-    return Assumptions(
+    found = Assumptions(
         linearity=_linearity(context, sums, spread),
         equal_variance=spread,
         normality=_normality(context, sums),
         independence=_independence(context, sums),
     )
+    if context.config.focus and context.config.focus.randomised:
+        return Assumptions(**{name: replace(own, remedy="") for name, own in found.items()})
+    return found
 
 
 @question()
 def response_power(context: Context) -> BoxCox | None:
     """Sought only where there is something that a transform could mend."""
+    if not is_open_to_change(context.config):
+        return None
     found = context[assumptions]
     troubled = "problem" in (found.linearity.verdict, found.equal_variance.verdict, found.normality.verdict)
     return box_cox(context.model, context.study) if troubled and context.model.fit.df >= MINIMUM_DF else None

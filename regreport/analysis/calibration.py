@@ -10,6 +10,7 @@ import numpy as np
 
 from regreport.analysis.deciles import deciles, ranking_value, test_ranking, training_ranking
 from regreport.analysis.finding import Finding
+from regreport.analysis.focus.answer import focus
 from regreport.analysis.questions import Answers, Context, question
 from regreport.analysis.scoring import Scored
 from regreport.analysis.setting import interval_choice, specification
@@ -166,7 +167,8 @@ def shortfall(found: Calibration, level: float) -> Shortfall | None:
 def _findings(answers: Answers) -> Iterator[Finding]:
     level, classical = answers[specification].confidence, answers[interval_choice].reason == "requested"
     if short := shortfall(answers[calibration], level):
-        remedy = "intervals: auto" if classical and answers[interval_choice].kind == "classical" else ""
+        fixed = (effect := answers[focus]) and effect.randomised
+        remedy = "intervals: auto" if classical and answers[interval_choice].kind == "classical" and not fixed else ""
         yield Finding("undercoverage", "caution", say("finding_undercoverage", confidence=level, **vars(short)), remedy)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from regreport.analysis.aliasing import dependency
 from regreport.analysis.anova import fit_summary, inflation
 from regreport.analysis.finding import Finding
+from regreport.analysis.focus.answer import focus
 from regreport.analysis.questions import Answers, Context, question
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
@@ -94,7 +95,11 @@ def _related(design: Design, sample: Batch) -> dict[str, list[str]]:
 def _findings(answers: Answers) -> Iterator[Finding]:
     if aliased := answers[collinearity].aliased:
         yield Finding("aliased", "note", say("finding_aliased", equations=aliased))
-    if inflated := answers[collinearity].inflated:
+    inflated, effect = answers[collinearity].inflated, answers[focus]
+    if effect and effect.variable in inflated:
+        label, vif = answers.names.label(effect.variable), inflated[effect.variable]
+        yield Finding("collinearity", "caution", say("finding_focus_determined", column=label, vif=vif))
+    elif inflated and not effect:
         labels = list(map(answers.names.label, inflated))
         yield Finding(
             "collinearity", "caution", say("finding_collinearity", columns=labels, vif=max(inflated.values()))

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from regreport.analysis.finding import Finding
+from regreport.analysis.focus.answer import focus
 from regreport.analysis.observations import Record, dfbetas, observe, records
 from regreport.analysis.questions import Answers, Context, question
 from regreport.analysis.scoring import Vectors, joined
@@ -82,7 +83,7 @@ def _collect(block: Block) -> list[_Notable]:
 
 
 def _findings(answers: Answers) -> Iterator[Finding]:
-    if rows := answers[influence].leverage_one:
+    if (rows := answers[influence].leverage_one) and not answers[focus]:
         yield Finding("leverage_one", "note", say("finding_leverage_one", rows=rows))
 
 

@@ -1,6 +1,6 @@
 """An answer to whether something can be trusted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from regreport.disclosure import Public
@@ -15,8 +15,13 @@ class Judgement:
     reason: Public[str]
     evidence: Public[str]
     """One sentence."""
+    name: Public[str] = ""
+    """For a check of stability: `rows`, `errors`, `form` or `missing`; or `all` where none can be made."""
     subject: Public[str] = ""
-    """The question that a check of stability answers."""
+    """The question that such a check answers."""
+
+    def as_check(self, name: str) -> "Judgement":
+        return replace(self, name=name, subject=say(f"question_stable_{name}"))
 
 
 def judged(status: Status, reason: str, **evidence: Any) -> Judgement:

@@ -11,6 +11,7 @@ from regreport.analysis.anova import coefficients
 from regreport.analysis.collinearity import collinearity
 from regreport.analysis.describe import description
 from regreport.analysis.finding import Finding
+from regreport.analysis.focus.answer import focus
 from regreport.analysis.questions import Answers, Context, question
 from regreport.analysis.setting import fitted_model, specification
 from regreport.data.arrow import Array
@@ -93,8 +94,11 @@ def _findings(answers: Answers) -> Iterator[Finding]:
         yield Finding("similar_levels", "note", say("finding_similar_levels", column=label(name), spellings=spellings))
     if odd.repeated_ids and model.id and not model.cluster:
         message = say("finding_repeated_ids", rows=odd.repeated_ids, column=label(model.id))
-        yield Finding("repeated_ids", "caution", message, f"cluster: {model.id}")
-    if odd.binary_response:
+        fixed = (effect := answers[focus]) and effect.randomised
+        yield Finding("repeated_ids", "caution", message, "" if fixed else f"cluster: {model.id}")
+    if odd.binary_response and answers[focus]:
+        yield Finding("binary_response", "note", say("finding_binary_effect"))
+    elif odd.binary_response:
         yield Finding("binary_response", "serious", say("finding_binary_response"))
     if odd.reversals:
         by_term, (first, *others) = {item.term: item for item in answers[coefficients]}, odd.reversals
@@ -116,6 +120,8 @@ def oddities(context: Context) -> Oddities:
     uses = [name for term in model.design.formula.terms for node in term for name in node.names]
     alone = {term[0].names[0] for term in model.design.formula.terms if len(term) == len(term[0].names) == 1}
     straight = {name for name in alone if uses.count(name) == 1 and name not in related}
+    if context.usage.focus:  # a covariate's sign is no finding
+        straight &= {context.usage.focus}
     return Oddities(
         marker_levels={
             item.name: item.level

@@ -7,6 +7,7 @@ import numpy as np
 
 from regreport.analysis.estimation import refit
 from regreport.analysis.finding import Finding
+from regreport.analysis.focus.answer import focus
 from regreport.analysis.influence import influence
 from regreport.analysis.questions import Answers, Context, question
 from regreport.analysis.setting import row_level, specification
@@ -14,6 +15,7 @@ from regreport.data.arrow import Array
 from regreport.disclosure import Public, Screened
 from regreport.fields import unsaved
 from regreport.model.design import INTERCEPT
+from regreport.model.prediction import Model
 from regreport.model.sandwich import KINDS, Errors
 from regreport.wording import say
 
@@ -41,17 +43,32 @@ class Sensitivity:
     """Whether a clear effect is no longer clear with HC3 errors, and not by a mere drift across the line."""
 
 
-def _trimmed(context: Context) -> tuple[Array, Array]:
-    """Estimates and p-values without the flagged rows. NaN where there are none, or too many."""
+@question()
+def trimmed_model(context: Context) -> Model | None:
+    """Without the flagged rows. None where there are none, or too many."""
     model, flagged = context.model, context[influence].flagged_rows
     if not 0 < len(flagged) < model.fit.df:
-        return np.full(model.design.width, np.nan), np.full(model.design.width, np.nan)
-    errors = replace(context.spec.errors, kind=model.covariance.kind)
-    found = refit(context.study, model, errors, flagged.tolist()).inference.each_coefficient()
+        return None
+    return refit(context.study, model, replace(context.spec.errors, kind=model.covariance.kind), flagged.tolist())
+
+
+@question()
+def hc3_model(context: Context) -> Model:
+    return replace(context.model, covariance=_HC3.covariance(context.model, context.sums(sensitivity)))
+
+
+def _trimmed(context: Context) -> tuple[Array, Array]:
+    """Estimates and p-values."""
+    if not (model := context[trimmed_model]):
+        undefined = np.full(context.model.design.width, np.nan)
+        return undefined, undefined
+    found = model.inference.each_coefficient()
     return found.estimate, found.p_value
 
 
 def _findings(answers: Answers) -> Iterator[Finding]:
+    if answers[focus]:  # its own checks judge the contrasts
+        return
     found, slopes = answers[influence], [item for item in answers[sensitivity] if item.term != INTERCEPT]
     # A p-value that only drifts across the line is in the table, but is no finding.
     if changed := [item.label for item in slopes if not item.only_drifts and not item.survives_trimming]:
@@ -74,7 +91,7 @@ def sensitivity(context: Context) -> list[Sensitivity]:
     model, inference = context.model, context.model.inference
     used = inference.each_coefficient()
     classical = inference.classical().each_coefficient()
-    hc3 = replace(inference, covariance=_HC3.covariance(model, context.sums(sensitivity))).each_coefficient()
+    hc3 = context[hc3_model].inference.each_coefficient()
     p, classical_p, hc3_p = used.p_value, classical.p_value, hc3.p_value
     trimmed, trimmed_p = _trimmed(context)
     alpha = 1 - model.confidence

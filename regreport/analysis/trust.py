@@ -1,24 +1,43 @@
 """Three questions, each answered by its consequence: the predictions, their intervals, and the effects."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import isfinite
 
-from regreport.analysis.advice import advice, can_search
+import numpy as np
+import yaml
+
+from regreport.analysis.advice import advice, can_search, is_open_to_change
 from regreport.analysis.anova import FEW_CLUSTERS, fit_summary
 from regreport.analysis.assumptions import assumptions
 from regreport.analysis.calibration import calibration, shortfall
+from regreport.analysis.finding import Finding
+from regreport.analysis.focus.answer import focus
 from regreport.analysis.influence import influence
 from regreport.analysis.judgement import Judgement, judged
 from regreport.analysis.oddities import oddities
-from regreport.analysis.questions import Context, question
+from regreport.analysis.questions import Answers, Context, question
 from regreport.analysis.sensitivity import Sensitivity, sensitivity
 from regreport.analysis.setting import row_counts, share_lost
+from regreport.analysis.stability.answer import stability
+from regreport.analysis.stability.checks import checks, dependence_doubts
 from regreport.analysis.validation import error_growth, training, validation
 from regreport.analysis.verdict import FIT, MINIMUM_DF
 from regreport.model.design import INTERCEPT
+from regreport.wording import say
 
 _ROWS_TO_COUNT = 20
-_STRONGEST_CORRELATION = 0.7
+FINDING_OF_CHECK = {
+    "small_group": "small_group",
+    "rests_on_rows": "influential_rows",
+    "errors_differ": "robust_errors",
+    "heavy_tails": "heavy_tails",
+    "curves_move": "model_form",
+    "effect_bends": "bent_effect",
+    "poor_overlap": "poor_overlap",
+    "unequal_dropout": "unequal_dropout",
+}
+"""By the reason of a doubtful check. The other doubts are findings with or without a focus."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +65,8 @@ def _predictions(context: Context) -> Judgement:
         return judged("holds", "no_better_formula")
     if curve.verdict == "ok" and fit.df_model:
         return judged("holds", "no_missed_curve")
+    if not is_open_to_change(context.config):
+        return judged("unchecked", "model_fixed")
     if not fit.df_model:
         return judged("unchecked", "no_predictors")
     return judged("unchecked", "too_wide_to_search" if fit.df_residual > fit.df_model > 100 else "too_few_to_search")
@@ -71,14 +92,8 @@ def _intervals(context: Context) -> Judgement:
 
 def _doubts_on_effects(context: Context, slopes: list[Sensitivity]) -> Iterator[Judgement]:
     """The gravest first."""
-    fit, found = context[fit_summary], context[assumptions]
-    dependence, curve = found.independence, found.linearity
-    if dependence.verdict == "problem" and not dependence.allowed_for:
-        yield judged("doubtful", "dependence", times=dependence.size)
-    if dependence.correlation > _STRONGEST_CORRELATION:
-        yield judged("doubtful", "strong_correlation", correlation=dependence.correlation)
-    if context[oddities].repeated_ids and not context.usage.cluster:
-        yield judged("doubtful", "repeated_ids")
+    fit, curve = context[fit_summary], context[assumptions].linearity
+    yield from dependence_doubts(context)
     if moved := [item.label for item in slopes if not (item.survives_trimming or item.only_drifts)]:
         yield judged("doubtful", "unusual_rows", rows=context[influence].flagged, terms=moved)
     if overturned := [item.label for item in slopes if item.falls_under_hc3]:
@@ -106,12 +121,44 @@ def _effects(context: Context) -> Judgement:
     return judged("holds", "stable", errors=fit.standard_errors)
 
 
-@question()
+def _focused(context: Context) -> tuple[Judgement, list[Judgement]]:
+    """The answer on the effect, and the checks that it sums up."""
+    effect, found = context[focus], context[stability]
+    assert effect and found
+    if not any(isfinite(own.std_error) for own in effect.contrasts):
+        nothing = judged("unchecked", "no_contrast")
+        return nothing, [nothing.as_check("all")]
+    answers = checks(context, effect, found)
+    if doubt := next((own for own in answers if own.status == "doubtful"), None):
+        return replace(doubt, name="", subject=""), answers
+    if context[fit_summary].df_residual < MINIMUM_DF:
+        return judged("unchecked", "too_few_to_trim"), answers
+    return judged("holds", "effect_stable"), answers
+
+
+def _findings(answers: Answers) -> Iterator[Finding]:
+    """A model to try goes beside the reported one, so that the reader sees both."""
+    form = (found := answers[stability]) and found.form
+    remedies = {"errors_differ": "standard_errors: cr2"}
+    if form:
+        for reason, formula in {"curves_move": form.formula, "effect_bends": form.bent_formula}.items():
+            beside = {str(say("stability_compared_name")): formula}
+            line = yaml.safe_dump(beside, default_flow_style=True, allow_unicode=True, width=np.inf).strip()
+            remedies[reason] = f"compare: {line}"
+    for check in answers[trust].stability or []:
+        if code := FINDING_OF_CHECK.get(check.reason):
+            yield Finding(code, "caution", check.evidence, remedies.get(check.reason, "") if form else "")
+
+
+@question(findings=_findings)
 def trust(context: Context) -> Trust:
-    checks: list[Judgement] | None = [] if context.config.focus else None
+    has_focus = bool(context.config.focus)
     if context[fit_summary].perfect:
         nothing = judged("unchecked", "perfect_fit")
-        return Trust(predictions=nothing, intervals=nothing, effects=nothing, stability=checks)
-    return Trust(
-        predictions=_predictions(context), intervals=_intervals(context), effects=_effects(context), stability=checks
-    )
+        unchecked = [nothing.as_check("all")] if has_focus else None
+        return Trust(predictions=nothing, intervals=nothing, effects=nothing, stability=unchecked)
+    effects, answers = _focused(context) if has_focus else (_effects(context), None)
+    if not context.config.predicts:
+        unasked = judged("unchecked", "not_predicting")
+        return Trust(predictions=unasked, intervals=unasked, effects=effects, stability=answers)
+    return Trust(predictions=_predictions(context), intervals=_intervals(context), effects=effects, stability=answers)

@@ -9,6 +9,7 @@ from scipy.special import fdtrc
 from regreport.analysis.anova import FitSummary, fit_summary
 from regreport.analysis.crossvalidation import CrossValidation
 from regreport.analysis.finding import Finding
+from regreport.analysis.focus.answer import focus
 from regreport.analysis.observations import farthest, is_beyond
 from regreport.analysis.questions import Answers, Context, question
 from regreport.analysis.scoring import Scores
@@ -74,7 +75,7 @@ def _findings(answers: Answers) -> Iterator[Finding]:
     if ratio := error_growth(fit, answers[training], test):
         code = "finding_overfitting_time" if answers[split_used].method == "time" else "finding_overfitting_test"
         yield Finding("overfitting", "caution", say(code, ratio=ratio))
-    elif fit.df_model > 1 and fit.r_squared - max(fit.prediction_r_squared, 0) > 0.15:
+    elif not answers[focus] and fit.df_model > 1 and fit.r_squared - max(fit.prediction_r_squared, 0) > 0.15:
         message = say("finding_overfitting_press", fitted=fit.r_squared, left_out=fit.prediction_r_squared)
         yield Finding("overfitting", "caution", message)
     if test and test.extrapolations > max(5, test.n / 4):

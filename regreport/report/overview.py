@@ -8,8 +8,10 @@ import numpy as np
 
 from regreport.config.schema import Report
 from regreport.model.design import INTERCEPT
+from regreport.report import contrasts, phrases
 from regreport.report.digits import places_for
 from regreport.report.document import Document, Templates, blaming, build_section, wording_of
+from regreport.report.facts import focus
 from regreport.report.panels import HALF, Axis, Mark, Panel
 from regreport.results.stored import Json, plain
 from regreport.results.types import Results, Run
@@ -59,6 +61,36 @@ def _by_term(fitted: Sequence[tuple[GroupResult, Results]]) -> dict[str, list[Js
     return by_term
 
 
+def _by_contrast(fitted: Sequence[tuple[GroupResult, Results]]) -> dict[str, list[Json]]:
+    """The label names both levels, or the step, so only like is set beside like."""
+    by_label: dict[str, list[Json]] = {}
+    for group, r in fitted:
+        for own in r.focus.contrasts if r.focus else []:
+            shown, label = contrasts.shown(own), contrasts.label(r, own)
+            row = {"estimate": shown["shown"], "ci_low": shown["low"], "ci_high": shown["high"], "n": r.fit.n}
+            row |= {"label": label, "group": group.name, "places": shown["places"], "p_value": own.p_adjusted}
+            by_label.setdefault(label, []).append(row)
+    return by_label
+
+
+def _effect(fitted: Sequence[tuple[GroupResult, Results]]) -> Json | None:
+    """What the section on the focus needs. Where there are several contrasts, each heads its own rows."""
+    first, by_label, rows = fitted[0][1], _by_contrast(fitted), []
+    if not first.focus:
+        return None
+    for label, own in by_label.items():
+        if len(by_label) > 1:
+            rows.append({"group": label, "heading": True})
+        rows += [row | {"heading": False} for row in own]
+    return focus.scale(first) | {
+        "name": first.names.label(first.focus.variable),
+        "level": phrases.shared(first)["level"],
+        "comparisons": list(by_label),
+        "rows": rows,
+        "apart": [label for label, own in by_label.items() if _apart(own)],
+    }
+
+
 def _apart(rows: Sequence[Json]) -> bool:
     """Whether some two of the intervals do not overlap."""
     return bool(np.fmax.reduce([row["ci_low"] for row in rows]) > np.fmin.reduce([row["ci_high"] for row in rows]))
@@ -86,6 +118,8 @@ def overview(groups: Sequence[GroupResult], run: Run, settings: Report, template
         "unfitted": [{"name": group.name, "error": group.error} for group in groups if group.error],
         "r_squared": {"least": min(shares), "most": max(shares)} if shares else None,
         "tested": any(r.validation for _, r in fitted),
+        "predicts": first.predicts,
+        "effect": _effect(fitted),
         "gated": bool(first.gates),
         "estimates": [row for rows in by_term.values() for row in rows],
         "apart": [label for label, rows in slopes.items() if _apart(rows)],
@@ -102,7 +136,7 @@ def overview(groups: Sequence[GroupResult], run: Run, settings: Report, template
             run=run,
             sections=[
                 build_section(name, wording.environment.get_template(f"overview/{name}.j2"), wording, variables)
-                for name in ("groups", "coefficients")
+                for name in (("effect", "groups") if first.focus else ("groups", "coefficients"))
             ],
             say=wording.say,
             alerts=[wording.say("groups_failed_gates", groups=wording.again(late))] if late else [],

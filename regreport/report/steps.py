@@ -5,6 +5,8 @@ from typing import Any
 
 from regreport.analysis.assumptions import CODES
 from regreport.analysis.finding import Finding
+from regreport.analysis.judgement import Judgement
+from regreport.analysis.trust import FINDING_OF_CHECK
 from regreport.results.types import Results
 from regreport.wording import Message, say
 
@@ -22,6 +24,9 @@ _SAID_BY_ANSWER = {
     "borderline": "robust_errors",
     "few_clusters": "few_clusters",
     "selection": "selection",
+    "effect_few_clusters": "few_clusters",
+    "many_lost": "many_excluded",
+    **FINDING_OF_CHECK,
 }
 """For an answer's reason, the finding that says the same. The message `step_REASON` says what to do about it."""
 
@@ -45,13 +50,22 @@ def _for_answer(reason: str, finding: Finding | None) -> Step:
     return Step(finding.code, finding.severity, words, finding.remedy)
 
 
+def _answers(r: Results) -> list[Judgement]:
+    """With a focus, a response with two values is no reason to change the model."""
+    if r.trust.stability is None:
+        return list(r.trust.answers.values())
+    return [
+        own for own in (*r.trust.stability, r.trust.predictions, r.trust.intervals) if own.reason != "binary_response"
+    ]
+
+
 def next_steps(r: Results) -> list[Step]:
     """Serious matters first, then what follows from the answers. What the run has allowed for needs no step."""
     allowed = {CODES[name] for name, found in r.assumptions.items() if found.allowed_for}
     findings = {finding.code: finding for finding in r.findings if finding.code not in allowed}
     steps = [
         _for_answer(answer.reason, findings.get(_SAID_BY_ANSWER[answer.reason] or ""))
-        for answer in r.trust.answers.values()
+        for answer in _answers(r)
         if answer.reason in _SAID_BY_ANSWER
     ]
     taken = allowed | {step.code for step in steps}

@@ -30,6 +30,14 @@ class Moved:
 
 
 @dataclass(frozen=True)
+class MovedContrast(Moved):
+    """On the model's scale. Its name is the focus's."""
+
+    level: Public[str | float]
+    versus: Public[str | float]
+
+
+@dataclass(frozen=True)
 class Point:
     time: Public[str]
     n: Public[int]
@@ -64,11 +72,15 @@ class Changes:
     verdicts: Public[dict[str, list[str]]]
     previous_model: OnToday | None
     history: list[Point]
+    contrasts: list[MovedContrast]
+    """Of the focus, where both runs have the same one."""
 
 
 def snapshot(results: Json, model: Json) -> Json:
     """As much of a published run as the next one needs."""
     kept = {key: results[key] for key in ("run", "model", "rows", "fit", "validation", "coefficients")}
+    if effect := results.get("focus"):
+        kept["focus"] = {key: effect[key] for key in ("variable", "kind", "average", "contrasts")}
     return kept | {
         "description": results["description"] | {"correlations": []},
         "assumptions": {name: {"verdict": item["verdict"]} for name, item in results["assumptions"].items()},
@@ -127,6 +139,22 @@ def _redefined(design: Design, learned: Json, rebased: list[str]) -> set[str]:
     return {design.names[j] for j in (0, *columns)} if moved else set()
 
 
+def _moved_estimate(name: str, before: Json, now: Json) -> Moved:
+    error = np.hypot(_number(before["std_error"]), _number(now["std_error"]))
+    return _moved(name, before["estimate"], now["estimate"], error)
+
+
+def _contrasts(before: Json | None, now: Json | None) -> list[MovedContrast]:
+    if not before or not now or any(before[key] != now[key] for key in ("variable", "kind", "average")):
+        return []
+    earlier = {(own["level"], own["versus"]): own for own in before["contrasts"]}
+    return [
+        MovedContrast(**vars(_moved_estimate(now["variable"], earlier[pair], own)), level=pair[0], versus=pair[1])
+        for own in now["contrasts"]
+        if (pair := (own["level"], own["versus"])) in earlier
+    ]
+
+
 def changes(before: Json, now: Json, model: Model, study: Study) -> Changes | None:
     if any(before["model"][key] != now["model"][key] for key in ("requested", "weights")):
         return None
@@ -156,10 +184,8 @@ def changes(before: Json, now: Json, model: Model, study: Study) -> Changes | No
         new_levels=[f"{name}: {level}" for name, level in shares if (name, level) not in was],
         lost_levels=[f"{name}: {level}" for name, level in was if (name, level) not in shares],
         new_references=rebased,
-        coefficients=[
-            _moved(b["label"], a["estimate"], b["estimate"], np.hypot(_number(a["std_error"]), _number(b["std_error"])))
-            for a, b in matched
-        ],
+        coefficients=[_moved_estimate(b["label"], a, b) for a, b in matched],
+        contrasts=_contrasts(before.get("focus"), now["focus"]),
         verdicts={name: pair for name, pair in verdicts.items() if pair[0] != pair[1]},
         previous_model=_on_today(predictor, model, study) if predictor else None,
         history=[Point(p["time"], p["n"], _number(p["r_squared"]), _number(p["root_mse"])) for p in points],

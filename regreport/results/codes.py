@@ -4,6 +4,7 @@ By this list a gate can tell a finding that was not made from one that is misspe
 """
 
 FINDING_CODES = (
+    "unequal_dropout",
     "many_excluded",
     "total_rows",
     "unmatched_level",
@@ -23,7 +24,12 @@ FINDING_CODES = (
     "collinearity",
     "few_clusters",
     "influential_rows",
+    "small_group",
     "robust_errors",
+    "heavy_tails",
+    "model_form",
+    "bent_effect",
+    "poor_overlap",
     "leverage_one",
     "sign_reversal",
     "overfitting",
@@ -32,3 +38,8 @@ FINDING_CODES = (
     "unscored_rows",
     "missing_font",
 )
+
+ON_PREDICTION = frozenset(
+    {"nonlinearity", "unequal_variance", "non_normality", "overfitting", "undercoverage", "extrapolation"}
+)
+"""Not made in a report that predicts nothing. Its checks of stability say what such things do to the effect."""

@@ -37,6 +37,7 @@ from regreport.analysis.questions import asked
 from regreport.analysis.selection import Selected
 from regreport.analysis.sensitivity import Sensitivity, sensitivity
 from regreport.analysis.setting import RowCounts, Specification, SplitUsed
+from regreport.analysis.stability.answer import Stability, stability
 from regreport.analysis.trust import Trust, trust
 from regreport.analysis.validation import Performance, cross_validation, training, validation
 from regreport.analysis.views import Views, views
@@ -88,6 +89,7 @@ class Results:
     box_cox: BoxCox | None = asked(response_power)
     influence: Influence = asked(influence)
     sensitivity: list[Sensitivity] = asked(sensitivity)
+    stability: Stability | None = asked(stability)
     training: Performance = asked(training)
     validation: Performance | None = asked(validation)
     calibration: Calibration = asked(calibration)

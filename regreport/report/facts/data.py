@@ -1,13 +1,14 @@
 """For the sections on the data and on what changed."""
 
+from dataclasses import replace
 from math import isfinite
 
 import numpy as np
 
 from regreport.analysis.describe import Moments
-from regreport.report import phrases
+from regreport.report import contrasts, phrases
 from regreport.report.digits import as_recorded, places_for, to_places
-from regreport.results.changes import Moved
+from regreport.results.changes import Changes, Moved, MovedContrast
 from regreport.results.stored import Json, plain
 from regreport.results.types import Results
 from regreport.text import day
@@ -112,10 +113,39 @@ def _marked(items: list[Moved], limit: float) -> list[Json]:
     return [plain(item) | {"large": abs(item.shift) > limit} for item in items]
 
 
+def _moved_contrasts(r: Results, moved: list[MovedContrast]) -> list[Moved]:
+    """As the report shows them: ratios where the response is logged."""
+    assert r.focus
+    found, today = list[Moved](), {(own.level, own.versus): own for own in r.focus.contrasts}
+    for item in moved:
+        contrast, ends = today[item.level, item.versus], np.array([item.before, item.now])
+        before, now = r.fitted.scale.back(ends) if r.fitted.scale and contrast.ratio else ends
+        found.append(Moved(contrasts.label(r, contrast), before=before, now=now, shift=item.shift))
+    return found
+
+
+def _of_note(r: Results, found: Changes) -> Changes:
+    """With a focus, that is its effect, and what has moved in it or in the response."""
+    if not r.focus:
+        return found
+    name = r.focus.variable
+    names, stem = (name, *r.fitted.design.formula.response.names), f"{name}: "
+    return replace(
+        found,
+        coefficients=_moved_contrasts(r, found.contrasts),
+        means=[item for item in found.means if item.name in names],
+        spreads=[item for item in found.spreads if item.name in names],
+        shares=[item for item in found.shares if item.name.startswith(stem)],
+        new_levels=[level for level in found.new_levels if level.startswith(stem)],
+        lost_levels=[level for level in found.lost_levels if level.startswith(stem)],
+        new_references=[own for own in found.new_references if own == name],
+    )
+
+
 def changes(r: Results) -> Json:
     """What has moved by enough to mention, and in how many sentences."""
     assert r.changes
-    found = r.changes
+    found = _of_note(r, r.changes)
     lists = {
         "coefficients": [item.name for item in found.coefficients if abs(item.shift) > _LARGE_COEFFICIENT],
         "means": [r.names.label(item.name) for item in found.means if abs(item.shift) > _LARGE_MEAN],
@@ -129,7 +159,8 @@ def changes(r: Results) -> Json:
         "split": split,
         "figures": [item for item in found.figures if split or item.name != "rows.test"],
         "shares": shares,
+        "new_references": found.new_references,
         "count": len(found.verdicts) + len(shares) + len(found.new_references) + sum(map(bool, lists.values())),
         "coefficient_rows": _marked(found.coefficients, _LARGE_COEFFICIENT),
-        "mean_rows": [row | {"name": r.names.label(row["name"])} for row in _marked(found.means, _LARGE_MEAN)],
+        "mean_rows": [row | {"name": r.names.label(row["name"])} for row in _marked(r.changes.means, _LARGE_MEAN)],
     }

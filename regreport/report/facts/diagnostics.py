@@ -6,17 +6,33 @@ from math import isnan
 from regreport.analysis.collinearity import HIGH_VIF
 from regreport.analysis.evidence import harm, observation
 from regreport.analysis.observations import Record
-from regreport.analysis.verdict import Check
+from regreport.analysis.verdict import Assumption, Check
 from regreport.analysis.views import PANELS
 from regreport.disclosure import FEWEST_ROWS
 from regreport.model.design import INTERCEPT
 from regreport.report.digits import places_for
+from regreport.report.facts import stability
 from regreport.results.stored import Json, plain
 from regreport.results.types import Results
 from regreport.text import decimals_for
 from regreport.wording import say
 
 _CURVATURES_PRINTED = 6
+
+
+def _harm(r: Results, name: str, found: Assumption) -> str:
+    """Where nothing is predicted, it is what the checks of stability found for the effect."""
+    checks = stability.checks(r)
+    if not r.focus or r.predicts or "errors" not in checks or name == "independence" or found.allowed_for:
+        return harm(name, found, r.fit.n)
+    if name == "linearity" and r.focus.randomised:
+        return say("harm_randomised_linearity" if r.focus.kind == "levels" else "harm_randomised_dose")
+    if name == "normality":
+        return say("harm_effect_heavy_tails" if checks["errors"].reason == "heavy_tails" else "harm_effect_normality")
+    check = checks.get("form" if name == "linearity" else "errors")
+    if check and check.reason in ("curves_agree", "errors_agree"):
+        return check.evidence
+    return say(f"harm_effect_{name}")
 
 
 def assumptions(r: Results) -> list[Json]:
@@ -29,7 +45,7 @@ def assumptions(r: Results) -> list[Json]:
             | {"name": name, "state": state, "problem": state == "problem"}
             | {"title": say(f"title_{name}"), "verdict_word": say(f"verdict_{state}")}
             | {"seen": observation(name, found, r.names), "remedy": "" if found.remedy in given else found.remedy}
-            | {"harm": harm(name, found, r.fit.n) if found.verdict == "problem" else ""}
+            | {"harm": _harm(r, name, found) if found.verdict == "problem" else ""}
         )
         given.add(found.remedy)
     return rows
@@ -120,6 +136,7 @@ def collinearity(r: Results) -> Json:
     weakest = dimensions[-1].shares if dimensions else {}
     return {
         "largest_vif": vif,
+        "focus_vif": r.collinearity.inflated.get(r.focus.variable) if r.focus else None,
         "harmless": vif > HIGH_VIF and not r.collinearity.inflated,
         "strength": "strong" if condition > 30 else "moderate" if condition > 10 else "weak",
         "terms": [

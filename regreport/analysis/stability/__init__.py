@@ -1,0 +1,1 @@
+"""Whether the effect of the focus survives other rows, other errors and another form of model."""

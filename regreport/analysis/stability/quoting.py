@@ -1,0 +1,88 @@
+"""Contrasts as a sentence or a table quotes them: in the response's units, or as ratios where it is logged."""
+
+from dataclasses import dataclass
+from math import isfinite
+from typing import Any
+
+import numpy as np
+
+from regreport.analysis.focus.answer import Focus
+from regreport.analysis.stability.form import Bend
+from regreport.analysis.stability.variants import Restated
+from regreport.model.names import Names, with_unit
+from regreport.model.prediction import Model
+from regreport.text import decimals_for, fixed, number
+from regreport.wording import say
+
+_MOST_PLACES = 7
+
+
+@dataclass(frozen=True)
+class Quoter:
+    model: Model
+    names: Names
+    effect: Focus
+
+    @property
+    def as_ratio(self) -> bool:
+        return bool(self.model.scale and self.model.scale.is_log)
+
+    @property
+    def unit(self) -> str:
+        """A difference of percentages is no percentage."""
+        unit = self.names.unit(self.model.design.formula.response)
+        return say("points") if unit.startswith("%") else unit
+
+    def shown(self, value: float) -> float:
+        return float(self.model.scale.back(np.array(value))) if self.model.scale and self.as_ratio else value
+
+    def places(self, contrast: Restated) -> int:
+        """Two digits of the interval's half-width, and at most three of the effect."""
+        reach = (self.shown(contrast.ci_high) - self.shown(contrast.ci_low)) / 2
+        size = abs(self.shown(contrast.estimate) - self.shown(0))
+        return min(decimals_for(reach, 2), decimals_for(size + reach, 3)) if isfinite(reach) else decimals_for(size, 3)
+
+    def value(self, level: str | float) -> str:
+        return level if isinstance(level, str) else self.names.value(self.effect.variable, level)
+
+    def group(self, level: str) -> str:
+        return say("name_level", name=self.names.label(self.effect.variable), level=level)
+
+    def pair(self, contrast: Restated) -> str:
+        return say("contrast_label", kind="named", level=self.value(contrast.level), versus=self.value(contrast.versus))
+
+    def _text(self, value: float, places: int) -> str:
+        shown = self.shown(value)
+        plain = isfinite(shown) and places <= _MOST_PLACES
+        text = fixed(shown, max(places, 0)) if plain else number(shown)
+        on_null = plain and value and text == fixed(self.shown(0), max(places, 0))
+        return self._text(value, places + 1) if on_null else text
+
+    def _amount(self, value: float, places: int) -> str:
+        return with_unit(self._text(value, places), self.unit)
+
+    def _interval(self, contrast: Restated, places: int) -> str:
+        return say(
+            "stability_limits", low=self._text(contrast.ci_low, places), high=self._amount(contrast.ci_high, places)
+        )
+
+    def compared(self, before: Restated, after: Restated) -> dict[str, Any]:
+        places, pair = self.places(before), self.pair(before) if len(self.effect.contrasts) > 1 else None
+        return {
+            "subject": say("stability_subject", ratio=self.as_ratio, pair=pair),
+            "pair": pair,
+            "defined": isfinite(before.estimate + after.estimate),
+            "before": self._amount(before.estimate, places),
+            "after": self._amount(after.estimate, places),
+            "limits_before": self._interval(before, places),
+            "limits_after": self._interval(after, places),
+        }
+
+    def halves(self, bend: Bend, reported: Restated) -> dict[str, str]:
+        places = self.places(reported)
+        return {
+            "subject": say("stability_subject", ratio=self.as_ratio, pair=None),
+            "name": self.names.label(self.effect.variable),
+            "lower": self._amount(bend.lower, places),
+            "upper": self._amount(bend.upper, places),
+        }
