@@ -160,6 +160,10 @@ TRUE_OF = {
     "The residuals were examined": RUNS.keys() - {"ten", "exact"},
     "and independence.": {"series", "hac", "cluster"},
     "Cook’s distance": RUNS.keys() - {"exact"},
+    "As a check of sensitivity": FOCUSED,
+    "with classical standard errors": {"trial", "crude trial"},
+    "with HC3 standard errors": FOCUSED - {"trial", "crude trial"},
+    "with natural splines for numeric covariates": {"private", "equal", "step", "at"},
     "predicted from the earlier ones": {"series", "hac"},
     "each group of observations kept in one fold": {"cluster"},
     "by 5-fold cross-validation.": PREDICTING - {"series", "hac", "cluster"},
@@ -188,6 +192,7 @@ def test_a_sentence_is_there_just_when_it_is_true(name):
     found, text = analysed(name)
     assert [words for words, runs in TRUE_OF.items() if (words in text) != (name in runs)] == []
     assert f"flagged {found.influence.flagged or 'no'} observation" in text or name == "exact"
+    assert ("without the flagged observations" in text) == (name in FOCUSED and found.influence.flagged > 0)
     assert not re.search(r"training|  |\.[A-Z]|None|nan\b", text)
 
 

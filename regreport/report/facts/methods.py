@@ -14,6 +14,8 @@ from regreport.wording import Message, say
 
 _GROUPED = ("log", "log2", "log10", "center", "scale")
 """Functions that one sentence covers for all of the columns that they are applied to."""
+_VARIANTS = ("trimmed", "classical", "hc3", "curved")
+"""The checks of stability that have words in the template."""
 
 
 def rows(r: Results) -> Json:
@@ -146,9 +148,9 @@ def baseline_kinds(r: Results) -> list[str]:
 
 
 def checks(r: Results) -> Json:
-    variants = list[str]()
+    variants = [own.name for own in r.stability.variants] if r.stability else []
     return {
         "assumptions": [name for name, own in r.assumptions.items() if own.verdict != "not_assessed"],
         "screened": isfinite(r.influence.outlier_limit) and not r.fit.perfect,
-        "variants": [name for name in variants if name not in ("reported", "sample")],
+        "variants": [name for name in variants if name in _VARIANTS],
     }
