@@ -146,6 +146,13 @@ def _by_level(name: str, levels: tuple[str, ...], batch: Batch) -> Array:
     return batch.factors[name].recode(levels)
 
 
+def _refuse_few(name: str, counts: Array) -> None:
+    """The rows that lack the column count as a subgroup, since they are what two fits differ by."""
+    if ((counts > 0) & (counts < FEWEST_ROWS)).any():
+        cause = f"Fewer than {FEWEST_ROWS} rows lack {name}, or share a value of it and of the focus. They could be told."
+        raise ModelError("focus.within", cause, "Merge levels, or set `focus.within: []`.", public=cause)
+
+
 def _subgroups(crossing: _Crossing, fitted: Fitted, plan: Plan, context: Context) -> Iterator[Subgroup]:
     name, study, model = crossing.name, fitted.study, fitted.model
     if labels := crossing.labels:
@@ -157,11 +164,8 @@ def _subgroups(crossing: _Crossing, fitted: Fitted, plan: Plan, context: Context
         labels, typical = list(levels), levels_batch(name, levels, study)
         groups = Groups(len(levels), partial(_by_level, name, levels))
     found = over_rows(model.design, study, plan, groups)
-    if context.config.guards_rows and ((found.counts > 0) & (found.counts < FEWEST_ROWS)).any():
-        cause = (
-            f"A subgroup of {name} has fewer than {FEWEST_ROWS} rows in one group, whose effect would give them away."
-        )
-        raise ConfigError("focus.within", cause, "Merge levels, or set `focus.within: []`.", public=cause)
+    if context.config.guards_rows:
+        _refuse_few(name, np.append(found.counts, context.study.n - study.n))
     for index, label in enumerate(labels):
         rows, sizes = found.rows[index], plan.sizes(found.counts[index])
         if plan.equal:
