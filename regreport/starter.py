@@ -284,7 +284,7 @@ def _config_text(data: Path, response: str, focus: str | None, target: Path, giv
     verdicts = _without_unfit(tree, verdicts, focus)
     kept = [column for column in kept if not verdicts[column]]
 
-    title = f"{response} in relation to {focus}" if focus else f"What goes with {response}"
+    title = f"{response} in relation to {focus}" if focus else f"A model of {response}"
     lines = ["# Run with: regreport run. `regreport schema` lists every setting."]
     lines.append(f"title: {_scalar(given.pop('title', None) or title)}")
     lines += ["data:", f"  path: {_scalar(_path_from(target, data))}", *_settings(reading_given, "  ")]

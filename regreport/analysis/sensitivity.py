@@ -12,7 +12,7 @@ from regreport.analysis.influence import influence
 from regreport.analysis.questions import Answers, Context, question
 from regreport.analysis.setting import row_level, specification
 from regreport.data.arrow import Array
-from regreport.disclosure import Public, Screened
+from regreport.disclosure import Public, RowLevel
 from regreport.fields import unsaved
 from regreport.model.design import INTERCEPT
 from regreport.model.prediction import Model
@@ -33,8 +33,9 @@ class Sensitivity:
     classical_p_value: Public[float]
     hc3_std_error: Public[float]
     hc3_p_value: Public[float]
-    trimmed_estimate: Screened[float]
-    trimmed_p_value: Screened[float]
+    trimmed_estimate: RowLevel[float]
+    trimmed_p_value: RowLevel[float]
+    """The fits with and without some rows can be solved for any of them that is alone in its level."""
     survives_hc3: Public[bool]
     survives_trimming: Public[bool]
     only_drifts: Public[bool] = unsaved()

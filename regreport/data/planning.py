@@ -192,7 +192,7 @@ def plan_columns(config: Config, usage: Usage, source: Source, styles: Mapping[s
         for name in (arg.value for arg in node.args if arg.op == "name"):
             operations[name].append(node)
     terms = {factor.value for formula in usage.formulas for factor in formula.factors if factor.op == "name"}
-    terms |= set(usage.further)
+    terms |= {*usage.further, *usage.within, *usage.baseline}
     columns = {}
     for name, codes in missing_codes(config, usage).items():
         part = _Part(name, usage, operations[name], is_term=name in terms)

@@ -198,9 +198,7 @@ def _plan(config: Config, usage: Usage, first: Source, later: Sequence[Opener]) 
         for opener in later:
             if empty := {name: codes[name] for name, style in styles.items() if style.kind is None}:
                 styles |= survey(opener(), config.data, empty, thorough=True).styles
-        # A column that the focus describes is read for its values, even if it is also the cluster or the id.
-        described = replace(usage, further=(*usage.further, *usage.within, *usage.baseline))
-        return spelling, plan_columns(config, described, first, styles)
+        return spelling, plan_columns(config, usage, first, styles)
 
 
 def _with_aliases(

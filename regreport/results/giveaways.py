@@ -1,21 +1,11 @@
 """Fits that cannot be published without rows, because the estimates themselves would give some away."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from functools import partial
+from collections.abc import Iterator
 
-import numpy as np
-
+from regreport.analysis.cells import cell_sizes
 from regreport.config.expressions import Node
-from regreport.config.formula import Term
-from regreport.data.arrow import mix
-from regreport.data.batch import Batch
-from regreport.data.rows import LIGHT, Sums
-from regreport.data.split import Splitter
 from regreport.disclosure import FEWEST_ROWS
 from regreport.errors import DataError
-from regreport.functions.table import BASES
 from regreport.model.design import Design, term_name
 from regreport.model.learning import Study
 from regreport.results.types import Results
@@ -51,42 +41,8 @@ def _rare_levels(r: Results) -> Iterator[DataError]:
         yield _refusal(f"A level of {first.name} has too few training rows", remedy, f": {listing(own)}")
 
 
-@dataclass
-class _Cells(Sums):
-    rows: Counter[tuple[Term, int]] = field(default_factory=Counter)
-    """Training rows, by the factors that are crossed and a hash of their values."""
-
-
-def _count_cells(
-    design: Design, splitter: Splitter, crossed: list[Term], usual: Mapping[Node, float], batch: Batch
-) -> _Cells:
-    batch, cells = batch[splitter.trains(batch)], _Cells()
-    for factors in crossed:
-        key = np.zeros(len(batch), np.uint64)
-        for node in factors:
-            levels = design.levels_of(node)
-            codes = batch.factors[node.names[0]].recode(levels) if levels else design.values(node, batch) != usual[node]
-            key = mix(key ^ (codes.astype(np.uint64) + 1))
-        for cell, rows in zip(*np.unique(key, return_counts=True), strict=True):
-            cells.rows[factors, int(cell)] = int(rows)
-    return cells
-
-
 def _small_cells(design: Design, study: Study) -> Iterator[DataError]:
-    """A two-valued number parts the rows as a factor does, and an interaction gives each cell its own estimate."""
-    formula, usual = design.formula, {}
-    for node in (formula.response, *formula.factors):
-        if not design.levels_of(node) and node.op not in BASES:
-            values = np.unique(design.values(node, study.sample))
-            if len(values) <= 2:
-                usual[node] = float(values[0])
-    terms = (*formula.terms, (formula.response,))
-    discrete = (tuple(node for node in term if node in usual or design.levels_of(node)) for term in terms)
-    crossed = [factors for factors in dict.fromkeys(discrete) if len(factors) > 1 or usual.keys() & factors]
-    if not crossed:
-        return
-    cells = study.rows.reduce(partial(_count_cells, design, study.splitter, crossed, usual), LIGHT)
-    for (factors, _), rows in cells.rows.items():
+    for factors, rows in cell_sizes(design, study):
         if rows < FEWEST_ROWS:
             what = "combination in" if len(factors) > 1 else "value of"
             remedy = "Change the model, or leave those rows out with `data.filter`."

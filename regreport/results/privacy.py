@@ -15,7 +15,6 @@ import numpy as np
 from regreport.analysis.characteristics import Characteristic
 from regreport.analysis.comparison import Candidate
 from regreport.analysis.describe import Description
-from regreport.analysis.sensitivity import Sensitivity
 from regreport.analysis.setting import Specification
 from regreport.analysis.views import Cloud, Views
 from regreport.config.expressions import Node
@@ -70,12 +69,6 @@ def _characteristic(item: Characteristic, _: Results) -> dict[str, Any]:
     return vars(without_small_groups(item))
 
 
-def _sensitivity(item: Sensitivity, results: Results) -> dict[str, Any]:
-    """The difference between the fits with and without a row can be solved for that row."""
-    safe = results.influence.flagged >= FEWEST_ROWS
-    return {name: getattr(item, name) if safe else np.nan for name in ("trimmed_estimate", "trimmed_p_value")}
-
-
 def _candidate(item: Candidate, _: Results) -> dict[str, Any]:
     return {"test_rmse": item.test_rmse if item.test_n >= FEWEST_ROWS else np.nan}
 
@@ -110,7 +103,6 @@ RULES: dict[type, Rule] = {
     Column: _column,
     Description: _description,
     Characteristic: _characteristic,
-    Sensitivity: _sensitivity,
     Candidate: _candidate,
     Cloud: _cloud,
     Views: _views,

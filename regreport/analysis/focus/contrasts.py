@@ -1,6 +1,6 @@
 """Differences between adjusted means, under a model's own errors."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -96,13 +96,3 @@ def combinations_of(context: Context, design: Design, study: Study) -> Array:
     if plan.equal:
         return differences(plan, over_grid(design, study, plan, context[numeric_means]))
     return differences(plan, over_rows(design, study, plan).rows[0])
-
-
-def contrasts_of(context: Context, model: Model, study: Study, adjust: bool = True) -> list[Contrast]:
-    """Of any model that was fitted to the rows of `study`. Empty without a focus, or where the model lacks it."""
-    plan = context[focus_plan]
-    if not plan or plan.variable not in model.design.formula.predictors:
-        return []
-    return judged(
-        model, plan if adjust else replace(plan, adjust="none"), combinations_of(context, model.design, study)
-    )

@@ -17,7 +17,7 @@ from regreport.config.formula import Formula, Term, names_in
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.disclosure import FEWEST_ROWS, Public
-from regreport.errors import ConfigError, ModelError
+from regreport.errors import ModelError
 from regreport.functions.quantiles import blurred
 from regreport.model.learning import is_categorical, levels_of
 from regreport.wording import say
@@ -149,7 +149,9 @@ def _by_level(name: str, levels: tuple[str, ...], batch: Batch) -> Array:
 def _refuse_few(name: str, counts: Array) -> None:
     """The rows that lack the column count as a subgroup, since they are what two fits differ by."""
     if ((counts > 0) & (counts < FEWEST_ROWS)).any():
-        cause = f"Fewer than {FEWEST_ROWS} rows lack {name}, or share a value of it and of the focus. They could be told."
+        cause = (
+            f"Fewer than {FEWEST_ROWS} rows lack {name}, or share a value of it and of the focus. They could be told."
+        )
         raise ModelError("focus.within", cause, "Merge levels, or set `focus.within: []`.", public=cause)
 
 
