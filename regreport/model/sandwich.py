@@ -19,7 +19,7 @@ from regreport.model.prediction import Model
 from regreport.model.sums import Keyed, Lagged, Ties
 from regreport.text import count
 
-_DF_TO_CHOOSE = 10
+DF_TO_CHOOSE = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -176,7 +176,7 @@ def _collect_either(errors: Errors, block: Block) -> _Either:
 
 
 def _whichever_is_needed(kind: str, model: Model, sums: _Either) -> Covariance:
-    if model.fit.df < _DF_TO_CHOOSE:
+    if model.fit.df < DF_TO_CHOOSE:
         return Covariance.classical(model.fit)
     if sums.sequence and sums.sequence.stretches.waves:
         cosine = _cosines("ewc", model, sums.sequence)

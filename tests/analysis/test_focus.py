@@ -66,6 +66,12 @@ def test_a_number_gets_its_average_step_and_a_test_of_its_curve():
     assert vars(bend) == approx({key: value[0] for key, value in R["nonlinearity"].items()}, rel=1e-6)
 
 
+@pytest.mark.parametrize("average", ["rows", "equal"])
+def test_a_straight_focus_steps_by_its_coefficient(average):
+    found = analyze(sample(), "y ~ x + z + g", focus={"variable": "x", "average": average})
+    assert found.focus.contrasts[0].estimate == approx(found.coefficients[1].estimate)
+
+
 @pytest.mark.parametrize("term", ["x", "log(x)", "I(x > 10)"])
 def test_a_curve_that_cannot_be_straightened_or_bent_has_no_test(term):
     assert fit(f"y ~ {term} + z", "x", data=sample()).nonlinearity is None

@@ -53,7 +53,7 @@ def _set(batch: Batch, plan: Plan, setting: int) -> Batch:
 def _term_sums(design: Design, span: Span, plan: Plan, batch: Batch, weights: Array) -> Array:
     """By group, setting and column. `weights` has a row for each group."""
     own = [node for node in span.factors if plan.variable in node.names]
-    if plan.kind == "step" or any(len(node.names) > 1 for node in own):
+    if (own and plan.kind == "step") or any(len(node.names) > 1 for node in own):
         each = (_columns(design, span, _set(batch, plan, i), span.factors) for i in range(len(plan.settings)))
         return np.stack([weights @ columns.T for columns in each], axis=1)
     rest = [node for node in span.factors if node not in own]

@@ -8,7 +8,6 @@ from regreport.analysis.evidence import harm, observation
 from regreport.analysis.observations import Record
 from regreport.analysis.verdict import Assumption, Check
 from regreport.analysis.views import PANELS
-from regreport.disclosure import FEWEST_ROWS
 from regreport.model.design import INTERCEPT
 from regreport.report.digits import places_for
 from regreport.report.facts import stability
@@ -107,7 +106,7 @@ def robustness(r: Results) -> Json:
         "changed_by_trimming": [item.label for item in slopes if not item.survives_trimming],
         "changed_by_hc3": [item.label for item in slopes if not item.survives_hc3],
         "rows": rows,
-        "trimming_withheld": not r.row_level and 0 < r.influence.flagged < FEWEST_ROWS,
+        "trimming_withheld": not r.row_level and bool(r.influence.flagged),
         "exact_rows": [row["id"] or row["row"] for row in r.influence.leverage_one_rows],
         "lone_levels": [say("name_level", name=r.names.label(item.name), level=item.level) for item in lone],
     }

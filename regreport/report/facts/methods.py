@@ -6,7 +6,7 @@ from regreport.analysis.splines import Spline
 from regreport.config.expressions import Node
 from regreport.functions.table import SPLINES
 from regreport.model.names import with_unit
-from regreport.model.sandwich import _DF_TO_CHOOSE
+from regreport.model.sandwich import DF_TO_CHOOSE
 from regreport.report import phrases
 from regreport.results.stored import Json, plain
 from regreport.results.types import Results
@@ -135,7 +135,7 @@ def errors_reason(r: Results) -> str:
     if r.focus and r.focus.randomised:
         return "randomised"
     if kind == "classical":
-        return "alike" if r.fit.df_residual >= _DF_TO_CHOOSE else ""
+        return "alike" if r.fit.df_residual >= DF_TO_CHOOSE else ""
     return kind
 
 
