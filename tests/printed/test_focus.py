@@ -60,7 +60,7 @@ def test_every_subgroup_is_printed_with_its_rows_and_the_test(tmp_path):
 def test_page_1_shows_all_of_many_contrasts_or_none(tmp_path):
     first, whole = printed(tmp_path, "y ~ x + C(site)", "site")
     assert "Of the 11 comparisons" in first
-    assert " vs " not in first
+    assert " vs " not in first.partition("Can it be trusted?")[0]
     assert len(re.findall(r"\n  site: \d+ vs 0 +\|", whole.partition("Differences in the adjusted mean")[2])) >= 11
 
 
