@@ -4,9 +4,9 @@ import numpy as np
 
 from regreport.errors import ModelError
 from regreport.model.design import Design
-from regreport.model.fit import Fit
+from regreport.model.fit import Fit, solve
 from regreport.model.triangle import Triangle
-from regreport.text import brief, count
+from regreport.text import brief, count, listing
 
 
 def dependency(design: Design, fit: Fit, triangle: Triangle, index: int) -> str:
@@ -29,10 +29,17 @@ def dependency(design: Design, fit: Fit, triangle: Triangle, index: int) -> str:
     return f"{design.names[column]} = {right or 0}"
 
 
+def absorbed_columns(fit: Fit, triangle: Triangle) -> list[int]:
+    """The aliased columns that the absorbed effects explain without help from any other."""
+    if triangle.norms is None:
+        return []
+    return [column for column in fit.aliased if solve(triangle, [0, column]).aliased]
+
+
 def check_fit(design: Design, fit: Fit, triangle: Triangle, drop: bool, place: str = "model") -> None:
-    needed = len(fit.columns) if drop else len(design.offered)
+    needed = fit.absorbed + (len(fit.columns) if drop else len(design.offered))
     if fit.n <= needed:
-        cause = f"It has {count(fit.n, 'training row')} for {count(len(design.offered), 'coefficient')}."
+        cause = f"It has {count(fit.n, 'training row')} for {count(fit.absorbed + len(design.offered), 'coefficient')}."
         raise ModelError(place, cause, "A fit needs more rows than coefficients: add rows or drop terms.", public=cause)
     if not fit.columns:
         raise ModelError(place, "There is nothing to estimate.", "Add a predictor or the intercept.")
@@ -40,6 +47,10 @@ def check_fit(design: Design, fit: Fit, triangle: Triangle, drop: bool, place: s
         cause = "{} is {!r} in every training row, so it has no effect to estimate.".format(*lone[0])
         remedy = "Remove it, or set `model.aliased: drop`."
         raise ModelError(place, cause, remedy, public=f"{lone[0][0]} has only one level. {remedy}")
+    if not drop and (gone := absorbed_columns(fit, triangle)):
+        names, factors = listing(design.names[column] for column in gone), listing(design.formula.absorb)
+        cause = f"The effects of {factors} absorb {names}, so no variation is left to estimate from."
+        raise ModelError(place, cause, "Remove what is absorbed from the formula, or set `model.aliased: drop`.")
     if fit.aliased and not drop:
         cause = f"The predictors are collinear: in every training row, {dependency(design, fit, triangle, 0)}."
         remedy = "Remove one of these terms, or set `model.aliased: drop`."

@@ -39,6 +39,11 @@ class FitSummary:
     coeff_var: Public[float]
     r_squared: Public[float]
     adj_r_squared: Public[float]
+    within_r_squared: Public[float | None]
+    """Where effects are absorbed, the share of what they leave that the predictors explain."""
+    df_absorbed: Public[int]
+    ss_absorbed: Public[float]
+    """Taken before the predictors, whose `ss_model` and F test are of what is left."""
     press: Public[float]
     prediction_r_squared: Public[float]
     log_likelihood: Public[float]
@@ -96,9 +101,10 @@ def summarise_fit(fitted: Fitted) -> FitSummary:
     press = fitted.press.squares if model.fit.sse else 0.0
     fit, upper = model.fit, triangle.upper
     centered, p = spans_constant(model, triangle), len(model.fit.columns)
-    total = np.float64(solve(triangle, [0] if centered else [], model.design.shift).sse)
+    within = np.float64(solve(triangle, [0] if centered else [], model.design.shift).sse)
+    total = within if triangle.norms is None else triangle.norms[-1] ** 2
     df_model = p - centered
-    explained = max(total - fit.sse, 0) if df_model else 0.0
+    explained = max(within - fit.sse, 0) if df_model else 0.0
     ms_model = np.float64(explained) / df_model if df_model else np.nan
     f = ms_model / (fit.variance or np.nan)
     mean, likelihood = upper[0, -1] / upper[0, 0] + model.shift[-1], log_likelihood(fit.sse, triangle)
@@ -120,13 +126,16 @@ def summarise_fit(fitted: Fitted) -> FitSummary:
         root_mse=np.sqrt(fit.variance),
         response_mean=mean,
         coeff_var=100 * np.sqrt(fit.variance) / (mean if abs(mean) > 1e-12 * np.sqrt(total / fit.n) else np.nan),
-        r_squared=explained / total,
-        adj_r_squared=1 - fit.variance / (total / (fit.n - centered)) if df_model else explained / total,
+        r_squared=(explained + total - within) / total,
+        within_r_squared=explained / within if model.design.absorbed else None,
+        df_absorbed=fit.absorbed,
+        ss_absorbed=total - within,
+        adj_r_squared=1 - fit.variance / (total / (fit.n - centered)) if df_model + fit.absorbed else explained / total,
         press=press,
         prediction_r_squared=1 - press / total,
         log_likelihood=likelihood,
-        aic=2 * (p + 1) - 2 * likelihood,
-        bic=np.log(fit.n) * (p + 1) - 2 * likelihood,
+        aic=2 * (fit.rank + 1) - 2 * likelihood,
+        bic=np.log(fit.n) * (fit.rank + 1) - 2 * likelihood,
         centered=centered,
         perfect=not fit.sse,
         press_omitted=fitted.press.omitted,
@@ -174,7 +183,7 @@ def coefficients_of(fitted: Fitted, names: Names) -> list[Coefficient]:
             df=float(found.df[j]),
             classical_std_error=float(classical.std_error[j]),
         )
-        for j in design.offered
+        for j in design.reported
     ]
 
 

@@ -45,8 +45,9 @@ class FoldFits:
 
     @classmethod
     def of(cls, design: Design, folds: Folds, splitter: Splitter, selection: Selection | None) -> "FoldFits":
+        """None where effects are absorbed, since those have seen every fold."""
         fits = {}
-        for fold in range(splitter.folds):
+        for fold in () if design.absorbed else range(splitter.folds):
             triangle = folds.merged(range(fold) if splitter.time else set(range(splitter.folds)) - {fold})
             if triangle.n > len(design.offered):
                 columns: list[int] | range = design.offered
@@ -72,6 +73,8 @@ class FoldFits:
         return np.asarray(matrix[:, -1] - fitted)
 
     def collect(self, block: Block) -> _OutOfFold:
+        if not self.fits:
+            return _OutOfFold(0, errors=ErrorSums(), original=ErrorSums())
         errors = self.errors(block)
         known = np.isfinite(errors)
         errors, weight = errors[known], block.weight[known]

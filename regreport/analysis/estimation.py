@@ -21,7 +21,8 @@ from regreport.model.cosines import stretches
 from regreport.model.design import Design
 from regreport.model.fit import factorise, solve
 from regreport.model.inference import Covariance
-from regreport.model.learning import Study, counting, learn, narrowed
+from regreport.model.learning import Study, absorbing, counting, excluding, learn, narrowed, with_effects
+from regreport.model.panel import nested_in
 from regreport.model.prediction import Model
 from regreport.model.sandwich import Errors
 from regreport.model.triangle import Triangle
@@ -47,7 +48,7 @@ class Spec:
     @property
     def names(self) -> tuple[str, ...]:
         """The columns in which its rows need a value."""
-        return (*self.formula.names, *filter(None, [self.errors.cluster]))
+        return (*self.formula.names, *self.formula.absorb, *filter(None, [self.errors.cluster]))
 
 
 @dataclass(frozen=True)
@@ -101,18 +102,22 @@ def _blaming(spec: Spec) -> Iterator[None]:
 def by_rows(study: Study, specs: Sequence[Spec]) -> list[tuple[Study, list[Spec]]]:
     """The specs in sets that need the same rows, each with those rows. The first spec leads the first set."""
     study = counting(study, [spec.formula for spec in specs])
-    sets: dict[frozenset[str], list[Spec]] = {}
+    sets: dict[tuple[frozenset[str], tuple[str, ...]], list[Spec]] = {}
     for spec in specs:
-        sets.setdefault(study.with_gaps(spec.names), []).append(spec)
+        absorb = spec.formula.absorb or (study.panel.names if study.panel else ())  # levels are no burden to others
+        sets.setdefault((study.with_gaps(spec.names), absorb), []).append(spec)
     found = []
-    for names, members in sets.items():
+    for (names, _), members in sets.items():
         with _blaming(members[0]):
-            found.append((narrowed(study, names), members))
+            absorb = next((spec.formula.absorb for spec in members if spec.formula.absorb), ())
+            found.append((absorbing(narrowed(study, names), absorb), members))
     return found
 
 
 def errors_on(study: Study, errors: Errors) -> Errors:
-    """With the order cut into stretches that suit these rows."""
+    """With what depends on these rows: the stretches of the order, and which absorbed factors are nested."""
+    if errors.cluster and study.panel:
+        errors = replace(errors, nested=nested_in(study.panel, errors.cluster))
     return replace(errors, stretches=stretches(study.sample.numbers[errors.order])) if errors.order else errors
 
 
@@ -195,9 +200,11 @@ def complete(study: Study, estimates: Sequence[Estimate]) -> list[Fitted]:
 
 def refit(study: Study, model: Model, errors: Errors, without: Sequence[int]) -> Model:
     """The same columns on fewer rows. A true refit: downdating would lose every digit to one wild value."""
-    (folds,) = factorise([model.design], study, without)
-    fit = solve(folds.merged(), model.fit.columns, model.design.shift)
-    trimmed = replace(model, fit=fit, covariance=Covariance.classical(fit))
+    study = absorbing(excluding(study, without), model.design.formula.absorb, keeps_singletons=True)
+    design = with_effects(model.design, study)
+    (folds,) = factorise([design], study)
+    fit = solve(folds.merged(), model.fit.columns, design.shift)
+    trimmed = replace(model, design=design, fit=fit, covariance=Covariance.classical(fit))
     if errors.kind == "classical" or not fit.columns:
         return trimmed
-    return replace(trimmed, covariance=errors.covariance(trimmed, collected(study, trimmed, errors.collect, without)))
+    return replace(trimmed, covariance=errors.covariance(trimmed, collected(study, trimmed, errors.collect)))

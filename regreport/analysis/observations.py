@@ -20,7 +20,7 @@ def observe(model: Model, batch: Batch, trains: Array, farthest: float) -> dict[
     block, predicted = Block(model, batch), model.predict(batch)
     distance = predicted.pop("distance")
     observed = model.design.values(model.design.formula.response, batch)
-    df, p = model.fit.df, len(model.fit.columns)
+    df, p = model.fit.df, model.fit.rank
     deletion = {
         "leverage": block.leverage,
         "studentized": block.student,

@@ -103,7 +103,11 @@ class Context:
     def _fits(self) -> dict[Spec, Fitted]:
         (study, specs), *narrower = self._sets
         main = replace(self.estimate, spec=replace(self.spec, collectors=list(self._collectors.values())))
-        fits = dict(zip(specs, complete(study, [main, *self._estimates[1:]]), strict=True))
+        others = [
+            replace(own, spec=replace(own.spec, errors=errors_on(study, own.spec.errors)))
+            for own in self._estimates[1:]
+        ]
+        fits = dict(zip(specs, complete(study, [main, *others]), strict=True))
         for study, specs in narrower:
             suited = [replace(spec, errors=errors_on(study, spec.errors)) for spec in specs]
             fits |= zip(specs, complete(study, estimate(study, suited)), strict=True)

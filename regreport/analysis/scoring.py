@@ -13,7 +13,7 @@ from regreport.data.batch import Batch
 from regreport.data.rows import Each, Sums
 from regreport.data.split import Splitter
 from regreport.model.block import Block, Collector
-from regreport.model.fit import block_rows
+from regreport.model.design import block_rows
 from regreport.model.intervals import CLASSICAL
 from regreport.model.learning import Study
 from regreport.model.prediction import Model
@@ -143,10 +143,10 @@ class _Part(Sums):
     test: list[Scored] = field(default_factory=list)
 
 
-def _score(requests: Sequence[Request], splitter: Splitter, without: Array, batch: Batch) -> Each[_Part]:
+def _score(requests: Sequence[Request], splitter: Splitter, batch: Batch) -> Each[_Part]:
     trains = splitter.trains(batch)
     batch = Batch(batch.row, batch.numbers, batch.factors, batch.keys)
-    train = batch[trains & ~np.isin(batch.row, without) if len(without) else trains]
+    train = batch[trains]
     test = batch[~trains] if any(request.keeps_test for request in requests) else batch[:0]
     parts = Each(_Part() for _ in requests)
     for request, part in zip(requests, parts, strict=True):
@@ -161,11 +161,11 @@ def _score(requests: Sequence[Request], splitter: Splitter, without: Array, batc
     return parts
 
 
-def score(study: Study, requests: Sequence[Request], without: Sequence[int] = ()) -> list[Reply]:
-    """One pass for all the models. `without` lists training rows to pass over."""
+def score(study: Study, requests: Sequence[Request]) -> list[Reply]:
+    """One pass for all the models."""
     totals = [_Part() for _ in requests]
     replies = [Reply([], Scores(), Scores()) for _ in requests]
-    work = partial(_score, requests, study.splitter, np.array(without))
+    work = partial(_score, requests, study.splitter)
     for parts in study.rows.map(work, min(block_rows(request.model.design) for request in requests)):
         for part, total, reply in zip(parts, totals, replies, strict=True):
             total += _Part(part.sums)
@@ -177,6 +177,6 @@ def score(study: Study, requests: Sequence[Request], without: Sequence[int] = ()
     return replies
 
 
-def collected(study: Study, model: Model, collector: Collector, without: Sequence[int] = ()) -> Any:
+def collected(study: Study, model: Model, collector: Collector) -> Any:
     """A pass of its own, for sums that depend on the answers of the first."""
-    return score(study, [Request(model, [collector])], without)[0].sums[0]
+    return score(study, [Request(model, [collector])])[0].sums[0]

@@ -25,6 +25,8 @@ class Specification:
     id: Public[str | None]
     weights: Public[str | None]
     cluster: Public[str | None]
+    absorb: Public[dict[str, int]]
+    """The number of levels of each absorbed factor."""
     order: Public[str | None]
     filter: Screened[str | None]
     references: Public[dict[str, str]]
@@ -37,7 +39,7 @@ class Specification:
 @dataclass(frozen=True)
 class Exclusion:
     reason: Public[str]
-    """`filter`, `missing` or `zero_weight`."""
+    """`filter`, `missing`, `zero_weight` or `singleton`."""
     column: Public[str | None]
     rows: Public[int]
 
@@ -81,6 +83,7 @@ def group(context: Context) -> dict[str, str]:
 @question()
 def specification(context: Context) -> Specification:
     usage, model, design = context.usage, context.model, context.model.design
+    counts = {factor.name: factor.count for factor in design.absorbed.factors} if design.absorbed else {}
     return Specification(
         formula=str(design.formula),
         requested=str(usage.formula),
@@ -88,6 +91,7 @@ def specification(context: Context) -> Specification:
         id=usage.id,
         weights=usage.weights,
         cluster=usage.cluster,
+        absorb={name: counts[name] for name in design.formula.absorb},
         order=usage.order,
         filter=str(usage.filter) if usage.filter else None,
         references={node.names[0]: levels[0] for node in design.formula.factors if (levels := design.levels_of(node))},
@@ -125,6 +129,8 @@ def _many_excluded(answers: Answers) -> Iterator[Finding]:
 @question(findings=_many_excluded)
 def row_counts(context: Context) -> RowCounts:
     study, reasons = context.study, exclusions(context.table)
+    if study.panel and study.panel.singletons:
+        reasons.append(Exclusion("singleton", None, study.panel.singletons))
     excluded = sum(item.rows for item in reasons)
     return RowCounts(
         read=study.n + study.n_test + excluded, train=study.n, test=study.n_test, excluded=excluded, reasons=reasons

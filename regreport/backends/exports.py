@@ -23,7 +23,7 @@ from regreport.data.batch import Batch, Factor
 from regreport.data.columns import Column
 from regreport.data.split import Splitter
 from regreport.model.block import Block
-from regreport.model.fit import block_rows
+from regreport.model.design import block_rows
 from regreport.model.prediction import Model
 from regreport.parallel import Pool
 from regreport.report.blocks import ReportTable

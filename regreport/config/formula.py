@@ -15,6 +15,8 @@ class Formula:
     response: Node
     terms: tuple[Term, ...]
     intercept: bool
+    absorb: tuple[str, ...] = ()
+    """Columns whose every level has its own intercept. They are no part of the formula's text."""
 
     @property
     def factors(self) -> tuple[Node, ...]:

@@ -85,6 +85,7 @@ FilePath = Annotated[
 ]
 Name = Annotated[str, Field(min_length=1)]
 Names = Annotated[list[Name], Listed]
+Absorb = Annotated[Names, Field(max_length=limits.ABSORBED_FACTORS)]
 Codes = Annotated[list[str], Listed]
 FormulaText = Annotated[str, _parsed_by(parse_formula)]
 ErrorKind = Literal["auto", "classical", "hc0", "hc1", "hc2", "hc3", "cr2", "cluster", "hac", "ewc"]
@@ -222,6 +223,8 @@ class ModelSettings(Settings):
     """A column of precision weights."""
     cluster: Name | None = None
     """A column whose rows are not independent of each other, such as a patient."""
+    absorb: Absorb = []
+    """Columns whose every level gets its own intercept (fixed effects). They may have millions of levels."""
     order: Name | None = None
     """A column of dates or numbers that puts the rows in sequence."""
     aliased: Annotated[Literal["error", "drop"], AnyCase] = "error"
@@ -282,6 +285,8 @@ class Focus(Settings):
 class Compared(Settings):
     formula: FormulaText
     """It has the main model's response, or a transform of it."""
+    absorb: Absorb = []
+    """Its own fixed effects. Like its terms, they are never taken from the main model."""
     cluster: Name | None = None
     """By default the main model's."""
     standard_errors: Annotated[ErrorKind, AnyCase] | None = None
@@ -298,7 +303,7 @@ class Split(Settings):
     column: Name | None = None
     """For `time`, the dates. For `column`, a column that holds `train` and `test`."""
     group: Name | None = None
-    """Rows that share a value stay on one side. By default `model.cluster`."""
+    """Rows that share a value stay on one side. By default `model.cluster`, unless effects are absorbed."""
 
 
 class Deciles(Settings):
@@ -473,7 +478,8 @@ class Config(Settings):
 
     @property
     def split_group(self) -> str | None:
-        return (self.split and self.split.group) or self.model.cluster
+        """Absorbed effects are known only for levels that train, so their clusters are not held out whole."""
+        return (self.split and self.split.group) or (None if self.model.absorb else self.model.cluster)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

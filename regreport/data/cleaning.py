@@ -121,5 +121,5 @@ def _respelled(texts: pa.Array, column: Column) -> pa.Array:
 def check_levels(name: str, levels: int) -> None:
     if levels > limits.LEVELS:
         cause = f"{name} has more than the limit of {limits.LEVELS:,} levels."
-        remedy = "If it names rows, move it to `data.id` or `model.cluster`. Otherwise merge its levels."
+        remedy = f"For an intercept at each level, move it to `model.absorb: [{name}]`. For an id, use `data.id`."
         raise DataError("model", cause, remedy)

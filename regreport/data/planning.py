@@ -39,7 +39,7 @@ class _Part:
 
     @property
     def is_key(self) -> bool:
-        return self.name in (self.usage.id, self.usage.group, *self.usage.clusters)
+        return self.name in (self.usage.id, self.usage.group, *self.usage.clusters, *self.usage.absorbed)
 
     @property
     def is_computed_with(self) -> bool:

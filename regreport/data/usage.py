@@ -1,6 +1,6 @@
 """The config's column names, settled against the data, and the part that each column plays."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from regreport.config.expressions import Node, parse_filter
@@ -49,18 +49,23 @@ class Usage:
         return list(filter(None, (self.cluster, *(own.cluster for own in self.compared_errors.values()))))
 
     @property
+    def absorbed(self) -> list[str]:
+        """By any model."""
+        return [name for formula in self.formulas for name in formula.absorb]
+
+    @property
     def required(self) -> list[str]:
         """A row that lacks one of these is left out."""
         formulas = self.formulas if self.narrowed_by_compared else (self.formula,)
         modelled = (name for formula in formulas for name in formula.names)
         roles = (self.weights, self.cluster, self.order, self.time, self.side, self.group)
-        return list(dict.fromkeys(filter(None, (*modelled, *roles))))
+        return list(dict.fromkeys(filter(None, (*modelled, *roles, *self.formula.absorb))))
 
     @property
     def names(self) -> list[str]:
         tested = self.filter.names if self.filter else ()
         compared = (name for formula in self.compared.values() for name in formula.names)
-        names = (*self.required, *tested, *self.by, self.id, *self.further, *compared, *self.clusters)
+        names = (*self.required, *tested, *self.by, self.id, *self.further, *compared, *self.clusters, *self.absorbed)
         return list(dict.fromkeys(filter(None, names)))
 
     def nodes(self) -> Iterator[Node]:
@@ -87,7 +92,7 @@ def _roles(config: Config) -> dict[str, tuple[str | None, str]]:
 def wanted_names(config: Config) -> list[str]:
     """The names by which a reader knows the header row."""
     roles = (name for name, _ in _roles(config).values() if name)
-    return [*parse_formula(config.model.formula_text).names, *roles, *config.by]
+    return [*parse_formula(config.model.formula_text).names, *roles, *config.by, *config.model.absorb]
 
 
 def find_usage(config: Config, source: Source, wanted: Mapping[str, str]) -> Usage:
@@ -97,18 +102,23 @@ def find_usage(config: Config, source: Source, wanted: Mapping[str, str]) -> Usa
     def resolve(name: str, key: str) -> str:
         return spellings.setdefault(source.position(name, key), name)
 
-    def formula_of(text: str, key: str, dot: list[str] | None) -> Formula:
+    def formula_of(text: str, key: str, dot: list[str] | None, absorb: Sequence[str] = ()) -> Formula:
+        dot = dot and [name for name in dot if name not in absorb]
         try:
             formula = parse_formula(text, lambda name: resolve(name, key), dot)
         except ValueError as error:
             raise ConfigError(key, str(error), "Change the model.") from None
-        return replace(formula, intercept=formula.intercept and config.model.intercept)
+        if explained := set(absorb) & set(formula.response.names):
+            raise ConfigError(key, f"The response {explained.pop()} is also absorbed.", "Remove it from `absorb`.")
+        intercept = bool(absorb) or (formula.intercept and config.model.intercept)  # the effects hold a constant
+        return replace(formula, intercept=intercept, absorb=tuple(dict.fromkeys(absorb)))
 
     key = "model.formula" if config.model.formula else "model.predictors"
     if config.model.response:
         resolve(config.model.response, "model.response")
     formula_of(config.model.formula_text, key, None)
     roles = {role: name and resolve(name, place) for role, (name, place) in _roles(config).items()}
+    absorb = [resolve(name, "model.absorb") for name in config.model.absorb]
     by = tuple(resolve(name, "by") for name in config.by)
     declared = {resolve(name, f"variables.{name}"): variable for name, variable in config.variables.items()}
     if isinstance(config.data.missing, dict):
@@ -120,14 +130,16 @@ def find_usage(config: Config, source: Source, wanted: Mapping[str, str]) -> Usa
         spellings.get(place, name) for place, name in enumerate(source.columns) if not source.is_saved_index(name)
     )
     dot = [name for name in others if name and name not in (*roles.values(), *by)]
-    formula = formula_of(config.model.formula_text, key, dot)
+    formula = formula_of(config.model.formula_text, key, dot, absorb)
     for name in formula.names:
         resolve(name, key)
     compared, errors = {}, {}
     for name, own in config.compared.items():
         cluster = resolve(own.cluster, f"compare.{name}.cluster") if own.cluster else roles["cluster"]
         errors[name] = _errors_of(own, cluster, config, f"compare.{name}.standard_errors")
-        compared[name] = other = formula_of(own.formula, f"compare.{name}", [n for n in dot if n != cluster])
+        taken = [resolve(column, f"compare.{name}.absorb") for column in own.absorb]
+        offered = [column for column in dot if column not in (cluster, *absorb)]
+        compared[name] = other = formula_of(own.formula, f"compare.{name}", offered, taken)
         if other.response.names != formula.response.names:
             cause = f"It explains {other.response}, but the model explains {formula.response}."
             raise ConfigError(f"compare.{name}", cause, "Use the same response, or a transform of it.")

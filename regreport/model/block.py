@@ -22,13 +22,13 @@ class Block:
         self.model, self.batch = model, batch
         self.matrix = model.design.matrix(batch)
         shifted = model.fit.predict(self.matrix)
-        self.fitted: Array = shifted + model.shift[-1]
+        self.fitted: Array = shifted + model.offset(batch)
         self.residual: Array = self.matrix[:, -1] - shifted
         self.weight = model.weights_of(batch)
         self.root_weight = np.sqrt(self.weight)
         self.pearson: Array = self.residual * self.root_weight
         self.basis: Array = (model.fit.inverse.T @ self.matrix[:, :-1].T).T
-        self.distance = squared_lengths(self.basis)
+        self.distance = squared_lengths(self.basis) + model.absorbed_distance(batch)
         self.leverage: Array = self.distance * self.weight
         if model.weights:
             self.basis *= self.root_weight[:, None]
@@ -65,7 +65,7 @@ class Block:
 
     @cached_property
     def cooks_d(self) -> Array:
-        return np.asarray(self.student**2 * self.leverage / self.free / len(self.model.fit.columns))
+        return np.asarray(self.student**2 * self.leverage / self.free / self.model.fit.rank)
 
     @property
     def outlook(self) -> Outlook:

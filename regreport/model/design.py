@@ -13,8 +13,10 @@ from regreport.config.formula import Formula, Term
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.data.evaluate import evaluate
+from regreport.data.rows import BLOCK_ROWS
 from regreport.disclosure import Public
 from regreport.functions.table import BASES
+from regreport.model.absorbed import Absorbed
 
 INTERCEPT = "Intercept"
 
@@ -61,6 +63,7 @@ class Design:
     learned: Public[dict[str, list[float]]]
     shift: Public[list[float]] = field(default_factory=list)
     """Taken from each column before any product is formed, so that large offsets cost no digits."""
+    absorbed: Absorbed | None = None
 
     def levels_of(self, node: Node) -> tuple[str, ...] | None:
         return self._levels.get(node)
@@ -102,6 +105,11 @@ class Design:
     def offered(self) -> range:
         return range(not self.formula.intercept, self.width)
 
+    @property
+    def reported(self) -> range:
+        """Beside absorbed effects an intercept means nothing."""
+        return range(1, self.width) if self.absorbed else self.offered
+
     @cached_property
     def names(self) -> list[str]:
         names = [INTERCEPT]
@@ -134,7 +142,13 @@ class Design:
             for column, (first, *others) in zip(span.columns, list(product(*sides))[span.skip :], strict=True):
                 np.subtract(prod(others, start=first), shift[column], out=matrix[:, column])
         matrix[:, -1] = self.values(self.formula.response, batch) - shift[-1] if response else 0
+        if absorbed := self.absorbed_in(batch):
+            absorbed.take_out(matrix, batch)
         return matrix
+
+    def absorbed_in(self, batch: Batch) -> Absorbed | None:
+        """None for made-up rows too."""
+        return self.absorbed if self.absorbed and self.absorbed.applies_to(batch) else None
 
     def sides(self, span: Span, batch: Batch, factors: Collection[Node]) -> list[list[Array]]:
         """For each factor of a term, its columns, whose products are the term's. Any but `factors` are ones."""
@@ -157,3 +171,7 @@ class Design:
             yield from self.values(node, batch)
         else:
             yield batch.numbers[node.value] if node.op == "name" else self.values(node, batch)
+
+
+def block_rows(design: Design) -> int:
+    return min(BLOCK_ROWS, max(2048, 2_000_000 // design.width))

@@ -10,15 +10,16 @@ from scipy.linalg import solve_triangular
 
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
-from regreport.data.rows import BLOCK_ROWS, LIGHT, Each
+from regreport.data.rows import LIGHT, Each
 from regreport.data.split import Splitter
 from regreport.disclosure import Public
-from regreport.model.design import Design
+from regreport.model.design import Design, block_rows
 from regreport.model.learning import Study
 from regreport.model.triangle import Triangle, absorb, upper_of
 
 RANK_TOLERANCE = 1e-10  # NIST's Filip has full rank with a scaled pivot of 6e-8
 _PERFECT = 1e-13
+_UNABSORBED = 2e-8  # what an iterative solver may leave of a column that the effects explain
 _ROUNDING = 1e-15  # of a column's values before the shift
 
 
@@ -37,10 +38,16 @@ class Fit:
     """One dependency for each aliased column, scaled so that a row which breaks it gives more than 1."""
     sse: Public[float]
     n: Public[int]
+    absorbed: Public[int] = 0
+    """The degrees of freedom that absorbed effects took."""
+
+    @property
+    def rank(self) -> int:
+        return len(self.columns) + self.absorbed
 
     @property
     def df(self) -> int:
-        return self.n - len(self.columns)
+        return self.n - self.rank
 
     @property
     def variance(self) -> np.float64:
@@ -63,6 +70,9 @@ def solve(triangle: Triangle, columns: Iterable[int], shift: Sequence[float] = (
     upper = np.pad(upper, ((0, len(offered) + 1 - len(upper)), (0, 0)))
     norms, ones = np.linalg.norm(chosen, axis=0), abs(triangle.upper[0, 0])
     noise = _ROUNDING * ones * np.abs(np.array(shift or np.zeros(width + 1))[[*offered, width]])
+    if triangle.norms is not None:
+        before = triangle.norms[[*offered, width]]
+        norms, noise = np.maximum(norms, before), noise + _UNABSORBED * before
     kept, lost = [], []
     for j in range(len(offered)):
         if abs(upper[j, j]) > RANK_TOLERANCE * norms[j] + 4 * noise[j]:
@@ -91,6 +101,7 @@ def solve(triangle: Triangle, columns: Iterable[int], shift: Sequence[float] = (
         null=null,
         sse=sse,
         n=triangle.n,
+        absorbed=triangle.absorbed,
     )
 
 
@@ -110,18 +121,10 @@ class Folds:
         return whole
 
 
-def block_rows(design: Design) -> int:
-    return min(BLOCK_ROWS, max(2048, 2_000_000 // design.width))
-
-
-def _factorise(
-    designs: Sequence[Design], splitter: Splitter, weights: str | None, without: Array, batch: Batch
-) -> Each[Folds]:
+def _factorise(designs: Sequence[Design], splitter: Splitter, weights: str | None, batch: Batch) -> Each[Folds]:
     fold = splitter.fold(batch)
-    if len(without):
-        fold[np.isin(batch.row, without)] = splitter.folds
     found = Each(Folds([Triangle.empty(design.width + 1) for _ in range(splitter.folds)]) for design in designs)
-    bare = Batch(batch.row, batch.numbers, batch.factors)
+    bare = Batch(batch.row, batch.numbers, batch.factors, batch.keys if any(own.absorbed for own in designs) else {})
     for index in range(splitter.folds):
         members = bare[fold == index]
         for design, folds in zip(designs, found, strict=True):
@@ -138,6 +141,11 @@ def _absorb(triangle: Triangle, matrix: Array, weights: Array | None) -> None:
     triangle.upper = absorb(triangle.upper, matrix)
 
 
-def factorise(designs: Sequence[Design], study: Study, without: Sequence[int] = ()) -> list[Folds]:
+def factorise(designs: Sequence[Design], study: Study) -> list[Folds]:
     """In one pass, a triangle for each design and each cross-validation fold of the training rows."""
-    return study.rows.reduce(partial(_factorise, designs, study.splitter, study.weights, np.array(without)), LIGHT)
+    found: list[Folds] = study.rows.reduce(partial(_factorise, designs, study.splitter, study.weights), LIGHT)
+    for design, folds in zip(designs, found, strict=True):
+        if design.absorbed:
+            for triangle in folds.triangles:
+                triangle.absorbed, triangle.norms = design.absorbed.df, np.append(0, design.absorbed.norms)
+    return found

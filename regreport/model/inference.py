@@ -102,20 +102,24 @@ class Inference:
         directions, _ = self._in_basis(combinations)
         return np.asarray(directions @ self.covariance.meat @ directions.T)
 
-    def means(self, basis: Array, fitted: Array, leverage: Array) -> Contrasts:
-        """For rows, given in the orthonormal basis. A saved model can do this without the training rows."""
+    def means(self, basis: Array, fitted: Array, leverage: Array, absorbed: Array | float = 0) -> Contrasts:
+        """For rows, given in the orthonormal basis. A saved model can do this without the training rows.
+
+        `absorbed` is what a row's own effects add to its variance. Only classical errors can say how large that is.
+        """
         df: Array | float = self.covariance.df
         if self.covariance.least_df:  # a mean that is as precise as that of m rows has m - 1
             rows = np.nan_to_num(1 / leverage)  # without a weight, the fewest
             df = np.clip(np.where(rows < 1000, np.round(rows) - 1, np.inf), self.covariance.least_df, df)
-        return self._along(basis, fitted, df)
+        own = self.fit.variance if self.covariance.kind == "classical" else np.nan
+        return self._along(basis, fitted, df, further=np.where(absorbed, absorbed * own, 0))
 
     def _df(self, directions: Array) -> Array | float:
         freedom = self.covariance.freedom
         return freedom.of_each(directions) if freedom else self.covariance.df
 
-    def _along(self, directions: Array, estimates: Array, df: Array | float) -> Contrasts:
-        variances = np.maximum(np.einsum("ij,ij->i", directions @ self.covariance.meat, directions), 0)
+    def _along(self, directions: Array, estimates: Array, df: Array | float, further: Array | float = 0) -> Contrasts:
+        variances = np.maximum(np.einsum("ij,ij->i", directions @ self.covariance.meat, directions), 0) + further
         # A sandwich sees no error in what one cluster alone determines. That is ignorance, not certainty.
         unknown = np.isnan(estimates) | (variances < 1e-12 * self.fit.variance * squared_lengths(directions))
         errors = np.where(unknown, np.nan, np.sqrt(variances))

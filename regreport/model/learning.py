@@ -23,7 +23,9 @@ from regreport.data.store import Store
 from regreport.errors import ConfigError, DataError, ModelError
 from regreport.functions.knots import Knots
 from regreport.functions.table import BASES, FUNCTIONS
-from regreport.model.design import Design
+from regreport.model.design import Design, block_rows
+from regreport.model.panel import Panel, open_panel
+from regreport.model.sweeping import sweep
 from regreport.parallel import Pool
 from regreport.text import count, day, listing, suggest
 
@@ -59,6 +61,9 @@ class Study:
     """The fewest rows behind a knot, a point on a predictor's axis or a bin: 1 unless rows are withheld."""
     counted: tuple[str, ...] = ()
     """The columns whose levels are in the census."""
+
+    panel: Panel | None = None
+    """The levels of the absorbed factors in these very rows."""
 
     def with_gaps(self, names: Collection[str]) -> frozenset[str]:
         """Those of the columns that some row lacks."""
@@ -157,9 +162,30 @@ def narrowed(study: Study, names: Collection[str]) -> Study:
         name: replace(column, reference=None) if study.census.train[name, column.reference or ""] else column
         for name, column in study.columns.items()
     }
-    return replace(
-        study, rows=rows, columns=columns, n=n, n_test=n_test, census=census, sample=sample, test_sample=test_sample
-    )
+    study = replace(study, rows=rows, columns=columns, n=n, n_test=n_test, panel=None)
+    return replace(study, census=census, sample=sample, test_sample=test_sample)
+
+
+def absorbing(study: Study, names: tuple[str, ...], keeps_singletons: bool = False) -> Study:
+    """With the levels of these factors numbered, and without the training rows that are alone in one."""
+    if not names or (study.panel and study.panel.names == names):
+        return study
+    panel = open_panel(study.rows, study.splitter, study.weights, names, keeps_singletons)
+    study = replace(study, rows=panel.rows, panel=panel, n=study.n - panel.singletons)
+    if not panel.singletons:
+        return study
+    census, sample, test_sample = _survey(study.rows, study.splitter, study.counted, study.n)
+    return replace(study, census=census, sample=sample, test_sample=test_sample)
+
+
+def _other_rows(part: Part, without: Array) -> Iterator[Batch]:
+    return (batch[~np.isin(batch.row, without)] for batch in part())
+
+
+def excluding(study: Study, without: Sequence[int]) -> Study:
+    """For passes alone: the census and the samples stay as they were."""
+    parts = [partial(_other_rows, part, np.array(without)) for part in study.rows.parts]
+    return replace(study, rows=replace(study.rows, parts=parts), n=study.n - len(without), panel=None)
 
 
 def subsample(study: Study, rows: int) -> Batch:
@@ -221,7 +247,21 @@ def learn(formula: Formula, study: Study, shifted: bool = True) -> Design:
         raise DataError(
             "model", f"{name} is near {sizes[column]:.0e}, beyond what can be computed with.", "Rescale it."
         )
-    return replace(design, shift=_shift(design, matrix)) if formula.intercept else design
+    return with_effects(replace(design, shift=_shift(design, matrix)), study) if formula.intercept else design
+
+
+def _without_ones(design: Design, batch: Batch) -> Array:
+    return design.matrix(batch)[:, 1:]
+
+
+def with_effects(design: Design, study: Study) -> Design:
+    """With what the absorbed factors explain of each column in these rows."""
+    if not design.formula.absorb:
+        return design
+    panel, bare = absorbing(study, design.formula.absorb, keeps_singletons=True).panel, replace(design, absorbed=None)
+    assert panel
+    found = sweep(panel, study.splitter, study.weights, partial(_without_ones, bare), block_rows(design))
+    return replace(design, absorbed=found)
 
 
 def _undefined(node: Node, learned: Learned, batch: Batch) -> list[Array]:

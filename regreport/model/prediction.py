@@ -48,6 +48,14 @@ class Model:
         root[0] -= self.shift[:-1] @ root
         return Inference(self.fit, self.covariance, self.confidence, coefficients=self.coefficients, root=root)
 
+    def offset(self, batch: Batch) -> Array | float:
+        """What the design matrix has taken from each row's response."""
+        absorbed = self.design.absorbed_in(batch)
+        return self.shift[-1] + absorbed.offset(batch) if absorbed else float(self.shift[-1])
+
+    def absorbed_distance(self, batch: Batch) -> Array | float:
+        return absorbed.distance(batch) if (absorbed := self.design.absorbed_in(batch)) else 0.0
+
     def weights_of(self, batch: Batch) -> Array:
         """NaN where a weighted model meets a row with no weight."""
         if not self.weights:
@@ -73,12 +81,13 @@ class Model:
     def predict(self, batch: Batch) -> dict[str, Array]:
         """Columns under the names that tables and exports share."""
         matrix = self.design.matrix(batch, response=False)
-        fitted = self.fit.predict(matrix) + self.shift[-1]
+        fitted = self.fit.predict(matrix) + self.offset(batch)
         fitted[~np.isfinite(fitted)] = np.nan
         basis = matrix[:, :-1] @ self.fit.inverse
-        distance = np.where(np.isnan(fitted), np.nan, squared_lengths(basis))
+        of_effects = self.absorbed_distance(batch)
+        distance = np.where(np.isnan(fitted), np.nan, squared_lengths(basis) + of_effects)
         weight = self.weights_of(batch)
-        mean = self.inference.means(basis, fitted, leverage=distance * weight)
+        mean = self.inference.means(basis, fitted, leverage=distance * weight, absorbed=of_effects)
         outlook = self.outlook(fitted, weight, distance, matrix)
         low, high = self.intervals.ends(outlook, self.confidence)
         low_classical, high_classical = CLASSICAL.ends(outlook, self.confidence)

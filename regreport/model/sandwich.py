@@ -31,6 +31,8 @@ class Errors:
     order: str | None = None
     stretches: Array | None = None
     """Where the stretches of the order end."""
+    nested: tuple[str, ...] = ()
+    """The absorbed factors that lie within the clusters."""
 
     def collect(self, block: Block) -> Any:
         return KINDS[self.kind].collect(self, block)
@@ -42,7 +44,7 @@ class Errors:
         """Its kind is the one used, and never `auto`."""
         if not model.fit.sse:
             return Covariance.classical(model.fit, "classical" if self.kind == "auto" else self.kind)
-        return KINDS[self.kind].covariance(self.kind, model, sums)
+        return KINDS[self.kind].covariance(self, model, sums)
 
 
 def _scores(block: Block, power: float) -> Array:
@@ -57,12 +59,12 @@ def _collect_rows(power: float, errors: Errors, block: Block) -> Array:
     return np.asarray(scores.T @ scores)
 
 
-def _as_summed(kind: str, model: Model, products: Array) -> Covariance:
-    return Covariance(kind, products, model.fit.df)
+def _as_summed(errors: Errors, model: Model, products: Array) -> Covariance:
+    return Covariance(errors.kind, products, model.fit.df)
 
 
-def _scaled_by_df(kind: str, model: Model, products: Array) -> Covariance:
-    return Covariance(kind, products * (model.fit.n / model.fit.df), model.fit.df)
+def _scaled_by_df(errors: Errors, model: Model, products: Array) -> Covariance:
+    return Covariance(errors.kind, products * (model.fit.n / model.fit.df), model.fit.df)
 
 
 @dataclass
@@ -76,10 +78,10 @@ def _collect_levered(errors: Errors, block: Block) -> _Levered:
     return _Levered(_collect_rows(0.5, errors, block), levers)
 
 
-def _bell_mccaffrey(kind: str, model: Model, sums: _Levered) -> Covariance:
+def _bell_mccaffrey(errors: Errors, model: Model, sums: _Levered) -> Covariance:
     fit, freedom = model.fit, Freedom(sums.levers, model.fit.df)
     least = float(np.nanmin(freedom.of_each(model.inference.root[fit.columns])))
-    return Covariance(kind, sums.products, fit.df, least_df=least, freedom=freedom, hotelling=True)
+    return Covariance(errors.kind, sums.products, fit.df, least_df=least, freedom=freedom, hotelling=True)
 
 
 @dataclass
@@ -96,8 +98,8 @@ def _collect_sequence(errors: Errors, block: Block) -> _Sequence:
     )
 
 
-def _newey_west(kind: str, model: Model, sums: _Sequence) -> Covariance:
-    return _scaled_by_df(kind, model, sums.own + sums.lagged.total + sums.lagged.total.T)
+def _newey_west(errors: Errors, model: Model, sums: _Sequence) -> Covariance:
+    return _scaled_by_df(errors, model, sums.own + sums.lagged.total + sums.lagged.total.T)
 
 
 def _refuse_ties(errors: Errors, sums: _Sequence) -> None:
@@ -123,12 +125,14 @@ def _collect_clusters(errors: Errors, block: Block) -> Keyed:
     return Keyed([block.batch.keys[str(errors.cluster)]], [_with_means(block.basis * block.pearson[:, None], block)])
 
 
-def _clustered(kind: str, model: Model, sums: Keyed) -> Covariance:
+def _clustered(errors: Errors, model: Model, sums: Keyed) -> Covariance:
     """Liang and Zeger 1986, with Stata's factor for few clusters."""
     scores, unseen = _scores_and_unseen(sums.totals(), model)
     fit, groups = model.fit, len(scores)
-    scale = groups / np.float64(groups - 1) * (fit.n - 1) / fit.df
-    return Covariance(kind, scores.T @ scores * scale + unseen, groups - 1)
+    absorbed = model.design.absorbed.factors if model.design.absorbed else []
+    free = sum(factor.count - 1 for factor in absorbed if factor.name in errors.nested)  # as fixest and reghdfe count
+    scale = groups / np.float64(groups - 1) * (fit.n - 1) / (fit.df + free)
+    return Covariance(errors.kind, scores.T @ scores * scale + unseen, groups - 1)
 
 
 def _refuse_one_cluster(errors: Errors, sums: Keyed) -> None:
@@ -151,13 +155,13 @@ def _collect_waves(errors: Errors, block: Block) -> _Waves:
     return _Waves(Stretches.of(errors.stretches, places, columns, block.pearson), lone=[block.basis[lone]])
 
 
-def _cosines(kind: str, model: Model, sums: _Waves) -> Covariance:
+def _cosines(errors: Errors, model: Model, sums: _Waves) -> Covariance:
     fit, lone = model.fit, np.vstack(sums.lone)
     scores, unseen = _scores_and_unseen(sums.stretches.totals, model)
     waves = sums.stretches.waves
     scale = fit.n / fit.df * waves / max(waves - 1, 1)  # a trend or a step in the model absorbs about one wave
     meat = sums.stretches.meat(scores) * scale + unseen + lone.T @ lone * fit.variance
-    return Covariance(kind, meat, waves, hotelling=True)
+    return Covariance(errors.kind, meat, waves, hotelling=True)
 
 
 def _refuse_one_place(errors: Errors, sums: _Waves) -> None:
@@ -175,28 +179,28 @@ def _collect_either(errors: Errors, block: Block) -> _Either:
     return _Either(_collect_levered(errors, block), _collect_waves(errors, block) if errors.order else None)
 
 
-def _whichever_is_needed(kind: str, model: Model, sums: _Either) -> Covariance:
+def _whichever_is_needed(errors: Errors, model: Model, sums: _Either) -> Covariance:
     if model.fit.df < DF_TO_CHOOSE:
         return Covariance.classical(model.fit)
     if sums.sequence and sums.sequence.stretches.waves:
-        cosine = _cosines("ewc", model, sums.sequence)
+        cosine = _cosines(Errors("ewc"), model, sums.sequence)
         if rows_depend(model, cosine, sums.sequence.stretches.correlation(model.fit.sse)):
             return cosine
-    robust = _bell_mccaffrey("cr2", model, sums.rows)
+    robust = _bell_mccaffrey(Errors("cr2"), model, sums.rows)
     return robust if robust_errors_differ(model, robust) else Covariance.classical(model.fit)
 
 
 @dataclass(frozen=True)
 class Kind:
     collect: Callable[[Errors, Block], Any]
-    covariance: Callable[[str, Model, Any], Covariance]
+    covariance: Callable[[Errors, Model, Any], Covariance]
     check: Callable[[Errors, Any], None] = lambda errors, sums: None
     allows_for: str | None = None
     """The dependence that it is valid under: `cluster` or `order`."""
 
 
 KINDS = {
-    "classical": Kind(lambda errors, block: 0, lambda kind, model, sums: Covariance.classical(model.fit)),
+    "classical": Kind(lambda errors, block: 0, lambda errors, model, sums: Covariance.classical(model.fit)),
     "auto": Kind(_collect_either, _whichever_is_needed),
     "hc0": Kind(partial(_collect_rows, 0), _as_summed),
     "hc1": Kind(partial(_collect_rows, 0), _scaled_by_df),

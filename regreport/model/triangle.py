@@ -89,6 +89,10 @@ class Triangle:
     upper: Array
     n: int = 0
     log_weights: float = 0.0
+    absorbed: int = 0
+    """The degrees of freedom that absorbed effects took."""
+    norms: Array | None = None
+    """Where effects were absorbed, the length that each column had before, about its mean."""
 
     @classmethod
     def empty(cls, width: int) -> Self:
@@ -98,5 +102,6 @@ class Triangle:
         if other.n:
             self.upper = absorb(self.upper, other.upper.copy("F")) if self.n else other.upper.copy("F")
         self.n += other.n
+        self.absorbed, self.norms = other.absorbed, other.norms
         self.log_weights += other.log_weights
         return self

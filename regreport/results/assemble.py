@@ -15,7 +15,7 @@ from regreport.data.screening import USED
 from regreport.data.split import find_split
 from regreport.disclosure import FEWEST_ROWS
 from regreport.errors import DataError
-from regreport.model.learning import Study, open_study
+from regreport.model.learning import Study, absorbing, open_study
 from regreport.results.changes import changes
 from regreport.results.findings import findings
 from regreport.results.fonts import missing_fonts
@@ -56,9 +56,10 @@ def prepare(table: Table, config: Config) -> Study:
     rows = in_order(table.rows, usage.order, usable) if usage.order else table.rows
     splitter, train = find_split(rows, usable, config, usage)
     fewest = FEWEST_ROWS if config.guards_rows else 1
-    return open_study(
+    study = open_study(
         rows, splitter, table.columns, usage.formulas, usage.weights, n=train, n_test=usable - train, fewest_rows=fewest
     )
+    return absorbing(study, usage.formula.absorb)
 
 
 @np.errstate(all="ignore")  # an undefined statistic is NaN, and is reported as such

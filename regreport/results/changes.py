@@ -11,8 +11,8 @@ from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.data.split import Splitter
 from regreport.disclosure import Aggregate, Public
-from regreport.model.design import Design
-from regreport.model.fit import Fit, block_rows
+from regreport.model.design import Design, block_rows
+from regreport.model.fit import Fit
 from regreport.model.learning import Study, is_categorical
 from regreport.model.prediction import Model
 from regreport.results.stored import Json, load_design

@@ -168,7 +168,9 @@ def withhold(part: T, results: Results) -> T:
 def without_rows(study: Study) -> Study:
     """What is left for the writers of files, so that none can go back to the rows."""
     nothing = Batch(np.empty(0, np.int64), {}, {})
-    return replace(study, rows=replace(study.rows, parts=[]), census=Census(), sample=nothing, test_sample=nothing)
+    return replace(
+        study, rows=replace(study.rows, parts=[]), census=Census(), sample=nothing, test_sample=nothing, panel=None
+    )
 
 
 def public_reason(error: RegreportError) -> str:

@@ -20,6 +20,7 @@ from regreport.model.fit import Fit
 from regreport.model.inference import Covariance
 from regreport.model.intervals import Intervals
 from regreport.model.prediction import Model
+from regreport.results.packed import pack, unpack
 
 FORMAT = 2
 """Of the files written today. `migrations.py` says how the earlier ones differ."""
@@ -64,7 +65,8 @@ def read_json(path: Path) -> Json:
 
 def needed_columns(model: Model, columns: Mapping[str, Column], id: str | None) -> dict[str, Column]:
     """Those that scoring new rows reads."""
-    return {name: columns[name] for name in (*model.design.formula.predictors, model.weights, id) if name}
+    formula = model.design.formula
+    return {name: columns[name] for name in (*formula.predictors, *formula.absorb, model.weights, id) if name}
 
 
 def model_json(model: Model, columns: Mapping[str, Column], id: str | None) -> Json:
@@ -79,6 +81,7 @@ def model_json(model: Model, columns: Mapping[str, Column], id: str | None) -> J
             name: getattr(model, name)
             for name in ("confidence", "weights", "smearing", "fit", "covariance", "intervals")
         },
+        "absorbed": design.absorbed and pack(design.absorbed, model.fit.slopes),
     }
 
 
@@ -86,6 +89,9 @@ def load_design(content: Json) -> tuple[Design, Fit]:
     levels = {name: tuple(levels) for name, levels in content["levels"].items()}
     design = Design(parse_formula(content["formula"]), levels, content["learned"], content["shift"])
     arrays = {name: np.array(content["fit"][name], float) for name in ("inverse", "effects", "slopes", "null")}
+    if content.get("absorbed"):
+        formula = replace(design.formula, absorb=tuple(own["name"] for own in content["absorbed"]))
+        design = replace(design, formula=formula, absorbed=unpack(content["absorbed"], arrays["slopes"]))
     return design, replace(Fit(**content["fit"]), **arrays)  # type: ignore[arg-type]
 
 

@@ -21,7 +21,7 @@ from regreport.data.readers import open_file
 from regreport.data.readers.source import Source
 from regreport.data.screening import USED, Tally, is_missing
 from regreport.errors import DataError, OutputError, RegreportError
-from regreport.model.fit import block_rows
+from regreport.model.design import block_rows
 from regreport.model.prediction import Model
 from regreport.parallel import Pool
 
@@ -40,6 +40,9 @@ def _scored(model: Model, columns: Mapping[str, Column], batch: Batch) -> pa.Rec
             reasons[f"{name} has a new level"] = unknown = batch.factors[name].recode(known) < 0
             if unknown.any():
                 values = {key: np.where(unknown, np.nan, column) for key, column in values.items()}
+    for factor in design.absorbed.factors if design.absorbed else ():
+        reasons[f"{factor.name} is missing"] = is_missing(batch, factor.name)
+        reasons[f"{factor.name} has a new level"] = factor.of(batch) < 0
     if (lost := np.isnan(values["fitted"])).any():
         for node in design.formula.factors:
             if not (design.levels_of(node) or node.options):
@@ -75,7 +78,10 @@ def score_source(
     pool: Pool,
     offset: int,
 ) -> Iterator[pa.RecordBatch]:
-    needed = model.design.formula.predictors
+    needed, absorbed = (*model.design.formula.predictors, *model.design.formula.absorb), model.design.absorbed
+    if absorbed and not absorbed.effects:
+        cause = "Its absorbed effects are withheld, since each rests on a few rows."
+        raise DataError("model.json", cause, "Fit it again with `report.row_level: true`.")
     present = {name: column for name, column in columns.items() if name in needed or source.matches(name)}
     present = present or {source.columns[0]: Column(source.columns[0])}  # a mean alone still needs rows
     present = {name: _for_new_rows(column, model, config) for name, column in present.items()}

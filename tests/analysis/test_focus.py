@@ -125,7 +125,7 @@ def test_what_no_row_can_show_is_a_gap():
 def test_coding_and_batches_change_nothing(seed, monkeypatch):
     data = sample(150, seed).assign(treated=lambda d: 1 * (d.g == "b"))
     whole = analyze(data, "y ~ C(treated) * ns(x, 2) + z", focus="treated", weights="w").to_dict()["focus"]
-    monkeypatch.setattr("regreport.model.fit.BLOCK_ROWS", 37)
+    monkeypatch.setattr("regreport.model.design.BLOCK_ROWS", 37)
     for terms in ("treated * ns(x, 2) + z", "ns(x, 2) * C(treated) + z"):
         assert_same(whole, analyze(data, f"y ~ {terms}", focus="treated", weights="w").to_dict()["focus"], 1e-6)
 

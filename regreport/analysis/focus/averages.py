@@ -19,8 +19,7 @@ from regreport.data.arrow import Array
 from regreport.data.batch import Batch, Factor
 from regreport.data.rows import Sums
 from regreport.data.split import Splitter
-from regreport.model.design import Design, Span
-from regreport.model.fit import block_rows
+from regreport.model.design import Design, Span, block_rows
 from regreport.model.learning import Study, levels_of
 from regreport.model.triangle import Triangle
 
