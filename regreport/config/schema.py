@@ -90,13 +90,13 @@ Codes = Annotated[list[str], Listed]
 FormulaText = Annotated[str, _parsed_by(parse_formula)]
 ErrorKind = Literal["auto", "classical", "hc0", "hc1", "hc2", "hc3", "cr2", "cluster", "hac", "ewc"]
 SectionName = Literal[
-    "summary", "notes", "changes", "focus", "stability", "data", "baseline", "model", "effects", "comparison",
+    "summary", "notes", "changes", "focus", "stability", "data", "baseline", "missing", "model", "effects", "comparison",
     "assumptions", "influence", "validation", "deciles", "collinearity", "added_variables", "methods", "appendix",
 ]  # fmt: skip
 OPTIONAL_SECTIONS = ("collinearity", "added_variables")
 _PREDICTION_SECTIONS = ("validation", "deciles")
 _FOCUS_SECTIONS = (
-    "summary", "notes", "changes", "baseline", "focus", "comparison", "stability", "methods", "data", "model",
+    "summary", "notes", "changes", "baseline", "focus", "comparison", "stability", "methods", "data", "missing", "model",
     "assumptions", "influence", *_PREDICTION_SECTIONS, "appendix",
 )  # fmt: skip
 
@@ -202,6 +202,21 @@ class Selection(Settings):
     """Terms that always stay."""
 
 
+class Impute(Settings):
+    m: Annotated[int, Field(ge=2, le=limits.IMPUTATIONS)] = 20
+    """How many completed sets of rows are fitted and pooled."""
+    auxiliary: Names = []
+    """Columns outside the model that help to predict what is missing."""
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 1
+    """Another seed gives other draws."""
+
+
+def _imputations(given: Any) -> Any:
+    if isinstance(given, bool):
+        return {} if given else None
+    return {"m": given} if isinstance(given, int | str) else given
+
+
 class ModelSettings(Settings):
     response: Name | None = None
     """The column to explain."""
@@ -227,6 +242,8 @@ class ModelSettings(Settings):
     """Columns whose every level gets its own intercept (fixed effects). They may have millions of levels."""
     order: Name | None = None
     """A column of dates or numbers that puts the rows in sequence."""
+    impute: Annotated[Impute | None, BeforeValidator(_imputations)] = None
+    """Multiple imputation of the predictors' missing values. The number of imputations alone will do."""
     aliased: Annotated[Literal["error", "drop"], AnyCase] = "error"
     """What to do with a column that earlier columns determine exactly."""
     selection: Annotated[Selection | None, _or_just("method")] = None

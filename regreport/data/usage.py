@@ -34,6 +34,7 @@ class Usage:
     focus: str | None = None
     within: tuple[str, ...] = ()
     baseline: tuple[str, ...] = ()
+    auxiliary: tuple[str, ...] = ()
     further: tuple[str, ...] = ()
     """Columns that a question reads as it would a predictor. A row may lack them."""
     compared_errors: dict[str, ComparedErrors] = field(default_factory=dict)
@@ -153,6 +154,10 @@ def find_usage(config: Config, source: Source, wanted: Mapping[str, str]) -> Usa
         by=by,
         within=(),
         baseline=(),
+        auxiliary=tuple(
+            resolve(name, "model.impute.auxiliary")
+            for name in (config.model.impute.auxiliary if config.model.impute else ())
+        ),
         further=(),
         compared_errors=errors,
         narrowed_by_compared=config.habits.narrowed_by_compared,
@@ -160,7 +165,9 @@ def find_usage(config: Config, source: Source, wanted: Mapping[str, str]) -> Usa
     )
     if config.focus:
         usage = _with_focus(usage, config.focus, resolve)
-    further = dict.fromkeys([*usage.within, *usage.baseline, *(resolve(name, key) for name, key in wanted.items())])
+    further = dict.fromkeys(
+        [*usage.within, *usage.baseline, *usage.auxiliary, *(resolve(name, key) for name, key in wanted.items())]
+    )
     return replace(usage, further=tuple(name for name in further if name != usage.id))
 
 
