@@ -90,14 +90,15 @@ Codes = Annotated[list[str], Listed]
 FormulaText = Annotated[str, _parsed_by(parse_formula)]
 ErrorKind = Literal["auto", "classical", "hc0", "hc1", "hc2", "hc3", "cr2", "cluster", "hac", "ewc"]
 SectionName = Literal[
-    "summary", "notes", "changes", "focus", "stability", "data", "baseline", "missing", "model", "effects", "comparison",
-    "assumptions", "influence", "validation", "deciles", "collinearity", "added_variables", "methods", "appendix",
+    "summary", "notes", "changes", "focus", "stability", "data", "baseline", "missing", "model", "effects",
+    "comparison", "assumptions", "influence", "validation", "deciles", "collinearity", "added_variables", "methods",
+    "appendix",
 ]  # fmt: skip
 OPTIONAL_SECTIONS = ("collinearity", "added_variables")
 _PREDICTION_SECTIONS = ("validation", "deciles")
 _FOCUS_SECTIONS = (
-    "summary", "notes", "changes", "baseline", "focus", "comparison", "stability", "methods", "data", "missing", "model",
-    "assumptions", "influence", *_PREDICTION_SECTIONS, "appendix",
+    "summary", "notes", "changes", "baseline", "focus", "comparison", "stability", "methods", "data", "missing",
+    "model", "assumptions", "influence", *_PREDICTION_SECTIONS, "appendix",
 )  # fmt: skip
 
 
