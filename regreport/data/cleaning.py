@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from regreport import limits
 from regreport.data import arrow
+from regreport.data.arrow import Array
 from regreport.data.batch import Batch, Factor
 from regreport.data.cells import EXACT, MARKERS, BadCell, Unsettled, read_level
 from regreport.data.columns import Column
@@ -38,13 +39,14 @@ class Cleaner:
             if column.factor:
                 factors[name] = self._factor(cells, column)
                 spellings.add_levels(name, factors[name])
-            if column.key:
-                texts = self._texts(cells, column)
-                keys[name] = arrow.hash_text(texts)
-                if name == self.id:
-                    ids = texts
-                elif not column.factor and self.spelling.styles[name].kind == "text":
-                    spellings.add_texts(name, texts)
+            if column.key and name == self.id:
+                ids = self._texts(cells, column)
+                keys[name] = arrow.hash_text(ids)
+            elif column.key:
+                places, texts = self._distinct(cells, column)
+                keys[name] = arrow.hash_text(texts).take(places)
+                if not column.factor and self.spelling.styles[name].kind == "text":
+                    spellings.add_texts(name, texts.take(places))
         return Batch(np.arange(1, len(raw[0]) + 1), numbers, factors, keys, ids), spellings
 
     def reader(self, column: Column) -> NumberReader:
@@ -80,9 +82,19 @@ class Cleaner:
             raise Unsettled
         return absent | (markers & self.spelling.markers)
 
+    def _distinct(self, cells: pa.Array, column: Column) -> tuple[Array, pa.Array]:
+        """Clusters and units repeat, so each is cleaned once. Gives each row's place among them."""
+        encoded = pc.dictionary_encode(_decoded(cells), null_encoding="encode")
+        places = encoded.indices.to_numpy()
+        try:
+            return places, self._texts(encoded.dictionary, column)
+        except BadCell:
+            self._texts(cells, column)  # fails too, and names the row
+            raise
+
     def _texts(self, cells: pa.Array, column: Column) -> pa.Array:
         """As `_factor`, but for a column in which every value may differ."""
-        cells = cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
+        cells = _decoded(cells)
         if pa.types.is_floating(cells.type):
             with suppress(pa.ArrowInvalid):
                 cells = arrow.from_numpy(arrow.floats(cells)).cast(pa.int64())
@@ -101,6 +113,10 @@ class Cleaner:
                 pc.is_in(texts, pa.array(sorted(absent), pa.string())), pa.nulls(len(texts), pa.string()), texts
             )
         return _respelled(texts, column) if column.aliases else texts
+
+
+def _decoded(cells: pa.Array) -> pa.Array:
+    return cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
 
 
 def _refuse_pooling(texts: pa.Array, markers: set[str], column: Column) -> None:
