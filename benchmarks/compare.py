@@ -12,7 +12,7 @@ import pandas as pd
 
 from benchmarks.timing import PEERS, REGREPORT, generated, measure, report
 
-CASES = ("fev", "1m", "10m-csv", "10m-parquet", "100m", "groups", "start")
+CASES = ("fev", "1m", "10m-csv", "10m-parquet", "100m", "groups", "panel", "start")
 
 
 def with_cached_input(path, run):
@@ -55,6 +55,15 @@ def sides(case, options):
             return sum(seconds), max(peaks)
 
         return {"regreport": ours(work / "groups.csv", "FEV", 0.5, by="site"), "statsmodels × 50": fifty}
+    if case == "panel":
+        path = generated(work, "panel10.csv", 10**7, maker="make_panel.py")
+        model = {"formula": "y ~ x1 + x2 + x3 + x4 + x5", "absorb": ["person", "firm", "year"], "cluster": "person"}
+        found = {"regreport": partial(report, work, {"data": {"path": path}, "model": model})}
+        if options.rscript:
+            found["fixest"] = partial(measure, [options.rscript, PEERS / "fixest_panel.R", path])
+        if options.pyfixest:
+            found["pyfixest"] = partial(measure, [options.pyfixest, PEERS / "pyfixest_panel.py", path])
+        return {name: partial(with_cached_input, path, run) for name, run in found.items()}
     if case == "100m":
         tenth = generated(work, "m10.parquet", 10**7)
         for seed in range(10):

@@ -51,8 +51,8 @@ def report(folder, config, **environment):
     return measure([REGREPORT, "run", "-q", folder / "config.yaml"], **environment)
 
 
-def generated(folder, name, rows, seed=0):
+def generated(folder, name, rows, seed=0, maker="make_data.py"):
     if not (folder / name).exists():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        subprocess.run([sys.executable, PEERS / "make_data.py", str(rows), folder / name, str(seed)], check=True)
+        subprocess.run([sys.executable, PEERS / maker, str(rows), folder / name, str(seed)], check=True)
     return folder / name
