@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 
@@ -74,3 +75,51 @@ def test_a_gap_is_marked_and_no_number(tmp_path):
 @pytest.mark.parametrize("asking", [{"split": {"train": 0.7}}, {"report": {"sections": ["summary", "deciles"]}}])
 def test_prediction_sections_come_when_asked_for(tmp_path, asking):
     assert "prediction interval" in printed(tmp_path, "y ~ x + g", "g", **asking)[1]
+
+
+@pytest.mark.parametrize("row_level", [True, False])
+def test_a_value_outside_the_rows_is_called_an_extrapolation(tmp_path, row_level):
+    focus = {"variable": "x", "at": [round(DATA.x.median()), 900]}
+    first, _ = printed(tmp_path, "y ~ x + z", focus, report={"row_level": row_level})
+    assert "Few or no rows have x as far out as 900, so" in first
+
+
+@pytest.mark.parametrize(("per", "warned"), [(1, False), (900, True)])
+def test_so_is_a_step_longer_than_their_range(tmp_path, per, warned):
+    assert ("extrapolation" in printed(tmp_path, "y ~ x + z", "x", variables={"x": {"per": per}})[0]) == warned
+
+
+@pytest.mark.parametrize(("term", "warned"), [("arm", True), ("C(arm)", False)])
+def test_coded_arms_are_not_taken_as_doses_in_silence(tmp_path, term, warned):
+    data = DATA.assign(arm=lambda d: 1 + d.t % 3)
+    first, _ = printed(tmp_path, f"y ~ {term} + x", {"variable": "arm", "randomised": True}, data)
+    assert ("write C(arm) in the formula" in first) == warned
+    assert "By arm: 1 (n = 80), 2 (n = 80) and 3 (n = 80)." in first
+
+
+def test_an_exported_test_of_interaction_names_its_column(tmp_path):
+    run(tmp_path, DATA, "y ~ x + sex", focus={"variable": "sex", "within": ["g", "x"]}, output={"formats": ["csv"]})
+    table = pd.read_csv(tmp_path / "outputs" / "tables" / "subgroups.csv")
+    assert table.dropna(subset="interaction_p").variable.tolist() == ["g", "x"]
+
+
+def test_long_labels_get_a_shorter_page_1(tmp_path):
+    long = " given twice daily for twelve weeks, with a visit to the clinic at the end of every month"
+    data = DATA.assign(arm=lambda d: (d.t % 4).map(lambda arm: f"Drug {arm}{long}"))
+    variables = {name: {"label": name + long} for name in ("y", "x", "z", "sex", "g")}
+    first, whole = printed(tmp_path, "y ~ arm + x + z + sex + g", "arm", data, variables=variables)
+    assert "Drug 2" not in first.partition("Can it be trusted?")[0]
+    assert "sex" + long not in first
+    assert f"Drug 2{long} vs Drug 0{long}" in whole
+
+
+def test_a_log_response_has_its_own_name_above_its_ratios(tmp_path):
+    first, _ = printed(tmp_path, "log(y) ~ x + C(site)", "site", DATA[DATA.site < 5])
+    assert " y, compared between values of site" in first
+    assert "Geometric mean, with 95% CI" in first
+
+
+def test_an_exact_fit_prints_no_rounding_errors(tmp_path):
+    first, whole = printed(tmp_path, "y ~ x + g", "g", DATA.assign(y=lambda d: d.x + 2 * (d.g == "b")))
+    assert "y was 0 " in first
+    assert "none shows a clear difference" not in whole

@@ -6,7 +6,7 @@ import numpy as np
 
 from regreport.analysis.focus.averages import mean_row, over_grid, over_rows, with_other_terms
 from regreport.analysis.focus.contrasts import Contrast, differences, estimable, judged, numeric_means
-from regreport.analysis.focus.curve import Curve, curve_values, nonlinearity
+from regreport.analysis.focus.curve import Curve, beyond_rows, curve_values, nonlinearity
 from regreport.analysis.focus.plan import Plan, focus_plan, numbers_batch
 from regreport.analysis.focus.subgroups import Interaction, Subgroup, subgroup_specs, subgroups
 from regreport.analysis.questions import Context, question
@@ -46,6 +46,8 @@ class Focus:
     contrasts: list[Contrast]
     test: JointTest
     """That all of the means are equal; for a number, that its curve is flat."""
+    beyond_rows: Public[list[float]]
+    """Values of `at` outside the rows, or a step longer than their range."""
     curve: Curve | None
     nonlinearity: JointTest | None
     subgroups: list[Subgroup]
@@ -107,6 +109,7 @@ def focus(context: Context) -> Focus | None:
         means=[] if plan.kind == "step" else _means(model, plan, rows, counts),
         contrasts=judged(model, plan, differences(plan, rows)),
         test=model.inference.test_span(estimable(model, spanning[1:] - spanning[0])),
+        beyond_rows=[] if plan.kind == "levels" else beyond_rows(context.study, plan),
         curve=curve,
         nonlinearity=bend,
         subgroups=within,

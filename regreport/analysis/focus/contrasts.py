@@ -56,6 +56,7 @@ def judged(model: Model, plan: Plan, combinations: Array) -> list[Contrast]:
     covariance = model.inference.covariance_of(combinations)
     p_values = found.p_value
     p_adjusted, reach = adjusted(plan.adjust, found, covariance, len(values), model.confidence)
+    reach[np.isnan(p_values)] = np.nan  # the limits of an exact fit are rounding errors
     ends = np.column_stack([found.estimate, found.estimate - reach, found.estimate + reach])
     return [
         Contrast(

@@ -16,6 +16,7 @@ from regreport.model.prediction import Model
 
 _POINTS = 41
 _DRAWN = (0.01, 0.99)
+_SLACK = 0.02  # of the range: a round value just past the last row is no extrapolation to speak of
 
 
 def _observed(study: Study, plan: Plan) -> Array:
@@ -30,6 +31,15 @@ def curve_values(study: Study, plan: Plan) -> Array:
     """Evenly spaced to draw it, and at quantiles so that some lie between every two knots."""
     values = _observed(study, plan)
     return np.unique(np.concatenate([_drawn(values), np.quantile(values, np.linspace(0, 1, _POINTS))]))
+
+
+def beyond_rows(study: Study, plan: Plan) -> list[float]:
+    """The values of `at` that lie outside the rows, or a step that is longer than their range."""
+    values = _observed(study, plan)
+    slack = _SLACK * np.ptp(values)
+    if plan.kind == "step":
+        return [plan.step] if plan.step > np.ptp(values) + slack else []
+    return [at for at in map(float, plan.values) if not values.min() - slack <= at <= values.max() + slack]
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,12 @@
 """For page 1 and the section on the focus. A log response is shown as ratios, and any other as differences."""
 
+from itertools import accumulate
 from math import isfinite
 
 from regreport.analysis.focus.answer import Focus, Mean
 from regreport.analysis.focus.contrasts import Contrast
 from regreport.analysis.focus.subgroups import Subgroup
+from regreport.config.expressions import column
 from regreport.report import contrasts, phrases
 from regreport.report.digits import places_for
 from regreport.results.stored import Json, plain
@@ -13,6 +15,9 @@ from regreport.wording import say
 
 _TOLD, _TABLED = 3, 7
 """Page 1 tells a few contrasts in sentences and more in a table. Past that it shows none, rather than some."""
+_TOLD_LETTERS, _TABLED_LETTERS, _LISTED_LETTERS = 750, 450, 220
+"""Long labels call for a shorter form, so that page 1 stays one page."""
+_NAMED = 10
 
 
 def _focus(r: Results) -> Focus:
@@ -36,16 +41,21 @@ def scale(r: Results) -> Json:
     }
 
 
+def _form(rows: list[Json]) -> str:
+    sentences, labels = (sum(len(row[key]) for row in rows) for key in ("sentence", "comparison"))
+    if len(rows) == 1 or (len(rows) <= _TOLD and sentences <= _TOLD_LETTERS):
+        return "sentences"
+    return "table" if len(rows) <= _TABLED and labels <= _TABLED_LETTERS else "count"
+
+
 def effects(r: Results) -> Json:
-    found, alpha = _focus(r), 1 - r.model.confidence
-    count = len(found.contrasts)
+    found = _focus(r)
     rows = [
         _row(r, own) | {"sentence": contrasts.sentence(r, own)} | contrasts.printed(r, own) for own in found.contrasts
     ]
     return {
         "rows": rows,
-        "form": "sentences" if count <= _TOLD else "table" if count <= _TABLED else "count",
-        "significant": sum(own.p_adjusted < alpha for own in found.contrasts),
+        "form": _form(rows),
         "gaps": any(not isfinite(own.std_error) for own in found.contrasts),
     }
 
@@ -75,17 +85,26 @@ def curve(r: Results) -> list[Json]:
 def groups(r: Results) -> list[Json]:
     """Each group's rows in words. Too many for a sentence are left to the plot."""
     found = r.dropout or []
+    if len(found) > _TABLED + 1 or sum(len(own.level) for own in found) > _LISTED_LETTERS:
+        return []
+    coded = any(own.level[:1].isdigit() for own in found)  # 55 “1” would read as one number
     return [
         {
-            "analysed": say("group_analysed", level=own.level, rows=own.analysed),
+            "analysed": say("level_with_rows" if coded else "group_analysed", level=own.level, rows=own.analysed),
             "of_all": say("group_of_all", level=own.level, rows=own.analysed, all=own.rows),
         }
-        for own in (found if len(found) <= _TABLED + 1 else [])
+        for own in found
     ]
 
 
 def covariates(r: Results) -> list[str]:
     return list(map(r.names.label, _focus(r).covariates))
+
+
+def covariates_named(r: Results) -> int:
+    """How many page 1 has room to name."""
+    lengths = accumulate(map(len, covariates(r)[:_NAMED]))
+    return max(2, sum(length <= _LISTED_LETTERS for length in lengths))
 
 
 def interactions(r: Results) -> list[Json]:
@@ -113,7 +132,8 @@ def subgroups(r: Results) -> list[Json]:
         overall |= _sizes(r.fit.n, sizes.get(contrast.level), sizes.get(contrast.versus))
         rows = [overall | {"name": say("subgroup_all"), "heading": True}]
         for test in interactions(r):
-            rows.append({"name": test["label"], "heading": True, "interaction_p": test["p_value"]})
+            heading = {"variable": test["variable"], "name": test["label"], "heading": True}
+            rows.append(heading | {"interaction_p": test["p_value"]})
             members = (own for own in found.subgroups if own.variable == test["variable"])
             rows += [_subgroup(r, own) for own in members if (own.level, own.versus) == pair]
         tables.append(
@@ -129,11 +149,26 @@ def subgroups(r: Results) -> list[Json]:
     return tables
 
 
+def _cautions(r: Results) -> list[str]:
+    """What a numeric focus takes for granted, where the user may not have meant it."""
+    found, said = _focus(r), list[str]()
+    variable, name = found.variable, r.names.label(found.variable)
+    if found.beyond_rows and found.kind == "step":
+        said.append(say("step_beyond_rows", name=name, step=phrases.amount_of(r, variable, found.beyond_rows[0])))
+    elif found.beyond_rows:
+        values = [phrases.value_of(r, variable, value) for value in found.beyond_rows]
+        said.append(say("values_beyond_rows", name=name, values=values))
+    if found.randomised and found.kind != "levels" and len(r.dropout or []) > 2:
+        said.append(say("arms_as_amounts", name=name, term=f"C({column(variable)})"))
+    return said
+
+
 def remarks(r: Results) -> Json:
     """Sentences that page 1 and the section share. Each is empty where it does not apply."""
     found, alpha, count = _focus(r), 1 - r.model.confidence, len(_focus(r).contrasts)
     tests = [(own, say("subgroup_test", label=own["label"], p=own["p_value"])) for own in interactions(r)]
-    said = dict.fromkeys(("levels", "curve", "multiplicity"), "")
+    said = dict.fromkeys(("levels", "curve", "multiplicity", "tally"), "")
+    said["cautions"] = " ".join(_cautions(r))
     if found.kind == "levels" and count > 1 and isfinite(p := found.test.p_value):
         name = r.names.label(found.variable)
         said["levels"] = say("levels_told", name=name, count=len(found.means), differ=p < alpha, p=p)
@@ -141,6 +176,8 @@ def remarks(r: Results) -> Json:
         said["curve"] = say("curve_told", bends=p < alpha, p=p)
     if (tested := sum(isfinite(own.p_value) for own in found.contrasts)) > 1:
         said["multiplicity"] = say("multiplicity", method=found.adjust, count=tested)
+    if tested:
+        said["tally"] = say("clear_count", n=sum(own.p_adjusted < alpha for own in found.contrasts), count=count)
     said["subgroups"] = say(
         "subgroups_told",
         clear=[words for own, words in tests if own["clear"]],
