@@ -54,7 +54,7 @@ def printed(r: Results, contrast: Contrast) -> Json:
     values, places, unit = _in_words(r, contrast)
     if unit not in ("%", r.names.unit(r.fitted.design.formula.response)):
         unit = say("points")
-    texts = [("+" if value > 0 else "") + to_places(value, places) for value in values]
+    texts = [("+" if round(value, max(places, 0)) > 0 else "") + to_places(value, places) for value in values]
     limits = [with_unit(text, unit) if unit == "%" else text for text in texts[1:]]
     return {"large": with_unit(texts[0], unit) if isfinite(values[0]) else texts[0], "limits": limits}
 

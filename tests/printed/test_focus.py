@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
+from pypdf import PdfReader
 
 from tests.printed.page import as_text, parse
 from tests.support import run, sample
@@ -122,4 +123,23 @@ def test_a_log_response_has_its_own_name_above_its_ratios(tmp_path):
 def test_an_exact_fit_prints_no_rounding_errors(tmp_path):
     first, whole = printed(tmp_path, "y ~ x + g", "g", DATA.assign(y=lambda d: d.x + 2 * (d.g == "b")))
     assert "y was 0 " in first
+    assert "+0" not in first
     assert "none shows a clear difference" not in whole
+
+
+def test_a_crowded_page_1_is_still_one_page(tmp_path):
+    data = DATA.assign(
+        arm=lambda d: (d.t % 4).map("Drug {}, 20 mg twice daily".format), z=lambda d: d.z.where(d.t % 8 > 1)
+    )
+    run(
+        tmp_path,
+        data,
+        "y ~ arm + x + z + sex + g",
+        focus={"variable": "arm", "within": ["x", "sex", "g"]},
+        model={"hypotheses": ["x = 0", "z = 0", "x = z"]},
+        variables={name: {"label": f"{name} measured at the baseline visit"} for name in ("y", "x", "z", "sex", "g")},
+        output={"formats": ["pdf"]},
+    )
+    first, second = (page.extract_text() for page in PdfReader(tmp_path / "outputs" / "report.pdf").pages[:2])
+    assert "Drug 3, 20 mg twice daily vs" in first
+    assert "Contents" in second[:100]

@@ -1,7 +1,7 @@
 """For page 1 and the section on the focus. A log response is shown as ratios, and any other as differences."""
 
 from itertools import accumulate
-from math import isfinite
+from math import ceil, isfinite
 
 from regreport.analysis.focus.answer import Focus, Mean
 from regreport.analysis.focus.contrasts import Contrast
@@ -9,15 +9,16 @@ from regreport.analysis.focus.subgroups import Subgroup
 from regreport.config.expressions import column
 from regreport.report import contrasts, phrases
 from regreport.report.digits import places_for
+from regreport.report.facts import hypotheses, summary
 from regreport.results.stored import Json, plain
 from regreport.results.types import Results
 from regreport.wording import say
 
 _TOLD, _TABLED = 3, 7
 """Page 1 tells a few contrasts in sentences and more in a table. Past that it shows none, rather than some."""
-_TOLD_LETTERS, _TABLED_LETTERS, _LISTED_LETTERS = 750, 450, 220
-"""Long labels call for a shorter form, so that page 1 stays one page."""
-_NAMED = 10
+_NAMED, _LISTED_LETTERS, _HYPOTHESES = 10, 220, 4
+_PAGE, _PLOT = 45, 12  # lines
+_TITLE, _ACROSS, _LEAD, _EVIDENCE, _BESIDE = 48, 110, 100, 66, 57  # letters to a line
 
 
 def _focus(r: Results) -> Focus:
@@ -41,13 +42,6 @@ def scale(r: Results) -> Json:
     }
 
 
-def _form(rows: list[Json]) -> str:
-    sentences, labels = (sum(len(row[key]) for row in rows) for key in ("sentence", "comparison"))
-    if len(rows) == 1 or (len(rows) <= _TOLD and sentences <= _TOLD_LETTERS):
-        return "sentences"
-    return "table" if len(rows) <= _TABLED and labels <= _TABLED_LETTERS else "count"
-
-
 def effects(r: Results) -> Json:
     found = _focus(r)
     rows = [
@@ -55,7 +49,6 @@ def effects(r: Results) -> Json:
     ]
     return {
         "rows": rows,
-        "form": _form(rows),
         "gaps": any(not isfinite(own.std_error) for own in found.contrasts),
     }
 
@@ -185,3 +178,40 @@ def remarks(r: Results) -> Json:
         untested=[own["label"] for own, _ in tests if own["p_value"] is None],
     )
     return said
+
+
+def _lines(width: float, *texts: str) -> int:
+    return sum(ceil(len(text) / width) for text in texts)
+
+
+def _lines_always(r: Results) -> float:
+    """Those of the title, the question, the answers on trust and the advice, with the space around them."""
+    advice, names = summary.advice(r), r.names.label(_focus(r).variable) + phrases.modelled(r)
+    steps = [step["text"] + step["remedy"] for step in advice["steps"]]
+    top = 1.7 * (_lines(_TITLE, r.title) - 1) + 1.2 * _lines(_LEAD, names, "" if r.passed else names)
+    trust = sum(max(_lines(_EVIDENCE, check.evidence), 2) + 0.4 for check in r.trust.stability or [])
+    return top + 3 + trust + (2 + _lines(_ACROSS - 10, *steps) + advice["crowded"] if steps else 0)
+
+
+def _lines_found(r: Results, form: str) -> float:
+    """Those of the large figures or the table, and of the text beside the plot."""
+    rows, said = effects(r)["rows"], remarks(r)
+    labels = [row["comparison"] for row in rows]
+    above, told = 0, [said["levels"] + said["tally"]]
+    if form == "sentences":
+        above, told = 4 + _lines(_ACROSS / 3, max(labels, key=len)), [row["sentence"] for row in rows]
+    elif form == "table":
+        above = 5 + _lines(_BESIDE, *labels)
+    adjusted = " ".join([*covariates(r)[: covariates_named(r)], said["multiplicity"]])
+    return above + max(_PLOT, 4 + _lines(_BESIDE, *told, said["cautions"], said["curve"], said["subgroups"], adjusted))
+
+
+def opening(r: Results) -> Json:
+    """The fullest page 1 that should fit one page. The hypotheses give way first, and a lone contrast never does."""
+    count, told = len(_focus(r).contrasts), hypotheses.told(r)
+    forms = ["sentences"] if count == 1 else ["sentences", "table", "count"][(count > _TOLD) + (count > _TABLED) :]
+    sizes = " ".join(own["of_all"] for own in groups(r))
+    room = _PAGE - _lines_always(r) - 1.2 * (len(sizes) // _LEAD) - (3 if told else 0)
+    form = next((form for form in forms if _lines_found(r, form) <= room), forms[-1])
+    fits = len(told) <= _HYPOTHESES and _lines_found(r, forms[0]) + _lines(_ACROSS, *told) - 1 <= room
+    return {"form": form, "hypotheses": told if fits or len(told) == 1 else []}
