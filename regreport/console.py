@@ -111,6 +111,9 @@ class Console:
         used = f"{r.rows.train:,} training, {r.rows.test:,} test" if r.rows.test else f"{r.rows.train:,} used"
         rows = f"{used}, {r.rows.excluded:,} excluded"
         fit = f"R² {number(r.fit.r_squared)}, Root MSE {number(r.fit.root_mse)}"
+        if r.fit.within_r_squared is not None:
+            fit = f"Within R² {number(r.fit.within_r_squared)}; with the effects, {fit}"
+        absorbed = [f"{name} ({count(levels, 'level')})" for name, levels in r.model.absorb.items()]
         if test := r.validation:
             fit += (
                 f"; on test rows R² {number(test.r_squared)}, RMSE {number(test.rmse)}, "
@@ -121,7 +124,8 @@ class Console:
             {"rows": r.rows, "fit": r.fit, "validation": r.validation, "verdicts": verdicts, "trust": r.trust}
             | ({"contrasts": r.focus.contrasts} if r.focus else {})
         )
-        parts = {"Effect": _effects(r), "Rows": [rows], "Fit": [fit] if r.predicts else [], "Trust": _answers(r)}
+        parts = {"Effect": _effects(r), "Rows": [rows], "Absorbed": [", ".join(absorbed)] if absorbed else []}
+        parts |= {"Fit": [fit] if r.predicts else [], "Trust": _answers(r)}
         lines = [f"  {head:10}" + f"\n{'':12}".join(own) for head, own in parts.items() if own]
         self.say("results", "\n".join([r.title, *lines]), **fields)
         if self.as_json:

@@ -36,7 +36,11 @@ from regreport.text import fold, percent
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|key|no|nr|number|index|obs|order|rownames?|pid|seqn|u?subjid)\W*$)|[a-z]I[dD]$"
 )
-_CLUSTER_NAME = re.compile(r"(?i:(^|[\W_])id$|^(subject|patient|participant|firm|school|site|cluster)$)|[a-z]I[dD]$")
+_CLUSTER_NAME = re.compile(
+    r"(?i:(^|[\W_])id$|^(subject|patient|participant|firm|school|site|cluster|person|idcode|nr)$)|[a-z]I[dD]$"
+)
+_UNIT_NAME = re.compile(r"(?i)^(state|country|county|company|household|store)$")
+_LEVELS_TO_ABSORB = 10
 _MOST_LEVELS, _MOST_MISSING, _ROWS_TO_SPLIT, _DISTINCT_KEPT = 50, 0.3, 100, 500
 _MOST_CODES, _ROWS_FOR_A_CODE = 8, 3
 _REPEATED_ID = "looks like an id that repeats; see model.cluster"
@@ -87,6 +91,11 @@ class _Profile:
         few = len(values) <= min(_MOST_CODES, self.rows // _ROWS_FOR_A_CODE)
         coded = is_focus or (len(values) > 2 and all(map(str.isdigit, values)))
         return kind_of(self.evidence) == "number" and few and coded
+
+    def names_units(self) -> bool:
+        """Persons, firms or the like, each with several rows."""
+        named = _CLUSTER_NAME.search(self.name) or _UNIT_NAME.search(self.name)
+        return bool(named) and not self.unique and _LEVELS_TO_ABSORB <= len(self.values) <= self.rows / 2
 
     def fault_as_focus(self) -> str:
         """Gaps are none, since the report shows what is lost."""
@@ -192,6 +201,7 @@ class _Look:
     """With a focus, the values of the numeric columns that are better taken as categories."""
     grouping: list[str]
     """Columns with few enough values to form subgroups."""
+    units: list[str]
 
 
 def _unusable_focus(focus: str, fault: str) -> ConfigError:
@@ -230,7 +240,15 @@ def _look(config: Config, response: str, focus: str | None) -> _Look:
             why = "" if fold(own.name) in declared else own.verdict()
             verdicts[own.name] = "" if why == _REPEATED_ID and own.name in coded else why  # a few sites are strata
     grouping = [own.name for own in profiles if len(own.values) <= _MOST_CODES]
-    return _Look(response=response, focus=focus, rows=rows, verdicts=verdicts, coded=coded, grouping=grouping)
+    return _Look(
+        response=response,
+        focus=focus,
+        rows=rows,
+        verdicts=verdicts,
+        coded=coded,
+        grouping=grouping,
+        units=[own.name for own in profiles if own.names_units() and own.name not in (response, focus)],
+    )
 
 
 def _part(given: dict[str, Any], key: str) -> dict[str, Any]:
@@ -272,6 +290,7 @@ def _config_text(data: Path, response: str, focus: str | None, target: Path, giv
     id, order = (next((column for column in verdicts if verdicts[column] == role), None) for role in ("id", "order"))
     id, order = reading_given.pop("id", id), model_given.pop("order", order)
     roles = {fold(name) for name in (id, order, config.model.weights, config.model.cluster, *config.by) if name}
+    roles |= set(map(fold, config.model.absorb))
     spare = {"id": "names rows", "order": "dates"} | ({_REPEATED_DATES: "dates"} if focus else {})
     verdicts = {name: spare.get(why, why) for name, why in verdicts.items() if name == focus or fold(name) not in roles}
     kept = [column for column, verdict in verdicts.items() if not verdict]
@@ -295,6 +314,9 @@ def _config_text(data: Path, response: str, focus: str | None, target: Path, giv
     if order:
         use = "checks for runs in time" + ("" if focus else "; a split holds out the latest rows")
         lines.append(f"  order: {_scalar(order)}  # {use}")
+    if (unit := next((name for name in look.units if name not in kept), None)) and not config.model.absorb:
+        lines.append(f"  # absorb: [{_scalar(unit)}]  # compare rows only within each {_scalar(unit)} (fixed effects)")
+        lines += [] if config.model.cluster else [f"  # cluster: {_scalar(unit)}  # its rows are not independent"]
     advice = f"  # keep what was settled before {_scalar(focus)}, and nothing that it may affect" if focus else ""
     lines.append(f"  predictors:{advice}" if kept else "  predictors: []")
     lines += [

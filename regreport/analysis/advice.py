@@ -195,7 +195,7 @@ def is_open_to_change(config: Config) -> bool:
 
 
 def can_search(context: Context) -> bool:
-    if not is_open_to_change(context.config):
+    if not is_open_to_change(context.config) or context.model.design.absorbed:  # the effects have seen every fold
         return False
     fit = context.model.fit
     return bool(fit.sse) and fit.df >= FEWEST_DF and len(context.model.design.spans) > 0 and len(fit.columns) <= WIDEST

@@ -4,16 +4,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
+import yaml
+
 from regreport.analysis import independence, linearity, normality, variance
 from regreport.analysis.advice import is_open_to_change
 from regreport.analysis.anova import fit_summary
 from regreport.analysis.axes import Axes, residual_axes
 from regreport.analysis.boxcox import BoxCox, box_cox
+from regreport.analysis.estimation import errors_on
 from regreport.analysis.evidence import harm, observation
 from regreport.analysis.finding import Finding, Severity
+from regreport.analysis.focus.answer import focus
 from regreport.analysis.questions import Answers, Context, question
 from regreport.analysis.scoring import collected
+from regreport.analysis.setting import specification
 from regreport.analysis.verdict import MINIMUM_DF, Assumption, Check, Departure, judge
+from regreport.analysis.within import examined, unit_of
 from regreport.config.schema import Config
 from regreport.data.arrow import Array
 from regreport.data.rows import Sums
@@ -22,6 +28,9 @@ from regreport.model.sandwich import KINDS, Errors
 from regreport.model.sums import Keyed
 from regreport.wording import say
 
+_FEWEST_UNITS = 10
+_FEW_EFFECTS = 0.02
+"""For each row. Absorbed effects can lower the residuals' serial correlation by about that much (Nickell 1981)."""
 CODES = {
     "linearity": "nonlinearity",
     "equal_variance": "unequal_variance",
@@ -43,7 +52,7 @@ class Assumptions:
 
 @dataclass
 class _Residuals(Sums):
-    curves: linearity.Curves
+    curves: linearity.Curves | None
     spreads: variance.Spreads
     moments: Array
     values: list[Array] | None
@@ -53,13 +62,16 @@ class _Residuals(Sums):
 
 
 def _collect(axes: Axes, dependence: Errors, has_repeats: bool, block: Block) -> _Residuals:
+    absorbed = block.model.design.absorbed
     return _Residuals(
-        curves=linearity.collect_curves(axes, block),
+        curves=None if absorbed else linearity.collect_curves(linearity.powers_along(axes), block),
         spreads=variance.collect_spreads(axes, block),
         moments=normality.collect_moments(block),
         values=[block.pearson] if block.model.fit.n <= normality.SHAPIRO_WILK_ROWS else None,
         repeats=linearity.collect_repeats(block) if has_repeats else None,
-        clusters=independence.collect_clusters(dependence.cluster, block) if dependence.cluster else None,
+        clusters=independence.collect_clusters(dependence.cluster, block)
+        if dependence.cluster and not absorbed
+        else None,
         serial=independence.collect_serial(dependence.order, block) if dependence.order else None,
     )
 
@@ -98,12 +110,16 @@ def _with_few_rows(context: Context) -> Assumptions:
 
 
 def _linearity(context: Context, sums: _Residuals, spread: Assumption) -> Assumption:
-    model, axes = context.model, context[residual_axes]
+    axes, rows = context[residual_axes], context[examined]
+    if not rows or rows.model.fit.df < MINIMUM_DF:
+        return Assumption("not_assessed", context.config.tolerances.linearity, reason=say("reason_sparse_sample"))
+    model, powers = rows.model, linearity.powers_along(axes, within=rows)
+    curves = sums.curves or collected(rows.study, model, partial(linearity.collect_curves, powers))
     judged = partial(
         linearity.linearity,
         model.fit,
         axes,
-        sums.curves,
+        curves,
         repeats=sums.repeats,
         tolerance=context.config.tolerances.linearity,
         independent=not context.usage.cluster,
@@ -111,7 +127,7 @@ def _linearity(context: Context, sums: _Residuals, spread: Assumption) -> Assump
     found = judged(noise=None)
     uneven = spread.verdict == "problem" or (spread.p_value < 0.1 and spread.size > spread.tolerance)
     if found.verdict == "problem" and uneven:
-        return judged(noise=collected(context.study, model, partial(linearity.collect_noise, axes, sums.curves)))
+        return judged(noise=collected(rows.study, model, partial(linearity.collect_noise, powers, curves)))
     return found
 
 
@@ -133,38 +149,67 @@ def _normality(context: Context, sums: _Residuals) -> Assumption:
     return replace(found, allowed_for=choice.kind == "calibrated" or choice.reason == "holds", remedy=remedy)
 
 
-def _within_clusters(context: Context, name: str, clusters: Keyed) -> tuple[list[Departure], list[Check]]:
-    model, totals = context.model, clusters.totals()
-    if not independence.means_are_fitted(totals, model.fit):
+def _within_clusters(context: Context, name: str, clusters: Keyed | None) -> tuple[list[Departure], list[Check]]:
+    """Absorbed effects distort the intraclass correlation, so there are no `clusters` beside them."""
+    model, covariance = context.model, context.model.covariance
+    if clusters and not independence.means_are_fitted(totals := clusters.totals(), model.fit):
         return independence.within_clusters(name, totals, model.fit)
-    errors, covariance = Errors("cluster", cluster=name), model.covariance
     if covariance.kind != "cluster":
+        errors = errors_on(context.study, Errors("cluster", cluster=name))
         covariance = errors.covariance(model, collected(context.study, model, errors.collect))
     return independence.by_standard_errors(name, model, covariance), []
+
+
+def _unit_to_check(context: Context) -> str | None:
+    """A trial's strata are no clusters, since its rows were assigned one by one."""
+    model, settings = context[specification], context.config.focus
+    unit = unit_of(model.absorb, model.order)
+    return unit if unit and model.absorb[unit] >= _FEWEST_UNITS and not (settings and settings.randomised) else None
 
 
 def _independence(context: Context, sums: _Residuals) -> Assumption:
     usage, model, tolerance = context.usage, context.model, context.config.tolerances.independence
     parts: list[tuple[list[Departure], list[Check]]] = []
-    if usage.cluster and sums.clusters:
-        parts.append(_within_clusters(context, usage.cluster, sums.clusters))
-    if usage.order and sums.serial:
-        parts.append(independence.in_sequence(usage.order, sums.serial, model.fit))
+    cluster, serial = usage.cluster or _unit_to_check(context), sums.serial
+    if cluster:
+        parts.append(_within_clusters(context, cluster, sums.clusters))
+    if model.fit.absorbed > _FEW_EFFECTS * model.fit.n:
+        serial = None
+    if usage.order and serial:
+        parts.append(independence.in_sequence(usage.order, serial, model.fit))
     departures = [departure for found, _ in parts for departure in found]
     if not departures:
-        reason = "reason_nothing_to_check" if usage.cluster else "reason_nothing_declared"
-        return Assumption("not_assessed", tolerance, reason=say("reason_tied_order" if usage.order else reason))
+        reason = "reason_nothing_to_check" if cluster or model.design.absorbed else "reason_nothing_declared"
+        return Assumption("not_assessed", tolerance, reason=say("reason_tied_order" if serial else reason))
     found = judge(departures, tolerance, [test for _, tests in parts for test in tests])
-    if sums.serial and not usage.cluster:
-        found = replace(found, correlation=sums.serial.correlation(model.fit))
+    if serial and not usage.cluster and (not cluster or serial.ties.count <= model.fit.n / 2):
+        found = replace(found, correlation=serial.correlation(model.fit))
     allowed = KINDS[model.covariance.kind].allows_for == ("cluster" if found.shape == "cluster" else "order")
     kind = "auto" if found.shape == "cluster" or not usage.cluster else "ewc"
     remedy = f"standard_errors: {kind}" if found.verdict == "problem" and not allowed else ""
+    if remedy and found.shape == "cluster" and not usage.cluster:
+        remedy = _clustering(found.along)
     return replace(found, allowed_for=allowed, remedy=remedy)
+
+
+def _clustering(unit: str) -> str:
+    return yaml.safe_dump({"cluster": unit}, allow_unicode=True).strip()
+
+
+def _unclustered(answers: Answers) -> Iterator[Finding]:
+    """Unless another finding gives the same advice."""
+    model, found, effect = answers[specification], answers[assumptions].independence, answers[focus]
+    unit = unit_of(model.absorb, model.order)
+    if not unit or model.cluster or unit == model.id or model.absorb[unit] < _FEWEST_UNITS:
+        return
+    if found.remedy != _clustering(unit) and not (effect and effect.randomised):
+        message = say("finding_unclustered_panel", unit=answers.names.label(unit))
+        yield Finding("unclustered_panel", "note" if found.verdict == "ok" else "caution", message, _clustering(unit))
 
 
 def _findings(answers: Answers) -> Iterator[Finding]:
     """What the run has allowed for is no alarm."""
+    yield from _unclustered(answers)
     for name, found in answers[assumptions].items():
         if found.verdict == "problem" and not (name == "independence" and found.allowed_for):
             seen, harmed = observation(name, found, answers.names), harm(name, found, answers[fit_summary].n)
@@ -196,4 +241,6 @@ def response_power(context: Context) -> BoxCox | None:
         return None
     found = context[assumptions]
     troubled = "problem" in (found.linearity.verdict, found.equal_variance.verdict, found.normality.verdict)
-    return box_cox(context.model, context.study) if troubled and context.model.fit.df >= MINIMUM_DF else None
+    if not troubled or context.model.fit.df < MINIMUM_DF or not (rows := context[examined]):
+        return None
+    return box_cox(rows.model, rows.study)

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from regreport.analysis.scoring import collected
+from regreport.analysis.within import Added, swept
 from regreport.data.arrow import Array
 from regreport.data.rows import Sums
 from regreport.disclosure import Public
@@ -43,10 +44,15 @@ class _Powers(Sums):
     with_basis: Array
 
 
-def _collect(name: str, middle: float, block: Block) -> _Powers:
+def _transformed(name: str, middle: float, block: Block) -> Array:
     logs = np.log(block.batch.numbers[name] / middle)
     transformed = np.expm1(POWERS[:, None] * logs) / POWERS[:, None]
     transformed[POWERS == 0] = logs
+    return np.asarray(transformed)
+
+
+def _collect(name: str, middle: float, added: Added, block: Block) -> _Powers:
+    logs, transformed = np.log(block.batch.numbers[name] / middle), added(block)
     transformed *= block.root_weight
     return _Powers(logs.sum(), squares=np.vecdot(transformed, transformed), with_basis=transformed @ block.basis)
 
@@ -59,8 +65,9 @@ def box_cox(model: Model, study: Study) -> BoxCox | None:
     values = study.sample.numbers[response.value]
     if values.min() <= 0 or len(np.unique(values)) < 3:
         return None
-    collect = partial(_collect, response.value, float(np.median(values)))
-    sums = collected(study, model, collect)
+    name, middle = response.value, float(np.median(values))
+    added = swept(partial(_transformed, name, middle), study, model)
+    sums = collected(study, model, partial(_collect, name, middle, added))
     profile = (POWERS - 1) * sums.logs - n / 2 * np.log(sums.squares - (sums.with_basis**2).sum(axis=1))
     if not np.isfinite(profile).all():
         return None

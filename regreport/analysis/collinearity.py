@@ -6,11 +6,13 @@ from itertools import combinations
 
 import numpy as np
 
-from regreport.analysis.aliasing import dependency
+from regreport.analysis.aliasing import absorbed_columns, dependency
 from regreport.analysis.anova import fit_summary, inflation
 from regreport.analysis.finding import Finding
 from regreport.analysis.focus.answer import focus
 from regreport.analysis.questions import Answers, Context, question
+from regreport.analysis.setting import specification
+from regreport.config.formula import names_in
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.disclosure import Public
@@ -42,6 +44,8 @@ class Collinearity:
     related: Public[dict[str, list[str]]]
     """Columns that are functions of each other."""
     aliased: Public[list[str]]
+    absorbed: Public[list[str]]
+    """The labels of coefficients whose columns the absorbed effects explain. They are not among `aliased`."""
 
 
 def _dimensions(model: Model, triangle: Triangle, centered: bool) -> list[Dimension]:
@@ -96,6 +100,11 @@ def _findings(answers: Answers) -> Iterator[Finding]:
     if aliased := answers[collinearity].aliased:
         yield Finding("aliased", "note", say("finding_aliased", equations=aliased))
     inflated, effect = answers[collinearity].inflated, answers[focus]
+    if absorbed := answers[collinearity].absorbed:
+        factors = list(map(answers.names.label, answers[specification].absorb))
+        lost = effect and all(np.isnan(own.estimate) for own in effect.contrasts)
+        message = say("finding_absorbed", terms=absorbed, factors=factors)
+        yield Finding("absorbed_predictor", "serious" if lost else "note", message)
     if effect and effect.variable in inflated:
         label, vif = answers.names.label(effect.variable), inflated[effect.variable]
         yield Finding("collinearity", "caution", say("finding_focus_determined", column=label, vif=vif))
@@ -104,6 +113,21 @@ def _findings(answers: Answers) -> Iterator[Finding]:
         yield Finding(
             "collinearity", "caution", say("finding_collinearity", columns=labels, vif=max(inflated.values()))
         )
+
+
+@question()
+def absorbed_coefficients(context: Context) -> list[int]:
+    return absorbed_columns(context.model.fit, context.fitted.triangle)
+
+
+@question()
+def absorbed_predictors(context: Context) -> list[str]:
+    """Those of which the absorbed effects leave nothing."""
+    design, gone = context.model.design, set(context[absorbed_coefficients])
+    if not gone:
+        return []
+    left = {name for span in design.spans if set(span.columns) - gone for name in names_in(span.factors)}
+    return [name for name in design.formula.predictors if name not in left]
 
 
 @question(findings=_findings)
@@ -122,11 +146,12 @@ def collinearity(context: Context) -> Collinearity:
         name: inflation(triangle.upper, plain.inverse, [c for c in columns if c not in plain.aliased], centered)
         for name, columns in mains.items()
     }
-    dimensions = _dimensions(model, triangle, centered)
+    dimensions, gone = _dimensions(model, triangle, centered), context[absorbed_coefficients]
     return Collinearity(
         condition_number=dimensions[-1].condition_index if dimensions else np.nan,
         dimensions=dimensions,
         inflated={name: factor for name, factor in factors.items() if factor > HIGH_VIF},
         related=related,
-        aliased=[dependency(design, fit, triangle, index) for index in range(len(fit.aliased))],
+        aliased=[dependency(design, fit, triangle, index) for index, own in enumerate(fit.aliased) if own not in gone],
+        absorbed=[label for own, label in enumerate(context.names.coefficients(design)) if own in gone],
     )

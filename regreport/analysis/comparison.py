@@ -38,7 +38,9 @@ class Candidate(Measures):
     cluster: Public[str | None]
     """The column that its errors are clustered by."""
     clusters: Public[int | None]
+    absorb: Public[list[str]]
     r_squared: Public[float] = np.nan
+    within_r_squared: Public[float | None] = None
     estimates: list[Coefficient] = field(default_factory=list)
     references: Public[dict[str, str]] = field(default_factory=dict)
     contrasts: list[Contrast] = field(default_factory=list)
@@ -64,7 +66,8 @@ def _outline(name: str, own: Entrant) -> Candidate:
     return Candidate(
         name=name,
         formula=str(model.design.formula),
-        coefficients=len(model.fit.columns),
+        coefficients=len(model.fit.columns) - bool(model.design.absorbed),
+        absorb=list(model.design.formula.absorb),
         n=model.fit.n,
         standard_errors=model.covariance.kind,
         cluster=own.spec.errors.cluster if clustered else None,
@@ -101,8 +104,8 @@ def _contrasts(fitted: Fitted, context: Context) -> list[Contrast]:
 
 
 def _with_estimates(outline: Candidate, fitted: Fitted, context: Context) -> Candidate:
-    design = fitted.model.design
-    outline = replace(outline, r_squared=summarise_fit(fitted).r_squared)
+    design, summary = fitted.model.design, summarise_fit(fitted)
+    outline = replace(outline, r_squared=summary.r_squared, within_r_squared=summary.within_r_squared)
     if context.config.guards_rows and fitted is not context.fitted and _rests_on_few_rows(fitted):
         return outline
     return replace(
@@ -129,6 +132,13 @@ def _publishable(count: int, overlap: Overlap) -> list[int]:
         if not any(overlap.differ_by_few(place, earlier) for earlier in kept):
             kept.append(place)
     return kept
+
+
+def _drops_few(fitted: Fitted, context: Context) -> bool:
+    """Whether singletons of its own set a few rows apart, where rows are withheld."""
+    panel = fitted.study.panel
+    own = panel.singletons if panel and panel is not context.study.panel else 0
+    return context.config.guards_rows and 0 < own < FEWEST_ROWS
 
 
 def _measured(entrants: Sequence[Entrant], context: Context) -> tuple[int | None, list[Measures]]:
@@ -172,7 +182,7 @@ def comparison(context: Context) -> Comparison | None:
     models = list(map(_outline, [say("main_model"), *context.usage.compared], entrants))
 
     overlap = _overlap(entrants, context)
-    shown = _publishable(len(entrants), overlap)
+    shown = [own for own in _publishable(len(entrants), overlap) if not _drops_few(entrants[own].fitted, context)]
     n, measures = None, [Measures()] * len(shown)
     if not overlap.isolates(shown):
         n, measures = _measured([entrants[place] for place in shown], context)

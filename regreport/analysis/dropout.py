@@ -31,6 +31,8 @@ class Dropout:
     lost: Public[int]
     missing: Public[dict[str, int]]
     """The lost rows, by the first column that they lack."""
+    singletons: Public[int] = 0
+    """Complete rows that are alone in a level of an absorbed factor."""
 
 
 def _count(plan: Plan, fate: str, batch: Batch) -> _Counts:
@@ -74,13 +76,23 @@ def dropout(context: Context) -> list[Dropout] | None:
     required = context.usage.required
     counts = study.rows.reduce(partial(_usable, plan, study.splitter if study.n_test else None), LIGHT)
     counts = sum(incomplete.map(partial(_lost, plan, required), LIGHT), counts)
+    complete = _Counts()
+    if study.panel and study.panel.singletons:
+        complete = context.table.rows.reduce(partial(_count, plan, _ANALYSED), LIGHT)
 
     def of_group(level: str) -> Dropout:
         missing = {name: counts[level, name] for name in required if counts[level, name]}
         analysed, held_out, lost = counts[level, _ANALYSED], counts[level, _HELD_OUT], sum(missing.values())
+        alone = max(complete[level, _ANALYSED] - analysed - held_out, 0)
         return Dropout(
-            level, rows=analysed + held_out + lost, analysed=analysed, held_out=held_out, lost=lost, missing=missing
+            level,
+            rows=analysed + held_out + lost + alone,
+            analysed=analysed,
+            held_out=held_out,
+            lost=lost,
+            missing=missing,
+            singletons=alone,
         )
 
-    unfitted = map(of_group, sorted({level for level, _ in counts}.difference(plan.levels), key=level_order))
+    unfitted = map(of_group, sorted({level for level, _ in counts + complete}.difference(plan.levels), key=level_order))
     return [*map(of_group, plan.levels), *(group for group in unfitted if group.rows >= study.fewest_rows)]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regreport.analysis.collinearity import collinearity
+from regreport.analysis.collinearity import absorbed_coefficients, collinearity
 from regreport.analysis.describe import Description, description
 from regreport.analysis.focus.contrasts import estimable
 from regreport.analysis.focus.plan import round_step
@@ -69,7 +69,8 @@ Comparison = tuple[str, Step, dict[str, Value]]
 class Cases:
     """Made-up rows. Numbers are at their mean and factors at their most common level, unless given."""
 
-    def __init__(self, model: Model, study: Study, description: Description) -> None:
+    def __init__(self, model: Model, study: Study, description: Description, absorbed: Sequence[int] = ()) -> None:
+        self.absorbed = absorbed
         self.model, self.study, formula = model, study, model.design.formula
         self.levels: dict[str, list[str]] = {}
         self.typical: dict[str, Value] = {item.name: item.train.mean for item in description.numeric}
@@ -99,6 +100,13 @@ class Cases:
                 if name in codes:
                     codes[name][row] = places[name][str(value)]
         return Batch(np.arange(len(cases)), numbers, {name: Factor(codes[name], tuple(places[name])) for name in codes})
+
+    def model_along(self, name: str) -> Model:
+        """Other predictors that the effects absorb are part of their average, whatever value a case gives them."""
+        fit, spans = self.model.fit, self.model.design.spans
+        own = {column for span in spans if name in names_in(span.factors) for column in span.columns}
+        binding = [place for place, column in enumerate(fit.aliased) if column in own or column not in self.absorbed]
+        return replace(self.model, fit=replace(fit, null=fit.null[:, binding])) if self.absorbed else self.model
 
     def _number(self, name: str, value: Value) -> float:
         if not isinstance(value, str):
@@ -173,7 +181,7 @@ def _rounded(value: float, spread: float) -> float:
 
 @question()
 def made_up_cases(context: Context) -> Cases:
-    return Cases(context.model, context.study, context[description])
+    return Cases(context.model, context.study, context[description], context[absorbed_coefficients])
 
 
 def changes(cases: Cases, wanted: Sequence[Comparison]) -> Array:
@@ -231,7 +239,7 @@ def curves(cases: Cases, name: str, ends: Sequence[float] = (0.01, 0.99), band: 
         x = [0.0, 1.0]
     found = []
     for given in cases.conditions(name):
-        scored = cases.model.predict(cases.batch([given | {name: value} for value in x]))
+        scored = cases.model_along(name).predict(cases.batch([given | {name: value} for value in x]))
         suffix = "_original" if cases.model.scale else ""
         low, high = scored[f"{band}_low{suffix}"], scored[f"{band}_high{suffix}"]
         found.append(Curve(given, x, fitted=scored[f"fitted{suffix}"], low=low, high=high))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from regreport.analysis.anova import ranked_predictors
-from regreport.analysis.collinearity import collinearity
+from regreport.analysis.collinearity import absorbed_predictors, collinearity
 from regreport.analysis.effects import Cases, Effect, Step, Value, changes, estimated, made_up_cases
 from regreport.analysis.focus.averages import over_rows
 from regreport.analysis.focus.contrasts import differences, estimable
@@ -143,5 +143,6 @@ def headlines(context: Context) -> list[Headline]:
     if context.usage.focus:
         return []
     support = Support(context[made_up_cases])
-    leading = [name for name in context[ranked_predictors] if name not in context[nuisance_factors]]
+    passed_over = {*context[nuisance_factors], *context[absorbed_predictors]}
+    leading = [name for name in context[ranked_predictors] if name not in passed_over]
     return [_headline(context, support, name) for name in leading[:_LEADING]]

@@ -118,6 +118,9 @@ def _judged(text: str, key: str, context: Context) -> Hypothesis:
         stated = restrictions(text, offered, context.table.columns)
     except ValueError as error:
         raise ConfigError(key, str(error), "Write it as `Age = 0, Sex[male] = 0.1`.") from None
+    if offered.absorbed and stated.rows[:, 0].any():
+        cause = "It uses the intercept, whose place the absorbed effects take."
+        raise ConfigError(key, cause, "State it in terms of the other coefficients.")
     independent = _independent(stated, key)
     rows, written = (_on_fitted_columns(own, offered, model.design) for own in (independent, stated.rows))
     if rows is None or written is None:

@@ -16,6 +16,7 @@ from regreport.data.batch import Batch
 from regreport.disclosure import Public, RowLevel
 from regreport.fields import unsaved
 from regreport.model.block import Block
+from regreport.model.inference import squared_lengths
 from regreport.model.prediction import Model
 from regreport.wording import say
 
@@ -30,6 +31,8 @@ class Influence:
     """Rows that fail the Bonferroni test of the externally studentised residual."""
     outlier_limit: Public[float]
     outlier_p_value: RowLevel[float]
+    exact_leverage: Public[bool]
+    """False where absorbed factors have too many levels for it."""
     flagged: Public[int]
     """Outliers, and rows with a large Cook's D."""
     max_cooks_d: RowLevel[float]
@@ -59,13 +62,22 @@ class _Notable(Vectors):
     cooks_d: Array
     leverage: Array
     free: Array
+    pull: Array
+    """Cook's D for the coefficients alone. Thousands of absorbed effects would dilute any row's."""
 
     def is_flagged(self, limit: float) -> Array:
-        return (self.rstudent > limit) | (self.cooks_d > LARGE_COOKS_D)
+        return (self.rstudent > limit) | (np.fmax(self.cooks_d, self.pull) > LARGE_COOKS_D)
 
     def greatest(self, values: Array, count: int) -> Array:
         order = np.lexsort((self.row, -values.astype(np.float32)))[:count]
         return np.asarray(self.row[order[np.isfinite(values[order])]])
+
+
+def _pull(block: Block) -> Array:
+    if not block.model.design.absorbed:
+        return block.cooks_d
+    slopes = block.basis[:, 1:]
+    return np.asarray(block.student**2 * squared_lengths(slopes) / block.free / max(slopes.shape[1], 1))
 
 
 def _collect(block: Block) -> list[_Notable]:
@@ -75,6 +87,7 @@ def _collect(block: Block) -> list[_Notable]:
         cooks_d=block.cooks_d,
         leverage=block.leverage,
         free=block.free,
+        pull=_pull(block),
     )
     keep = rows.is_flagged(outlier_limit(block.model)) | np.isnan(block.free)
     for values in (rows.rstudent, rows.cooks_d, rows.leverage):
@@ -104,7 +117,7 @@ def influence(context: Context) -> Influence:
         batch = extremes[np.searchsorted(numbers, rows)]
         values = observe(model, batch, np.ones(len(rows), bool), np.inf)
         values |= {"flagged": np.isin(rows, flagged), "outlier": np.abs(values["rstudent"]) > limit}
-        columns = model.fit.columns
+        columns = [column for column in model.fit.columns if column in model.design.reported]
         terms = [model.design.names[column] for column in columns]
         changes = dfbetas(Block(model, batch))[:, columns].tolist()
         pairs = zip(records(model, batch, "train", values), changes, strict=True)
@@ -115,6 +128,7 @@ def influence(context: Context) -> Influence:
         outliers=int((found.rstudent > limit).sum()),
         outlier_limit=limit,
         outlier_p_value=np.minimum(1, 2 * model.fit.n * stdtr(model.fit.df - 1, -largest)),
+        exact_leverage=not model.design.absorbed or model.design.absorbed.has_exact_leverage,
         flagged=len(flagged),
         max_cooks_d=np.fmax.reduce(found.cooks_d),
         max_leverage=min(found.leverage.max(), 1.0),

@@ -1,12 +1,15 @@
 """Is there a curve that the model misses? Squares and cubes are tried along each axis (Ramsey 1969)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.special import chdtrc, fdtrc, ndtr
 
 from regreport.analysis.axes import Axes
 from regreport.analysis.verdict import FIT, ONE_SIDED, Assumption, Check, Departure, judge
+from regreport.analysis.within import Added, Examined, swept
 from regreport.data.arrow import Array, mix
 from regreport.data.batch import Batch
 from regreport.data.rows import Sums
@@ -28,36 +31,52 @@ class Curves(Sums):
     with_residual: Array
 
 
-def _powers(axes: Axes, block: Block) -> Array:
-    """The weighted square and cube along each axis."""
+Powers = Callable[[Block], Array]
+"""The weighted square and cube along each axis."""
+
+
+def _plain_powers(axes: Axes, block: Block) -> Array:
     z = axes.of(block) - 0.5
     if not block.model.design.formula.intercept:  # without a constant, centring would change the test
         z[0] = block.fitted / max(abs(axes.low[0]), abs(axes.high[0]), 1e-300)
     powers = np.empty((2, *z.shape))
     np.multiply(z, z, out=powers[0])
-    if block.model.weights:
-        powers[0] *= block.root_weight
     np.multiply(powers[0], z, out=powers[1])
-    return powers
+    return powers.reshape(-1, powers.shape[-1])
+
+
+def _weighted(added: Added, block: Block) -> Array:
+    powers = added(block)
+    if block.model.design.absorbed:  # so that a power which the effects explain is a constant, and not rounding error
+        powers += 1
+    if block.model.weights:
+        powers *= block.root_weight
+    return powers.reshape(2, -1, powers.shape[-1])
+
+
+def powers_along(axes: Axes, within: Examined | None = None) -> Powers:
+    """`within` is the fit whose absorbed effects are taken out of them."""
+    added = partial(_plain_powers, axes)
+    return partial(_weighted, swept(added, within.study, within.model) if within else added)
 
 
 def _products(powers: Array) -> Array:
     return np.array([np.vecdot(powers[a], powers[b]) for a, b in ((0, 0), (0, 1), (1, 1))])
 
 
-def collect_curves(axes: Axes, block: Block) -> Curves:
-    powers = _powers(axes, block)
+def collect_curves(added: Powers, block: Block) -> Curves:
+    powers = added(block)
     flat = powers.reshape(-1, powers.shape[-1])
     return Curves(
         own=_products(powers),
-        with_basis=(flat @ block.basis).reshape(2, len(axes.names), -1),
+        with_basis=(flat @ block.basis).reshape(2, powers.shape[1], -1),
         with_residual=(flat @ block.pearson).reshape(2, -1),
     )
 
 
-def collect_noise(axes: Axes, curves: Curves, block: Block) -> Array:
+def collect_noise(added: Powers, curves: Curves, block: Block) -> Array:
     """The variance of each added column's product with the residuals, when each row has its own (Wooldridge 1991)."""
-    new = _powers(axes, block) - curves.with_basis @ block.basis.T
+    new = added(block) - curves.with_basis @ block.basis.T
     return _products(new * np.nan_to_num(block.pearson / np.sqrt(block.free)))
 
 
@@ -74,6 +93,8 @@ def pattern(design: Design, batch: Batch) -> Array:
 
 
 def has_repeats(design: Design, sample: Batch) -> bool:
+    if design.absorbed:  # rows with equal predictors still differ in their effects
+        return False
     return len(sample) - len(np.unique(pattern(design, sample))) >= max(1 if len(sample) < 20 else 2, len(sample) / 100)
 
 
@@ -110,7 +131,7 @@ def _curve(fit: Fit, curves: Curves, noise: Array | None, index: int, name: str)
     scale = np.sqrt(np.diag(own))
     sizes, directions = np.linalg.eigh((own - inside @ inside.T) / np.outer(scale, scale))
     new = sizes > 1e-10
-    if not (df := int(new.sum())):
+    if not 0 < (df := int(new.sum())) < fit.df:
         return None
     orthonormal = directions[:, new] / np.sqrt(sizes[new]) / scale[:, None]
     effects = curves.with_residual[:, index] @ orthonormal

@@ -65,10 +65,18 @@ def _holds(large: Model, small: Model, study: Study) -> bool:
     return bool(np.linalg.norm(left_over) < 1e-7 * np.linalg.norm(inner))
 
 
+def _is_nested(small: Model, large: Model, study: Study) -> bool:
+    """The levels of several factors may be redundant, and then the degrees of freedom of their test are not known."""
+    inner, outer = small.design.formula, large.design.formula
+    if set(inner.absorb) == set(outer.absorb):
+        return _holds(large, small, study)
+    return not inner.absorb and len(outer.absorb) == 1 and set(inner.terms) <= set(outer.terms)
+
+
 def _partial_f(main: Model, other: Model, study: Study) -> PartialF:
-    small, large = sorted((main, other), key=lambda model: len(model.fit.columns))
+    small, large = sorted((main, other), key=lambda model: model.fit.rank)
     df = small.fit.df - large.fit.df
-    if not df or main.design.formula.response != other.design.formula.response or not _holds(large, small, study):
+    if not df or main.design.formula.response != other.design.formula.response or not _is_nested(small, large, study):
         return PartialF()
     f = max(small.fit.sse - large.fit.sse, 0) / df / (large.fit.variance or np.nan)
     return PartialF("smaller" if other is small else "larger", df=df, f=f, p_value=fdtrc(df, large.fit.df, f))

@@ -1,7 +1,7 @@
 """Things in the data that someone should look at."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -69,8 +69,14 @@ def _repeated_ids(study: Study) -> int:
     return int(np.count_nonzero(keys[1:] == keys[:-1]))
 
 
-def _reversals(model: Model, triangle: Triangle, straight: set[str]) -> list[Reversal]:
-    centered, n = triangle.upper[1:], triangle.n
+def _pooled(model: Model, sample: Batch) -> Array:
+    """The centred and weighted columns with the absorbed effects left in, as anyone who plots them sees them."""
+    matrix, weight = replace(model.design, absorbed=None).matrix(sample), model.weights_of(sample)
+    return np.asarray((matrix - np.average(matrix, axis=0, weights=weight)) * np.sqrt(weight)[:, None])
+
+
+def _reversals(model: Model, triangle: Triangle, sample: Batch, straight: set[str]) -> list[Reversal]:
+    centered, n = (_pooled(model, sample), len(sample)) if model.design.absorbed else (triangle.upper[1:], triangle.n)
     spreads = np.linalg.norm(centered, axis=0)
     r = np.clip(centered[:, -1] @ centered / spreads / spreads[-1], -1, 1)
     p = 2 * stdtr(n - 2, -np.abs(r) * np.sqrt((n - 2) / (1 - r**2)))
@@ -103,7 +109,8 @@ def _findings(answers: Answers) -> Iterator[Finding]:
     if odd.reversals:
         by_term, (first, *others) = {item.term: item for item in answers[coefficients]}, odd.reversals
         message = say(
-            "finding_sign_reversal",
+            "finding_within_reversal" if model.absorb else "finding_sign_reversal",
+            factors=list(map(label, model.absorb)),
             term=by_term[first.term].label,
             response=answers.names.factor(answers[fitted_model].design.formula.response),
             correlation=first.correlation,
@@ -134,5 +141,7 @@ def oddities(context: Context) -> Oddities:
         repeated_ids=_repeated_ids(study),
         binary_response=study.n > 4
         and len(np.unique(model.design.values(model.design.formula.response, study.sample))) == 2,
-        reversals=_reversals(model, triangle, straight) if model.design.formula.intercept and model.fit.sse else [],
+        reversals=_reversals(model, triangle, study.sample, straight)
+        if model.design.formula.intercept and model.fit.sse
+        else [],
     )

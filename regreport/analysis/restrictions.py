@@ -94,7 +94,7 @@ class _Scanner:
         return "".join(pieces)
 
     def _unknown(self, written: str) -> ValueError:
-        known = [*(span.name for span in self.design.spans), *(self.design.names[j] for j in self.design.offered)]
+        known = [*(span.name for span in self.design.spans), *(self.design.names[j] for j in self.design.reported)]
         return ValueError(f"There is no coefficient {written!r}. {suggest(written, dict.fromkeys(known))}")
 
     def _stem(self, at: int) -> tuple[Node | None, int] | None:

@@ -77,6 +77,7 @@ class Search:
 
     def measure(self, subset: Subset, criterion: str = "") -> float:
         sse, p = self.sse(subset)
+        p += self.full.absorbed
         floor = 1e-24 * self.sse(frozenset())[0]  # among perfect fits the smallest wins
         if (criterion := criterion or self.criterion) == "cp":
             return float(max(sse, floor) * self.full.df / np.float64(max(self.full.sse, floor)) - self.n + 2 * p)
@@ -87,7 +88,9 @@ class Search:
         sse, p = self.sse(subset)
         names = [self.design.spans[index].name for index in sorted(terms)]
         share = 1 - sse / np.float64(self.sse(frozenset())[0])
-        return Step(action, names, p, share, self.measure(subset), self.measure(subset, "cp"))
+        return Step(
+            action, names, p - bool(self.design.absorbed), share, self.measure(subset), self.measure(subset, "cp")
+        )
 
     def stepwise(self) -> tuple[Subset, list[Step]]:
         method = self.settings.method

@@ -114,7 +114,8 @@ def sources(context: Context) -> list[Reading]:
 def share_lost(rows: RowCounts) -> float:
     """Of the rows that the filter keeps, those that lack a value."""
     lost = sum(item.rows for item in rows.reasons if item.reason == "missing")
-    return lost / (lost + rows.train + rows.test)
+    alone = sum(item.rows for item in rows.reasons if item.reason == "singleton")
+    return lost / (lost + alone + rows.train + rows.test)
 
 
 def _many_excluded(answers: Answers) -> Iterator[Finding]:

@@ -68,6 +68,11 @@ def error_growth(fit: FitSummary, trained: Performance, test: Performance | None
     return ratio if fdtrc(test.n, fit.df_residual, ratio**2 * fit.df_residual / fit.n) < 0.005 else None
 
 
+def _flatters(fit: FitSummary) -> bool:
+    """Absorbed effects always do, and fewer terms would not help."""
+    return fit.df_model > 1 and not fit.df_absorbed and fit.r_squared - max(fit.prediction_r_squared, 0) > 0.15
+
+
 def _findings(answers: Answers) -> Iterator[Finding]:
     fit, test = answers[fit_summary], answers[validation]
     if fit.perfect:
@@ -75,7 +80,7 @@ def _findings(answers: Answers) -> Iterator[Finding]:
     if ratio := error_growth(fit, answers[training], test):
         code = "finding_overfitting_time" if answers[split_used].method == "time" else "finding_overfitting_test"
         yield Finding("overfitting", "caution", say(code, ratio=ratio))
-    elif not answers[focus] and fit.df_model > 1 and fit.r_squared - max(fit.prediction_r_squared, 0) > 0.15:
+    elif not answers[focus] and _flatters(fit):
         message = say("finding_overfitting_press", fitted=fit.r_squared, left_out=fit.prediction_r_squared)
         yield Finding("overfitting", "caution", message)
     if test and test.extrapolations > max(5, test.n / 4):

@@ -50,7 +50,9 @@ def collect_spreads(axes: Axes, block: Block) -> Spreads:
             codes = block.batch.factors[node.names[0]].recode(names)
             levels.append(np.array([np.bincount(codes, w, len(names)) for w in (known, size)]))
     squares, regressors, products = block.pearson**2, block.basis, None
-    if model.weights or not model.design.formula.intercept:  # otherwise the basis is orthonormal as it is
+    if model.design.absorbed:  # the test would need the effects among its regressors
+        regressors = regressors[:, :1]
+    elif model.weights or not model.design.formula.intercept:  # otherwise the basis is orthonormal as it is
         regressors = np.column_stack([np.full(len(size), model.fit.n**-0.5), regressors / block.root_weight[:, None]])
         products = regressors.T @ regressors
     return Spreads(

@@ -10,6 +10,7 @@ from scipy.special import betaincinv, ndtri
 from regreport.analysis.anova import ranked_predictors
 from regreport.analysis.assumptions import assumptions, ordered_residuals
 from regreport.analysis.axes import raw_axes, residual_axes
+from regreport.analysis.collinearity import absorbed_predictors
 from regreport.analysis.effects import Cases, Curve, curves, made_up_cases
 from regreport.analysis.influence import influence
 from regreport.analysis.normality import normal_scores
@@ -45,6 +46,8 @@ class Views:
     """The size of the sample that is drawn; 0 where every row is."""
     observed: Cloud
     observed_test: Cloud | None
+    within: Cloud | None
+    """The response against its fit, both without the absorbed effects."""
     ascending: tuple[Cloud, Cloud]
     residuals: Cloud
     against: list[tuple[Node, Cloud]]
@@ -111,6 +114,13 @@ class _Drawn:
         centred = observed[order] - np.average(observed, weights=block.weight[sampled])
         return Cloud(place, centred), Cloud(place, block.residual[order])
 
+    def within(self) -> Cloud | None:
+        block = self.block
+        if not block.model.design.absorbed or len(block.model.fit.columns) < 2:
+            return None
+        fitted = block.basis[:, 1:] @ block.model.fit.effects[1:] / block.root_weight
+        return self.cloud(fitted, fitted + block.residual)
+
     def added(self, column: int) -> Cloud:
         """What the other columns leave of this one, and of the response."""
         fit = self.block.model.fit
@@ -146,6 +156,8 @@ def _one_predictor(context: Context, drawn: _Drawn) -> tuple[str, Cloud, list[Cu
     """Its rows in the response's own units, and the fit with each of its two intervals."""
     model, block = context.model, drawn.block
     predictors = model.design.formula.predictors
+    if model.design.absorbed:  # rows scatter about a line for each level, and not about one
+        return None
     if len(predictors) != 1 or (name := predictors[0]) not in context[residual_axes].names:
         return None
     observed = model.scale.back(block.observed) if model.scale else block.observed
@@ -167,10 +179,12 @@ def views(context: Context) -> Views:
     ranks = _quantile_ranks(len(student))
     low, high = (ndtri(betaincinv(ranks + 1, len(student) - ranks, share)) for share in (0.025, 0.975))
     slopes = [j for j in context.model.fit.columns if j] if "added_variables" in context.config.report.sections else []
+    estimable = [name for name in context[ranked_predictors] if name not in context[absorbed_predictors]]
     return Views(
         sampled=len(study.sample) if len(study.sample) < study.n else 0,
         observed=drawn.cloud(block.fitted, block.observed),
         observed_test=_test_rows(context),
+        within=drawn.within(),
         ascending=drawn.ascending(),
         residuals=drawn.cloud(block.fitted, drawn.residual, trend=True),
         against=_against_predictors(context, drawn),
@@ -181,7 +195,7 @@ def views(context: Context) -> Views:
         leverage=drawn.cloud(block.leverage, block.rstudent),
         pairs=_pairs(context, drawn),
         simple=_one_predictor(context, drawn),
-        effects={name: curves(cases, name) for name in _bent(cases, context[ranked_predictors])},
+        effects={name: curves(cases, name) for name in _bent(cases, estimable)},
         added=[(j, drawn.added(j)) for j in slopes[:PANELS]],
         spreads=_spreads(context),
     )

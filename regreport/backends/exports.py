@@ -75,7 +75,8 @@ def _observed(
         values = observe(model, batch, trains, farthest)
         if deletion:
             changes = np.where(trains[:, None], dfbetas(Block(model, batch)), np.nan)
-            values |= {f"dfbetas[{model.design.names[j]}]": changes[:, j] for j in model.fit.columns}
+            reported = (j for j in model.fit.columns if j in model.design.reported)
+            values |= {f"dfbetas[{model.design.names[j]}]": changes[:, j] for j in reported}
     kept = {name: column for name, column in values.items() if deletion or name not in DELETION}
     subset = {"subset": Factor(trains.astype(np.int8), ("test", "train")).texts()}
     return [from_rows(batch, columns, model.design.formula.predictors, subset | kept)]

@@ -37,6 +37,7 @@ def _fit(group: GroupResult, r: Results) -> Json:
         "group": group.name,
         "train": r.rows.train,
         "r_squared": r.fit.r_squared,
+        "within_r_squared": r.fit.within_r_squared,
         "root_mse": r.fit.root_mse,
         "test_rmse": r.validation.rmse if r.validation else "",
         "problems": say("comma_list", items=problems) if problems else say("no_problems"),
@@ -111,9 +112,11 @@ def overview(groups: Sequence[GroupResult], run: Run, settings: Report, template
     fitted = [(group, group.results) for group in groups if group.results]
     first, by_term = fitted[0][1], _by_term(fitted)
     slopes = {label: rows for label, rows in by_term.items() if rows[0]["term"] != INTERCEPT}
-    shares = [r.fit.r_squared for _, r in fitted if isfinite(r.fit.r_squared)]
+    explained = (r.fit.r_squared if r.fit.within_r_squared is None else r.fit.within_r_squared for _, r in fitted)
+    shares = list(filter(isfinite, explained))
     facts = {
         "formula": first.model.requested,
+        "absorbed": list(map(first.names.label, first.model.absorb)),
         "fits": [_fit(group, r) for group, r in fitted],
         "unfitted": [{"name": group.name, "error": group.error} for group in groups if group.error],
         "r_squared": {"least": min(shares), "most": max(shares)} if shares else None,

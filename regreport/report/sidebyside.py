@@ -92,6 +92,15 @@ def _presence_lines(r: Results, heading: str, wanted: Sequence[Term]) -> Iterato
         yield Line(say("models_terms", labels=together[pattern]), cells)
 
 
+def _absorbed_lines(r: Results) -> Iterator[Line]:
+    models = across.models_of(r)
+    if names := dict.fromkeys(name for model in models for name in model.absorb):
+        yield Line(say("absorbed_effects"))
+    for name in names:
+        held = [name in model.absorb for model in models]
+        yield Line(r.names.label(name), [Cell(say("models_has_term", present=own), float(own)) for own in held])
+
+
 def _terms(r: Results) -> list[Term]:
     found: dict[TermKey, Term] = {}
     for model in across.models_of(r):
@@ -106,7 +115,7 @@ def _coefficients(r: Results) -> dict[TermKey, dict[object, dict[int, Coefficien
     for place, model in enumerate(across.models_of(r)):
         if not model.design:
             continue
-        estimates = dict(zip(model.design.offered, model.estimates, strict=True))
+        estimates = dict(zip(model.design.reported, model.estimates, strict=True))
         if 0 in estimates:
             found.setdefault(frozenset(), {}).setdefault((), {})[place] = estimates[0]
         for span in model.design.spans:
@@ -141,6 +150,9 @@ def _fit_lines(r: Results, responses: Sequence[Node]) -> Iterator[Line]:
         yield Line(say("models_response"), [Cell(r.names.factor(own)) for own in responses])
     yield Line(say("models_rows", split=bool(r.rows.test)), [Cell(f"{own.n:,}", own.n) for own in models])
     yield Line(say("models_r_squared"), [Cell(to_places(own.r_squared, 3), own.r_squared) for own in models])
+    if any(own.absorb for own in models):
+        shares = [own.within_r_squared for own in models]
+        yield Line(say("within_r_squared"), [Cell() if own is None else Cell(to_places(own, 3), own) for own in shares])
     yield Line(say("models_errors"), [Cell(say("errors_name", kind=own.standard_errors)) for own in models])
     if any(own.cluster for own in models):
         names = [Cell(r.names.label(own.cluster)) if own.cluster else Cell() for own in models]
@@ -162,6 +174,7 @@ def lines(r: Results) -> Iterator[Line]:
         yield from (_coefficient_line(r, own, responses) for term in printed.values() for own in term)
         others = [term for term in _terms(r) if frozenset(term) not in printed]
         yield from _presence_lines(r, say("models_further_terms"), others)
+    yield from _absorbed_lines(r)
     yield from _fit_lines(r, responses)
 
 

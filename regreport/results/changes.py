@@ -115,6 +115,8 @@ def _errors(earlier: tuple[Design, Fit], model: Model, splitter: Splitter, held_
 
 
 def _on_today(predictor: Json, model: Model, study: Study) -> OnToday | None:
+    if model.design.absorbed:  # the earlier effects are not kept, since there may be millions
+        return None
     design, fit = load_design(predictor)
     if any(bool(design.levels_of(node)) != is_categorical(node, study.columns) for node in design.formula.factors):
         return None
@@ -157,6 +159,8 @@ def _contrasts(before: Json | None, now: Json | None) -> list[MovedContrast]:
 
 def changes(before: Json, now: Json, model: Model, study: Study) -> Changes | None:
     if any(before["model"][key] != now["model"][key] for key in ("requested", "weights")):
+        return None
+    if set(before["model"].get("absorb", ())) != set(now["model"]["absorb"]):
         return None
     paths = [("rows", key) for key in ("read", "excluded", "train", "test")]
     paths += [("fit", "r_squared"), ("fit", "root_mse")] + [("validation", "rmse")] * bool(now["validation"])

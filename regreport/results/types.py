@@ -20,7 +20,7 @@ from regreport.analysis.baseline import Attrition, Baseline, attrition, baseline
 from regreport.analysis.boxcox import BoxCox
 from regreport.analysis.calibration import Calibration, calibration
 from regreport.analysis.choice import IntervalChoice
-from regreport.analysis.collinearity import Collinearity, collinearity
+from regreport.analysis.collinearity import Collinearity, absorbed_predictors, collinearity
 from regreport.analysis.comparison import Comparison, comparison
 from regreport.analysis.crossvalidation import CrossValidation
 from regreport.analysis.deciles import Deciles, deciles
@@ -104,6 +104,7 @@ class Results:
     fitted: Model = asked(setting.fitted_model, saved=False)
     columns: Public[Mapping[str, Column]] = asked(setting.columns_read, saved=False)
     ranked: Public[list[str]] = asked(ranked_predictors, saved=False)
+    absorbed_predictors: Public[list[str]] = asked(absorbed_predictors, saved=False)
     views: Views = asked(views, saved=False)
     requested_errors: Public[str] = asked(setting.requested_errors, saved=False)
     predicts: Public[bool] = asked(setting.predicts, saved=False)

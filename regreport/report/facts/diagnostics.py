@@ -98,7 +98,7 @@ def robustness(r: Results) -> Json:
         plain(item)
         | {"places": places_for(item.estimate, item.std_error)}
         | {"fails": not (item.survives_hc3 and item.survives_trimming)}
-        for item in r.sensitivity
+        for item in (slopes if r.model.absorb else r.sensitivity)
     ]
     return {
         "testable": not r.fit.perfect and r.fit.df_residual > 1,
@@ -122,9 +122,9 @@ def row_names(r: Results, rows: Sequence[Record]) -> list[str]:
 def influential_rows(r: Results) -> list[Json]:
     labels, rows = {item.term: item.label for item in r.coefficients}, []
     for row, name in zip(r.influence.rows, row_names(r, r.influence.rows), strict=True):
-        term, size = max(row["dfbetas"].items(), key=lambda pair: abs(pair[1]))
+        term, size = max(row["dfbetas"].items(), key=lambda pair: abs(pair[1]), default=("", None))
         places = decimals_for(r.fit.root_mse, 3)
-        rows.append({**row, "name": name, "dfbetas": size, "dfbetas_term": labels[term], "places": places})
+        rows.append({**row, "name": name, "dfbetas": size, "dfbetas_term": labels.get(term, ""), "places": places})
     return rows
 
 

@@ -91,7 +91,7 @@ def groups(r: Results) -> list[Json]:
 
 
 def covariates(r: Results) -> list[str]:
-    return list(map(r.names.label, _focus(r).covariates))
+    return list(map(r.names.label, dict.fromkeys([*r.model.absorb, *_focus(r).covariates])))
 
 
 def covariates_named(r: Results) -> int:

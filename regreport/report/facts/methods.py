@@ -100,7 +100,7 @@ def focus(r: Results) -> Json:
 
     return {
         "name": r.names.label(found.variable),
-        "covariates": list(map(r.names.label, found.covariates)),
+        "covariates": list(map(r.names.label, dict.fromkeys([*found.covariates, *r.model.absorb]))),
         "values": [value(mean.level) for mean in found.means],
         "step": phrases.amount_of(r, found.variable, float(first.level)) if found.kind == "step" else "",
         "ratios": first.ratio is not None,
@@ -122,6 +122,11 @@ def compared(r: Results) -> Json:
             {"name": own.name, "kind": own.standard_errors, "cluster": own.cluster and r.names.label(own.cluster)}
             for own in others
             if (own.standard_errors, own.cluster) != (main.standard_errors, main.cluster)
+        ],
+        "own_effects": [
+            {"name": own.name, "factors": list(map(r.names.label, own.absorb))}
+            for own in others
+            if set(own.absorb) != set(main.absorb)
         ],
         "nested": any(own.nesting for own in others),
     }

@@ -50,7 +50,7 @@ def _step(r: Results, node: Node) -> str:
 def _plotted(r: Results, span: Span) -> list[Json]:
     stepped = [node for node in span.factors if str(node) in r.views.spreads]
     scale, per = prod(r.views.spreads[str(node)] for node in stepped), [_step(r, node) for node in stepped]
-    first = r.fitted.design.offered.start
+    first = r.fitted.design.reported.start
     return [
         {"label": item.label, "per": say("name_product", factors=per) if len(per) > 1 else "".join(per)}
         | {"estimate": scale * item.estimate, "ci_low": scale * item.ci_low, "ci_high": scale * item.ci_high}
@@ -64,7 +64,7 @@ def coefficient_plot(r: Results) -> Json:
     curves = [span for span in design.spans if any(node.op in BASES for node in span.factors)]
     nuisances = [span for span in design.spans if set(names_in(span.factors)) & set(r.nuisances)]
     spans = [span for span in design.spans if span not in curves + nuisances] or design.spans
-    rows = [row for span in spans for row in _plotted(r, span)]
+    rows = [row for span in spans for row in _plotted(r, span) if row["label"] not in r.collinearity.absorbed]
     return {
         "rows": rows or [plain(item) | {"per": ""} for item in r.coefficients],
         "stepped": any(row["per"] for row in rows),
@@ -84,13 +84,15 @@ def errors(r: Results) -> Json:
 
 
 def anova(r: Results) -> list[Json]:
-    """The model, the error and the total."""
+    """Any absorbed effects, the model, the error and the total."""
     fit = r.fit
     rows: list[Json] = [
         {"df": fit.df_model, "ss": fit.ss_model, "ms": fit.ms_model, "f": fit.f, "p_value": fit.f_p_value},
         {"df": fit.df_residual, "ss": fit.ss_residual, "ms": fit.ms_residual},
-        {"df": fit.df_model + fit.df_residual, "ss": fit.ss_total},
+        {"df": fit.df_absorbed + fit.df_model + fit.df_residual, "ss": fit.ss_total},
     ]
+    if r.model.absorb:
+        rows.insert(0, {"df": fit.df_absorbed, "ss": fit.ss_absorbed})
     return [row | {"places": decimals_for(fit.ss_residual or fit.ss_total, 5)} for row in rows]
 
 

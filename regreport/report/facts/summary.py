@@ -43,6 +43,7 @@ def _fitting(lengths: list[int], room: int) -> int:
 
 def question(r: Results) -> Json:
     of_interest = [name for name in r.ranked if name not in r.nuisances]
+    of_interest = [name for name in of_interest if name not in r.absorbed_predictors] or of_interest
     labels = list(map(r.names.label, of_interest or r.ranked))
     named = 2 if sum(map(len, labels[:5])) > 120 else 5
     reasons = {item.reason for item in r.rows.reasons}
@@ -80,6 +81,8 @@ def headline(r: Results) -> Json:
     if test and r.fit.centered:
         explained = test.r_squared
         about = "training_mean" if test.r_squared_own_mean < explained - 0.05 else "test"
+    if r.fit.within_r_squared is not None:
+        explained, about = r.fit.within_r_squared, "within"
     return {
         "error": phrases.typical_error(r, judged),
         "explained": explained if explained > 0 else None,

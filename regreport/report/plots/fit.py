@@ -34,6 +34,12 @@ def observed(r: Results) -> Panel:
     return Panel(marks=marks, size=_ON_PAGE_ONE, key=[("train", "main"), ("test", "second")])
 
 
+def within(r: Results) -> Panel | None:
+    """Observed against fitted, without the absorbed effects, which would make any fit look good."""
+    cloud = r.views.within
+    return Panel(marks=[identity(cloud.x, cloud.x), *scatter(cloud)], size=_ON_PAGE_ONE) if cloud else None
+
+
 def line(r: Results) -> Panel | None:
     """With one predictor: the rows, the fit and both of its bands."""
     if not r.views.simple:
@@ -173,6 +179,8 @@ def tail(r: Results, subset: str, end: str) -> Panel:
         Mark("crosses", x[outside], values("observed")[outside], "second"),
     ]
     key: list[tuple[str, Ink]] = [("pi", "pale"), ("ci", "tint"), ("observed", "main")]
+    if r.model.absorb and np.isnan(values("ci_low")).all():
+        del marks[1], key[1]
     return Panel(x=Axis(counts=len(rows)), marks=marks, size=(HALF[0], 160), key=key)
 
 
