@@ -47,8 +47,7 @@ def of_units(study: Study, rows: int) -> Study:
     work = partial(_drawn, unit, study.splitter, rows / study.n, unit.count * _ROWS_IN_A_LEVEL > rows)
     sample = concatenate(study.rows.reduce(work, LIGHT))
     held = Rows([partial(list, [sample])], Pool(), Store())
-    few = replace(study, rows=held, n=len(sample), n_test=0, sample=sample, test_sample=sample[:0], panel=None)
-    return absorbing(few, study.panel.names)
+    return replace(study, rows=held, n=len(sample), n_test=0, sample=sample, test_sample=sample[:0], panel=None)
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,7 @@ def examined(context: Context) -> Examined | None:
     if not model.design.absorbed or study.n <= WHOLE_ROWS:
         return Examined(study, model)
     try:
-        study = of_units(study, SAMPLED_ROWS)
+        study = absorbing(of_units(study, SAMPLED_ROWS), model.design.formula.absorb)
         (found,) = estimate(study, [Spec(model.design.formula, model.confidence, drops_aliased=True)])
     except RegreportError:  # too few of the sample's rows share a level
         return None

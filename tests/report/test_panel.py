@@ -135,6 +135,15 @@ def test_a_row_that_makes_a_slope_is_flagged_though_the_effects_dilute_its_cooks
     assert (found.outliers, found.influential, found.flagged_rows.tolist()) == (0, 0, [8])
 
 
+def test_serial_correlation_is_sought_only_in_one_series_with_few_effects():
+    data = people(4, 100).assign(t=np.arange(400))
+    data["y"] += np.random.default_rng(2).normal(size=400).cumsum()
+    found = analyze(data, "y ~ x + z", absorb="person", order="t", **TEXTBOOK).assumptions.independence
+    assert (found.verdict, found.shape) == ("problem", "positive")
+    short = people(200, 2).assign(t=np.arange(400))  # each person's two residuals are opposite
+    assert not analyze(short, "y ~ x + z", absorb="person", order="t", **TEXTBOOK).assumptions.independence.tests
+
+
 def test_selection_counts_the_effects():
     found = analyze(DATA, "y ~ x + z + w", absorb=TWO, selection={"method": "backward"})
     assert found.selection.steps[0].cp == approx(3 + 1 + 59 + 4)  # the full model's Cp is its rank

@@ -49,6 +49,14 @@ def test_results_equal_local_ones_also_when_a_worker_is_killed(model, cluster, p
     assert_same(local.to_dict(), regreport.Analysis(remote, None).to_dict(), 1e-9)
 
 
+def test_absorbed_effects_and_their_diagnostics_reach_the_workers(cluster, parts, tmp_path):
+    model = {"absorb": ["c", "g"], "weights": "w"}
+    config = write_config(tmp_path, parts, "y ~ I(x^3) + z", model=model, split={}, compare={"Pooled": "y ~ x"})
+    local, remote = regreport.run(config), regreport.run(config, scheduler=cluster.scheduler_address)
+    assert remote.box_cox and remote.assumptions.linearity.tests
+    assert_same(local.to_dict() | {"changes": None}, remote.to_dict() | {"changes": None})
+
+
 def test_groups_spread_over_workers(cluster, parts, tmp_path):
     config = write_config(tmp_path, parts, "y ~ x", by="g", output={"formats": ["html"]})
     remote = regreport.run(config, scheduler=cluster.scheduler_address)
