@@ -15,6 +15,7 @@ from regreport.disclosure import Public
 from regreport.model.design import Span
 from regreport.model.fit import solve
 from regreport.model.names import Names
+from regreport.model.pooling import PooledCovariance, fmi_of
 from regreport.model.prediction import Model
 from regreport.model.triangle import Triangle, upper_of
 from regreport.wording import say
@@ -73,6 +74,8 @@ class Coefficient:
     standardized: Public[float]
     df: Public[float]
     classical_std_error: Public[float]
+    fmi: Public[float | None]
+    """The fraction of missing information, where values are imputed."""
 
 
 @dataclass(frozen=True)
@@ -112,6 +115,7 @@ def summarise_fit(fitted: Fitted) -> FitSummary:
     constant = (upper[0, 0] * upper[0, :-1] @ fit.inverse)[:, None]
     slopes = np.linalg.qr(constant, mode="complete")[0].T[centered:]
     robust = model.inference.test_along(slopes, slopes @ fit.effects)
+    pooled = isinstance(model.covariance, PooledCovariance)  # mean squares then make no valid test
     return FitSummary(
         n=fit.n,
         df_model=df_model,
@@ -121,8 +125,8 @@ def summarise_fit(fitted: Fitted) -> FitSummary:
         ss_total=total,
         ms_model=ms_model,
         ms_residual=fit.variance,
-        f=f,
-        f_p_value=fdtrc(df_model, fit.df, f),
+        f=robust.f if pooled else f,
+        f_p_value=robust.p_value if pooled else fdtrc(df_model, fit.df, f),
         root_mse=np.sqrt(fit.variance),
         response_mean=mean,
         coeff_var=100 * np.sqrt(fit.variance) / (mean if abs(mean) > 1e-12 * np.sqrt(total / fit.n) else np.nan),
@@ -182,6 +186,7 @@ def coefficients_of(fitted: Fitted, names: Names) -> list[Coefficient]:
             standardized=float(standardized[j]),
             df=float(found.df[j]),
             classical_std_error=float(classical.std_error[j]),
+            fmi=fmi_of(found, j),
         )
         for j in design.reported
     ]

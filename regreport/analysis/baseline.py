@@ -56,7 +56,8 @@ def _thirds(values: Array, fewest_rows: int) -> list[float]:
 
 
 def _by_cuts(name: str, cuts: Sequence[float], batch: Batch) -> Array:
-    return sum((batch.numbers[name] > cut for cut in cuts), np.zeros(len(batch), np.int8))
+    values = batch.numbers[name]
+    return sum((values > cut for cut in cuts), -np.isnan(values).astype(np.int8))
 
 
 def _in_training(splitter: Splitter, group_of: Callable[[Batch], Array], batch: Batch) -> Array:
@@ -74,10 +75,10 @@ def _described(context: Context) -> list[str]:
 
 @question()
 def baseline(context: Context) -> Baseline | None:
-    plan, settings, study = context[focus_plan], context.config.focus, context.study
+    plan, settings, study = context[focus_plan], context.config.focus, context.observed
     if not plan or not settings:
         return None
-    cuts = [] if plan.levels else _thirds(study.sample.numbers[plan.variable], study.fewest_rows)
+    cuts = [] if plan.levels else _thirds(context.study.sample.numbers[plan.variable], study.fewest_rows)
     group_of: Callable[[Batch], Array] = plan.group_of if plan.levels else partial(_by_cuts, plan.variable, cuts)
     if study.n_test:
         group_of = partial(_in_training, study.splitter, group_of)
@@ -97,7 +98,8 @@ def baseline(context: Context) -> Baseline | None:
 def attrition(context: Context) -> Attrition | None:
     if share_lost(context[row_counts]) <= MANY_LOST:
         return None
-    sources = [Grouped(context.study.rows, partial(_all_in, 0)), Grouped(context.table.incomplete, partial(_all_in, 1))]
+    sides = (context.observed.rows, context.table.incomplete)
+    sources = [Grouped(rows, partial(_all_in, side)) for side, rows in enumerate(sides)]
     names = [*context.usage.formula.response.names, *_described(context)]
     (included, excluded), found = characterise(names, sources, 2, context)
     return Attrition(included=included, excluded=excluded, characteristics=found)

@@ -172,10 +172,21 @@ def _specs(context: Context) -> list[Spec]:
     ]
 
 
+def _pooled(complete_cases: Comparison, context: Context) -> Comparison:
+    """The measures of fit stay those of the complete rows."""
+    models = [
+        own if own.withheld else _with_estimates(replace(own, n=fitted.model.fit.n), fitted, context)
+        for own, fitted in zip(complete_cases.models, [context.fitted, *context.fits(comparison)], strict=True)
+    ]
+    return replace(complete_cases, models=models)
+
+
 @question(specs=_specs, collect=lambda context: collect_original if _responses_differ(context) else None)
 def comparison(context: Context) -> Comparison | None:
     if not context.usage.compared:
         return None
+    if context.complete_cases and (before := context.complete_cases[comparison]):
+        return _pooled(before, context)
     others = zip(_specs(context), context.fits(comparison), strict=True)
     entrants = [Entrant(context.spec, context.fitted, context.sums(comparison))]
     entrants += [Entrant(spec, fitted, fitted.sums[0]) for spec, fitted in others]

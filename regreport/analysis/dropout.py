@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from regreport.analysis.focus.averages import over_rows
 from regreport.analysis.focus.plan import Plan, focus_plan
 from regreport.analysis.questions import Context, question
 from regreport.data.batch import Batch
@@ -70,7 +71,7 @@ def _lost(plan: Plan, required: Sequence[str], batch: Batch) -> _Counts:
 
 @question()
 def dropout(context: Context) -> list[Dropout] | None:
-    plan, study, incomplete = context[focus_plan], context.study, context.table.incomplete
+    plan, study, incomplete = context[focus_plan], context.observed, context.table.incomplete
     if not plan or not plan.levels:
         return None
     required = context.usage.required
@@ -79,6 +80,10 @@ def dropout(context: Context) -> list[Dropout] | None:
     complete = _Counts()
     if study.panel and study.panel.singletons:
         complete = context.table.rows.reduce(partial(_count, plan, _ANALYSED), LIGHT)
+    if context.complete_cases and study.with_gaps([plan.variable]):  # a row whose group is imputed is analysed too
+        sizes = over_rows(context.model.design, context.study, plan).counts[0].tolist()
+        for level, rows in zip(plan.levels, sizes, strict=False):
+            counts[level, _ANALYSED] = rows
 
     def of_group(level: str) -> Dropout:
         missing = {name: counts[level, name] for name in required if counts[level, name]}

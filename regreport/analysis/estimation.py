@@ -89,7 +89,7 @@ class Fitted:
 
 
 @contextmanager
-def _blaming(spec: Spec) -> Iterator[None]:
+def blaming(spec: Spec) -> Iterator[None]:
     """What is wrong with another model is not to be sought under `model`."""
     try:
         yield
@@ -108,7 +108,7 @@ def by_rows(study: Study, specs: Sequence[Spec]) -> list[tuple[Study, list[Spec]
         sets.setdefault((study.with_gaps(spec.names), absorb), []).append(spec)
     found = []
     for (names, _), members in sets.items():
-        with _blaming(members[0]):
+        with blaming(members[0]):
             absorb = next((spec.formula.absorb for spec in members if spec.formula.absorb), ())
             found.append((absorbing(narrowed(study, names), absorb), members))
     return found
@@ -122,7 +122,7 @@ def errors_on(study: Study, errors: Errors) -> Errors:
 
 
 def _design(study: Study, spec: Spec) -> Design:
-    with _blaming(spec):
+    with blaming(spec):
         return learn(spec.formula, study)
 
 
@@ -148,11 +148,11 @@ def _selected(study: Study, whole: Estimate, selection: Selection) -> Estimate:
     return replace(reduced, spec=spec, folds=whole.folds, selected=selected)
 
 
-def _collect_press(block: Block) -> Press:
+def collect_press(block: Block) -> Press:
     return Press(squares=np.nansum((block.pearson / block.free) ** 2), omitted=int(np.isnan(block.free).sum()))
 
 
-def _collect_smearing(block: Block) -> float:
+def collect_smearing(block: Block) -> float:
     model = block.model
     if model.weights or not (model.scale and model.scale.is_log):  # under weights no one factor fits all rows
         return 0
@@ -164,7 +164,7 @@ def complete(study: Study, estimates: Sequence[Estimate]) -> list[Fitted]:
     requests = [
         Request(
             replace(own.model, intervals=choice.intervals),
-            [own.spec.errors.collect, _collect_press, _collect_smearing, own.folds.collect, *own.spec.collectors],
+            [own.spec.errors.collect, collect_press, collect_smearing, own.folds.collect, *own.spec.collectors],
             keeps_train=own.spec.keeps_train,
             keeps_test=True,
             cross_fit=choice.cross_fit,
@@ -175,7 +175,7 @@ def complete(study: Study, estimates: Sequence[Estimate]) -> list[Fitted]:
     for own, choice, reply in zip(estimates, chosen, score(study, requests), strict=True):
         meat, press, smeared, folds, *others = reply.sums
         errors, fit = own.spec.errors, own.model.fit
-        with _blaming(own.spec):
+        with blaming(own.spec):
             errors.check(meat)
         found.append(
             Fitted(

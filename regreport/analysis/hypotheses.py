@@ -12,6 +12,7 @@ from regreport.disclosure import Public
 from regreport.errors import ConfigError
 from regreport.functions.table import shaped
 from regreport.model.design import Design
+from regreport.model.pooling import fmi_of
 from regreport.model.prediction import Model
 
 _STEPWISE = {"name", "C", *shaped("straight")}
@@ -36,6 +37,7 @@ class Hypothesis:
     std_error: Public[float] = np.nan
     ci_low: Public[float] = np.nan
     ci_high: Public[float] = np.nan
+    fmi: Public[float | None] = None
     ratio: Public[list[float] | None] = None
     """The estimate and its limits as ratios, where it is a difference in a log response."""
     levels: LevelPair | None = None
@@ -106,6 +108,7 @@ def _estimated(found: Hypothesis, row: Array, model: Model) -> Hypothesis:
         std_error=float(contrast.std_error[0]),
         ci_low=low,
         ci_high=high,
+        fmi=fmi_of(contrast, 0),
         ratio=ratio,
         levels=_level_pair(row, model.design),
     )

@@ -1,6 +1,7 @@
 """A question about the fit, and the context in which each is answered once."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, partial
 from typing import Any, Generic, TypeVar
@@ -53,14 +54,34 @@ class Context:
     def __init__(self, table: Table, study: Study, config: Config, questions: Iterable[Question[Any]]) -> None:
         self.table, self.usage, self.study, self.config = table, table.usage, study, config
         self.names = Names(table.columns)
+        self.observed = study
+        """The rows as they were recorded. It differs from `study` only where values are imputed."""
+        self.complete_cases: Context | None = None
+        """Where values are imputed, the analysis of the complete rows alone."""
         self._questions = list(questions)
+        self._referred: dict[Question[Any], Context] = {}
         self._answers: dict[Question[Any], Any] = {}
 
     def __getitem__(self, own: Question[U]) -> U:
         if own not in self._answers:
-            self._answers[own] = own.answer(self)
+            self._answers[own] = self._referred[own][own] if own in self._referred else own.answer(self)
         found: U = self._answers[own]
         return found
+
+    def refer(self, questions: Iterable[Question[Any]], to: "Context") -> None:
+        """From now on those are answered by another context."""
+        self._referred |= dict.fromkeys(questions, to)
+        self._answers = {own: answer for own, answer in self._answers.items() if own not in self._referred}
+
+    def settle(self, own: Question[U], answer: U) -> None:
+        self._answers[own] = answer
+
+    def with_fits(self, fits: dict[Spec, Fitted], *, table: Table, study: Study, observed: Study) -> "Context":
+        """The same specs with pooled fits in place of `all_fits`, and nothing answered yet."""
+        other = copy(self)
+        other.table, other.study, other.observed, other.complete_cases = table, study, observed, self
+        other.all_fits, other._answers, other._referred = fits, {}, {}
+        return other
 
     @cached_property
     def spec(self) -> Spec:
@@ -100,7 +121,7 @@ class Context:
         return {own: collector for own in self._questions if own.collect and (collector := own.collect(self))}
 
     @cached_property
-    def _fits(self) -> dict[Spec, Fitted]:
+    def all_fits(self) -> dict[Spec, Fitted]:
         (study, specs), *narrower = self._sets
         main = replace(self.estimate, spec=replace(self.spec, collectors=list(self._collectors.values())))
         others = [
@@ -115,7 +136,7 @@ class Context:
 
     @property
     def fitted(self) -> Fitted:
-        return self._fits[self.spec]
+        return self.all_fits[self.spec]
 
     @property
     def model(self) -> Model:
@@ -126,7 +147,7 @@ class Context:
         return dict(zip(self._collectors, self.fitted.sums, strict=True)).get(own)
 
     def fits(self, own: Question[Any]) -> list[Fitted]:
-        return [self._fits[spec] for asker, spec in self._other_specs if asker is own]
+        return [self.all_fits[spec] for asker, spec in self._other_specs if asker is own]
 
 
 class Answers:

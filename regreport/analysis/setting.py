@@ -1,10 +1,11 @@
 """What was fitted, and to which rows."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from regreport.analysis.choice import IntervalChoice
 from regreport.analysis.finding import Finding
+from regreport.analysis.imputable import Imputable, obstacle
 from regreport.analysis.questions import Answers, Context, question
 from regreport.analysis.selection import Selected
 from regreport.analysis.splines import Spline, splines_of
@@ -12,8 +13,11 @@ from regreport.data.columns import Column
 from regreport.data.scan import Reading, Table
 from regreport.data.screening import USED
 from regreport.disclosure import Public, Screened
+from regreport.fields import unsaved
 from regreport.model.prediction import Model
 from regreport.wording import say
+
+_MANY_LOST = 0.1
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,10 @@ class RowCounts:
     test: Public[int]
     excluded: Public[int]
     reasons: list[Exclusion]
+    imputed: Public[int] = 0
+    """Of the training rows, those that lack a predictor."""
+    worth_imputing: Public[bool] = unsaved(default=False)
+    """Whether `impute` would bring back a good part of many lost rows."""
 
 
 @dataclass(frozen=True)
@@ -121,10 +129,20 @@ def share_lost(rows: RowCounts) -> float:
 def _many_excluded(answers: Answers) -> Iterator[Finding]:
     rows = answers[row_counts]
     missing = [item for item in rows.reasons if item.reason == "missing"]
-    if (share := share_lost(rows)) > 0.1:
+    if (share := share_lost(rows)) > _MANY_LOST:
         worst = answers.names.label(max(missing, key=lambda item: item.rows).column or "")
         message = say("finding_many_excluded", share=share, column=worst)
-        yield Finding("many_excluded", "serious" if share > 0.5 else "caution", message)
+        remedy = "impute: 20" if rows.worth_imputing else ""
+        yield Finding("many_excluded", "serious" if share > 0.5 else "caution", message, remedy)
+
+
+def _is_worth_imputing(context: Context, rows: RowCounts) -> bool:
+    config, usage = context.config, context.usage
+    if config.model.impute or obstacle(config, usage) or share_lost(rows) <= _MANY_LOST:
+        return False
+    regained = Imputable.of(usage, config, context.study.splitter).counts(context.table).total()
+    lost = sum(item.rows for item in rows.reasons if item.reason == "missing")
+    return regained >= max(lost / 4, rows.train * _MANY_LOST / 2, context.study.fewest_rows)
 
 
 @question(findings=_many_excluded)
@@ -133,9 +151,15 @@ def row_counts(context: Context) -> RowCounts:
     if study.panel and study.panel.singletons:
         reasons.append(Exclusion("singleton", None, study.panel.singletons))
     excluded = sum(item.rows for item in reasons)
-    return RowCounts(
-        read=study.n + study.n_test + excluded, train=study.n, test=study.n_test, excluded=excluded, reasons=reasons
+    rows = RowCounts(
+        read=study.n + study.n_test + excluded,
+        train=study.n,
+        test=study.n_test,
+        excluded=excluded,
+        reasons=reasons,
+        imputed=study.n - context.complete_cases.study.n if context.complete_cases else 0,
     )
+    return replace(rows, worth_imputing=_is_worth_imputing(context, rows))
 
 
 @question()

@@ -18,7 +18,7 @@ from regreport.analysis.judgement import Judgement, judged
 from regreport.analysis.oddities import oddities
 from regreport.analysis.questions import Answers, Context, question
 from regreport.analysis.sensitivity import Sensitivity, sensitivity
-from regreport.analysis.setting import row_counts, share_lost
+from regreport.analysis.setting import interval_choice, row_counts, share_lost
 from regreport.analysis.stability.answer import stability
 from regreport.analysis.stability.checks import checks, dependence_doubts
 from regreport.analysis.validation import error_growth, training, validation
@@ -73,8 +73,8 @@ def _predictions(context: Context) -> Judgement:
 
 
 def _intervals(context: Context) -> Judgement:
-    found, level, kind = context[calibration], context.model.confidence, context.model.intervals.kind
-    tried = context.fitted.interval_choice
+    found, level, tried = context[calibration], context.model.confidence, context[interval_choice]
+    kind = tried.kind
     if context[oddities].binary_response:
         return judged("doubtful", "binary_response")
     if short := shortfall(found, level):

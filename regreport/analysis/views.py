@@ -165,7 +165,7 @@ def _one_predictor(context: Context, drawn: _Drawn) -> tuple[str, Cloud, list[Cu
     return name, drawn.cloud(block.batch.numbers[name], observed), bands
 
 
-def _test_rows(context: Context) -> Cloud | None:
+def held_out_cloud(context: Context) -> Cloud | None:
     if not len(context.study.test_sample):
         return None
     block = Block(context.model, context.study.test_sample)
@@ -183,8 +183,8 @@ def views(context: Context) -> Views:
     return Views(
         sampled=len(study.sample) if len(study.sample) < study.n else 0,
         observed=drawn.cloud(block.fitted, block.observed),
-        observed_test=_test_rows(context),
         within=drawn.within(),
+        observed_test=held_out_cloud(context),
         ascending=drawn.ascending(),
         residuals=drawn.cloud(block.fitted, drawn.residual, trend=True),
         against=_against_predictors(context, drawn),

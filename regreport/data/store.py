@@ -31,14 +31,14 @@ class Store:
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return Store, ()  # another process keeps its own
 
-    def keep(self, value: T) -> Callable[[], T]:
+    def keep(self, value: T, on_disk: bool = False) -> Callable[[], T]:
         # Only the arrays' raw bytes go to the file. The small description of them stays in memory.
         buffers: list[pickle.PickleBuffer] = []
         outline = pickle.dumps(value, 5, buffer_callback=buffers.append)
         raw = [buffer.raw() for buffer in buffers]
         size = sum(map(len, raw))
         with self._lock:
-            if size <= self._room:
+            if size <= self._room and not on_disk:
                 self._room -= size
                 return partial(held, value)
             try:

@@ -12,6 +12,7 @@ from regreport.model.design import Design
 from regreport.model.fit import Fit
 from regreport.model.inference import Covariance, Inference, squared_lengths
 from regreport.model.intervals import CLASSICAL, Intervals, Limits, Outlook
+from regreport.model.pooling import PooledCovariance, PooledInference
 from regreport.model.scale import Scale, scale_of
 
 
@@ -46,7 +47,8 @@ class Model:
     def inference(self) -> Inference:
         root = self.fit.inverse.copy()
         root[0] -= self.shift[:-1] @ root
-        return Inference(self.fit, self.covariance, self.confidence, coefficients=self.coefficients, root=root)
+        kind = PooledInference if isinstance(self.covariance, PooledCovariance) else Inference
+        return kind(self.fit, self.covariance, self.confidence, coefficients=self.coefficients, root=root)  # type: ignore[arg-type]
 
     def offset(self, batch: Batch) -> Array | float:
         """What the design matrix has taken from each row's response."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from regreport.analysis.describe import description
 from regreport.analysis.observations import farthest
 from regreport.analysis.questions import Context, questions_of
 from regreport.analysis.setting import exclusions
@@ -21,6 +22,7 @@ from regreport.results.findings import findings
 from regreport.results.fonts import missing_fonts
 from regreport.results.gates import judge_gates
 from regreport.results.giveaways import refuse_giveaways
+from regreport.results.imputing import imputing, refuse_few_imputed
 from regreport.results.privacy import withhold, without_rows
 from regreport.results.stored import Json, plain
 from regreport.results.types import Results, Run
@@ -66,13 +68,16 @@ def prepare(table: Table, config: Config) -> Study:
 def analyse(table: Table, config: Config, run: Run, previous: Json | None, progress: Progress) -> Outcome:
     progress("Fitting")
     questions, study = questions_of(Results), prepare(table, config)
-    context = Context(table, study, config, questions.values())
+    context = imputing(Context(table, study, config, questions.values()), questions.values())
     model = context.model
 
     progress("Summarising")
     results = Results(run=run, **{name: context[own] for name, own in questions.items()})
     if config.guards_rows:
         refuse_giveaways(results, study)
+        if context.complete_cases:
+            refuse_giveaways(replace(results, description=description.answer(context)), context.study)
+            refuse_few_imputed(results)
     results = withhold(results, results)
     moved = withhold(changes(previous, plain(results), model, study), results) if previous else None
     results = replace(results, changes=moved, findings=findings(results) + missing_fonts(results, config))

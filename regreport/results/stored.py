@@ -19,6 +19,7 @@ from regreport.model.design import Design
 from regreport.model.fit import Fit
 from regreport.model.inference import Covariance
 from regreport.model.intervals import Intervals
+from regreport.model.pooling import PooledCovariance
 from regreport.model.prediction import Model
 from regreport.results.packed import pack, unpack
 
@@ -104,10 +105,16 @@ def _loaded(kind: Any, content: Any) -> Any:
     return records[0](**{name: _loaded(hints[name], value) for name, value in content.items()})
 
 
+def _covariance(content: Json) -> Covariance:
+    kind = PooledCovariance if "between" in content else Covariance
+    arrays: Json = {name: np.array(content[name], float) for name in ("meat", "between") if name in content}
+    return kind(**content | arrays)
+
+
 def model_from(content: Json) -> tuple[Model, dict[str, Column], str | None]:
     """The reverse of `model_json`. Content of another shape raises whatever it runs into."""
     design, fit = load_design(content)
-    covariance = Covariance(**content["covariance"] | {"meat": np.array(content["covariance"]["meat"], float)})
+    covariance = _covariance(content["covariance"])
     model = Model(
         design,
         fit,

@@ -31,7 +31,9 @@ from regreport.analysis.finding import Finding
 from regreport.analysis.focus.answer import Focus, focus
 from regreport.analysis.headlines import Headline, headlines, nuisance_factors
 from regreport.analysis.hypotheses import Hypothesis, hypotheses
+from regreport.analysis.imputation import Imputation, imputation
 from regreport.analysis.influence import Influence, influence
+from regreport.analysis.missing import Missing, missing
 from regreport.analysis.oddities import Oddities, oddities
 from regreport.analysis.questions import asked
 from regreport.analysis.selection import Selected
@@ -76,6 +78,8 @@ class Results:
     baseline: Baseline | None = asked(baseline)
     dropout: list[Dropout] | None = asked(dropout)
     attrition: Attrition | None = asked(attrition)
+    missing: Missing | None = asked(missing)
+    imputation: Imputation | None = asked(imputation)
     fit: FitSummary = asked(fit_summary)
     coefficients: list[Coefficient] = asked(coefficients)
     terms: list[TermTest] = asked(term_tests)

@@ -93,3 +93,16 @@ def test_groups_with_pdfs_on_a_worker_with_several_threads(tmp_path):
 def test_unsorted_rows_are_refused(cluster, parts, tmp_path):
     with pytest.raises(RegreportError, match="Sort the data first"):
         regreport.run(write_config(tmp_path, parts, model={"order": "w"}), scheduler=cluster.scheduler_address)
+
+
+def test_imputed_results_equal_local_ones(cluster, tmp_path):
+    data = sample(600)
+    data.loc[::5, "x"] = None
+    for index in range(2):
+        data[300 * index :][:300].to_csv(tmp_path / f"{index}.csv", index=False)
+    options = {"model": {"impute": 3, "standard_errors": "hc3"}, "focus": "g", "split": {}}
+    config = write_config(tmp_path, [tmp_path / "0.csv", tmp_path / "1.csv"], "y ~ x * g + z", **options)
+    local = regreport.run(config)
+    remote = pipeline.run(load_config(config), None, str, cluster.scheduler_address, False).made
+    assert remote.rows.imputed
+    assert_same(local.to_dict(), regreport.Analysis(remote, None).to_dict(), 1e-9)

@@ -13,6 +13,7 @@ from regreport.analysis.questions import Context, question
 from regreport.data.arrow import Array
 from regreport.disclosure import Public
 from regreport.model.inference import JointTest
+from regreport.model.pooling import fmi_of
 from regreport.model.prediction import Model
 
 
@@ -26,6 +27,7 @@ class Mean:
     df: Public[float]
     ci_low: Public[float]
     ci_high: Public[float]
+    fmi: Public[float | None]
     original: Public[list[float] | None]
     """For a transformed response: the estimate and its limits, taken back to the response's units."""
 
@@ -80,6 +82,7 @@ def _means(model: Model, plan: Plan, rows: Array, counts: Array) -> list[Mean]:
             df=float(found.df[i]) if np.isfinite(found.std_error[i]) else np.nan,
             ci_low=float(found.ci_low[i]),
             ci_high=float(found.ci_high[i]),
+            fmi=fmi_of(found, i),
             original=None if original is None else original[i].tolist(),
         )
         for i, level in enumerate(plan.values)

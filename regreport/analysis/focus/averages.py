@@ -6,9 +6,10 @@ Most terms are a function of the focus times a function of the rest, and the res
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 from itertools import product
 from math import prod
+from operator import iadd
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from regreport.config.expressions import Node
 from regreport.config.formula import names_in
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch, Factor
+from regreport.data.completed import Completed
 from regreport.data.rows import Sums
 from regreport.data.split import Splitter
 from regreport.model.design import Design, Span, block_rows
@@ -93,7 +95,14 @@ def _collect(
 
 def over_rows(design: Design, study: Study, plan: Plan, groups: Groups = ALL_ROWS) -> Averages:
     work = partial(_collect, design, plan, groups, study.splitter, study.weights)
-    return study.rows.reduce(work, block_rows(design))
+    if not isinstance(study.rows, Completed):
+        return study.rows.reduce(work, block_rows(design))
+    known, m = study.rows.complete.reduce(work, block_rows(design)), len(study.rows.draws)
+    drawn = reduce(iadd, (rows.reduce(work, block_rows(design)) for rows in study.rows.imputed()))
+    # Running totals are rounded, so that the groups still add up to the rows.
+    counts = np.diff(np.round(drawn.counts.cumsum() / m).astype(int), prepend=0).reshape(drawn.counts.shape)
+    known += Averages(terms=drawn.terms / m, weight=drawn.weight / m, counts=counts)
+    return known
 
 
 def mean_row(design: Design, triangle: Triangle) -> Array:

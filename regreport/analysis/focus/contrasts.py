@@ -1,6 +1,6 @@
 """Differences between adjusted means, under a model's own errors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -15,6 +15,7 @@ from regreport.data.split import Splitter
 from regreport.disclosure import Public
 from regreport.model.design import Design
 from regreport.model.learning import Study
+from regreport.model.pooling import fmi_of
 from regreport.model.prediction import Model
 
 
@@ -35,6 +36,8 @@ class Contrast:
     """The limits hold for all of the contrasts at once, unless the adjustment is `none`."""
     ratio: Public[list[float] | None]
     """For a log response: the ratio of geometric means, and its limits."""
+    fmi: Public[float | None] = field(default=None, kw_only=True)
+    """The fraction of missing information, where values are imputed."""
 
 
 def estimable(model: Model, rows: Array) -> Array:
@@ -70,6 +73,7 @@ def judged(model: Model, plan: Plan, combinations: Array) -> list[Contrast]:
             ci_low=float(ends[i, 1]),
             ci_high=float(ends[i, 2]),
             ratio=model.scale.back(ends[i]).tolist() if model.scale and model.scale.is_log else None,
+            fmi=fmi_of(found, i),
         )
         for i, (level, versus) in enumerate(plan.pairs)
     ]

@@ -102,7 +102,7 @@ def _crossing(name: str, plan: Plan, context: Context) -> _Crossing:
 
 
 @question()
-def _crossings(context: Context) -> list[_Crossing]:
+def crossings(context: Context) -> list[_Crossing]:
     plan, settings, sample = context[focus_plan], context.config.focus, context.study.sample
     if not plan or not settings:
         return []
@@ -133,7 +133,7 @@ def subgroup_specs(context: Context) -> list[Spec]:
     main = context.spec
     return [
         Spec(own.formula, main.confidence, errors=main.errors, drops_aliased=True, key="focus.within")
-        for own in context[_crossings]
+        for own in context[crossings]
         if own.formula != main.formula
     ]
 
@@ -207,7 +207,7 @@ def subgroups(context: Context, plan: Plan, fits: list[Fitted]) -> tuple[list[Su
     refits = iter(fits)
     effects: list[Subgroup] = []
     tests = []
-    for crossing in context[_crossings]:
+    for crossing in context[crossings]:
         in_model = crossing.formula == context.spec.formula
         fitted = context.fitted if in_model else next(refits)
         effects += _subgroups(crossing, fitted, plan, context)

@@ -11,6 +11,7 @@ from regreport.analysis.anova import FEW_CLUSTERS, fit_summary
 from regreport.analysis.assumptions import assumptions
 from regreport.analysis.dropout import Dropout, dropout
 from regreport.analysis.focus.answer import Focus
+from regreport.analysis.imputation import imputation
 from regreport.analysis.influence import influence
 from regreport.analysis.judgement import Judgement, judged
 from regreport.analysis.oddities import oddities
@@ -139,7 +140,8 @@ class _Checks:
 
     def missing(self) -> Judgement:
         share = share_lost(self.context[row_counts])
-        if not share:
+        imputed = self.context[imputation]
+        if not share and not imputed:
             return judged("holds", "none_lost")
         groups = sorted((own for own in self.context[dropout] or [] if own.rows), key=lambda own: own.lost / own.rows)
         shares = [own.lost / own.rows for own in groups]
@@ -147,6 +149,11 @@ class _Checks:
             ends = (unlike[-1], groups[0])
             most, least = ({"level": self.quoter.group(own.level), "share": own.lost / own.rows} for own in ends)
             return judged("doubtful", "unequal_dropout", most=most, least=least)
+        if imputed and share > _FEW_LOST:
+            return judged("doubtful" if share > _MANY_LOST else "unchecked", "not_imputed", share=share)
+        if imputed:
+            rows, fmi = self.context[row_counts], imputed.focus_fmi
+            return judged("holds" if fmi < 0.5 else "doubtful", "imputed", share=rows.imputed / rows.train, fmi=fmi)
         if share > _MANY_LOST:
             return judged("doubtful", "many_lost", share=share)
         if share > _FEW_LOST:

@@ -71,7 +71,7 @@ def levels(r: Results) -> list[Json]:
                 "level": item.level,
                 "level_text": say("reference_level", level=item.level) if is_reference else item.level,
                 "train": item.train,
-                "train_share": item.train / r.rows.train,
+                "train_share": item.train / (r.rows.train - r.rows.imputed),
                 "test": item.test,
                 "test_share": item.test / r.rows.test if r.rows.test else None,
             }

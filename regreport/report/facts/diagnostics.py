@@ -23,7 +23,7 @@ def _harm(r: Results, name: str, found: Assumption) -> str:
     """Where nothing is predicted, it is what the checks of stability found for the effect."""
     checks = stability.checks(r)
     if not r.focus or r.predicts or "errors" not in checks or name == "independence" or found.allowed_for:
-        return harm(name, found, r.fit.n)
+        return harm(name, found, r.fit.n - r.rows.imputed)
     if name == "linearity" and r.focus.randomised:
         return say("harm_randomised_linearity" if r.focus.kind == "levels" else "harm_randomised_dose")
     if name == "normality":

@@ -13,7 +13,9 @@ def checks(r: Results) -> dict[str, Judgement]:
 
 
 def _name(r: Results, variant: str, n: int) -> str:
-    return say("stability_variant", name=variant, rows=n, left_out=r.fit.n - n)
+    if variant == "reported" and r.rows.imputed:
+        return say("stability_complete_rows")
+    return say("stability_variant", name=variant, rows=n, left_out=r.fit.n - r.rows.imputed - n)
 
 
 def variants(r: Results) -> list[Json]:

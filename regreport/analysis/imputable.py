@@ -1,0 +1,103 @@
+"""Which incomplete rows can be imputed: training rows that lack nothing but predictors."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from regreport.config.schema import Config, Split
+from regreport.data.arrow import Array
+from regreport.data.batch import Batch
+from regreport.data.rows import LIGHT, Part, Rows
+from regreport.data.scan import Table
+from regreport.data.screening import USED, Tally, is_missing
+from regreport.data.split import HELD_OUT, Splitter
+from regreport.data.usage import Usage
+from regreport.errors import ConfigError
+from regreport.model.learning import Study, is_complete, open_study
+
+
+def obstacle(config: Config, usage: Usage) -> ConfigError | None:
+    """Why these settings cannot be pooled, if they cannot."""
+    if config.model.selection:
+        cause = "Each completed set would select its own terms, and their fits could not be pooled."
+        return ConfigError("model.impute", cause, "Remove `selection` and write the terms out, or remove `impute`.")
+    if usage.absorbed:
+        cause = "The imputed values would know nothing of the absorbed effects, which would bias the estimates."
+        return ConfigError("model.impute", cause, "Put those factors in the formula, or remove `impute`.")
+    return None
+
+
+def _widened(splitter: Splitter, config: Config) -> Splitter:
+    """The last cut is at the last complete row, but where no share was asked for, training goes on past it."""
+    if config.split_method in ("random", "time"):
+        return splitter
+    end = (config.split or Split()).train if config.split_method == "stable" else np.inf
+    return replace(splitter, cuts=(*splitter.cuts[:-1], float(np.nextafter(end, 0))))
+
+
+@dataclass(frozen=True)
+class Imputable:
+    splitter: Splitter
+    needed: tuple[str, ...]
+    """Columns that are never imputed. An arm that was assigned at random is one: nothing else could predict it."""
+    weights: str | None
+
+    @classmethod
+    def of(cls, usage: Usage, config: Config, splitter: Splitter) -> "Imputable":
+        assigned = usage.focus if config.focus and config.focus.randomised else None
+        roles = (usage.weights, usage.cluster, usage.order, usage.time, usage.side, usage.group, assigned)
+        others = (name for name in usage.required if name not in usage.formula.predictors)
+        needed = tuple(dict.fromkeys((*usage.formula.response.names, *others, *filter(None, roles))))
+        return cls(_widened(splitter, config), needed, usage.weights)
+
+    def __call__(self, batch: Batch) -> Array:
+        chosen = is_complete(batch, self.needed) & self.splitter.trains(batch)
+        if HELD_OUT in batch.numbers:
+            chosen &= batch.numbers[HELD_OUT] == 0
+        return chosen & (batch.numbers[self.weights] > 0) if self.weights else chosen
+
+    def counts(self, table: Table) -> Counter[str]:
+        """By the first column that they lack, as the tally has them."""
+        return sum(table.incomplete.map(partial(_first_lacking, self, table.usage.required), LIGHT), Counter())
+
+
+def _first_lacking(imputable: Imputable, required: Sequence[str], batch: Batch) -> Counter[str]:
+    counts, uncounted = Counter[str](), imputable(batch)
+    for name in required:
+        lacking = uncounted & is_missing(batch, name)
+        counts[name] = int(lacking.sum())
+        uncounted &= ~lacking
+    return counts
+
+
+def _picked(part: Part, condition: Callable[[Batch], Array], wanted: bool) -> Iterator[Batch]:
+    return filter(len, (batch[condition(batch) == wanted] for batch in part()))
+
+
+def where(rows: Rows, condition: Callable[[Batch], Array], wanted: bool = True) -> Rows:
+    return replace(rows, parts=[partial(_picked, part, condition, wanted) for part in rows.parts])
+
+
+def with_imputable(table: Table, study: Study, config: Config) -> tuple[Table, Study] | None:
+    """The table and the study once the imputable rows count as usable, gaps and all. None where there are none."""
+    imputable = Imputable.of(table.usage, config, study.splitter)
+    if not (counts := imputable.counts(table)):
+        return None
+    rows = replace(study.rows, parts=[*study.rows.parts, *where(table.incomplete, imputable).parts])
+    tally = table.tally.counts - Counter({(table.group, ("missing", name)): n for name, n in counts.items()})
+    tally[table.group, USED] += counts.total()
+    whole = open_study(
+        rows,
+        imputable.splitter,
+        study.columns,
+        table.usage.formulas,
+        study.weights,
+        n=study.n + counts.total(),
+        n_test=study.n_test,
+        fewest_rows=study.fewest_rows,
+    )
+    lost = where(table.incomplete, imputable, wanted=False)
+    return replace(table, rows=rows, incomplete=lost, tally=Tally(tally)), whole

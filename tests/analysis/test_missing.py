@@ -1,0 +1,150 @@
+"""With `model.impute`: which rows are used where, and what the report says of them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from regreport.errors import ConfigError, DataError
+from tests.printed.page import as_text, parse
+from tests.support import cli, column, load, run, sample
+
+HTML, IMPUTE = {"formats": ["html"]}, {"impute": 3}
+
+
+def gappy():
+    """Of 200 rows, 10 lack y; of the rest, 40 lack x, 15 lack g and 5 lack both."""
+    data = sample()
+    data.loc[:9, "y"] = data.loc[10:54, "x"] = data.loc[50:69, "g"] = np.nan
+    return data
+
+
+def text(folder):
+    return as_text(parse(next(folder.rglob("report.html"))))
+
+
+def test_imputed_rows_are_counted_as_used(tmp_path):
+    r = run(tmp_path, gappy(), model=IMPUTE, focus="z", output=HTML).results
+    assert (r.rows.train, r.rows.imputed, r.fit.n, r.rows.excluded) == (190, 60, 190, 10)
+    assert [(own.column, own.rows) for own in r.rows.reasons] == [("y", 10)]
+    assert [(own.lacking, own.rows, own.imputed) for own in r.missing.patterns] == [
+        (["x"], 40, 40),
+        (["g"], 15, 15),
+        (["y"], 10, 0),
+        (["x", "g"], 5, 5),
+    ]
+    x = r.imputation.variables[0]
+    assert (x.observed.n, x.imputed.n) == (145, 45)
+    assert x.observed.mean == pytest.approx(gappy().x[10:].mean())
+    assert r.baseline.characteristics[0].overall.missing == 45
+    printed = text(tmp_path)
+    assert "uses 190 rows of data.csv; 10 more lacked a value. Missing predictors were imputed in 60 of" in printed
+    assert "In 60 observations, missing values of x or g were imputed 3 times (seed 1)" in printed
+    assert "Only complete cases" not in printed
+    assert "As reported" not in printed
+
+
+def test_the_complete_cases_are_those_of_a_run_without_imputation(tmp_path):
+    before, after = (run(tmp_path / name, gappy(), model=own).results for name, own in (("a", {}), ("b", IMPUTE)))
+    beside = after.imputation.complete_cases.coefficients
+    assert column(beside, "estimate") == pytest.approx(column(before.coefficients, "estimate"))
+    assert after.influence.max_cooks_d == before.influence.max_cooks_d
+    assert before.imputation is None
+    assert before.missing.incomplete == 70
+
+
+def test_each_arm_counts_its_imputed_rows_and_the_arm_is_never_imputed(tmp_path):
+    r = run(tmp_path, gappy(), model=IMPUTE, focus={"variable": "g", "randomised": True}, output=HTML).results
+    arms = gappy().dropna(subset=["y", "g"]).g.value_counts().sort_index().tolist()
+    assert [own.analysed for own in r.dropout] == [own.n for own in r.focus.means] == r.baseline.sizes == arms
+    assert r.missing.imputed == {"x": 40}
+    assert "As g was assigned at random, it is never imputed." in text(tmp_path)
+
+
+def test_the_groups_of_an_imputed_focus_add_up_to_the_rows(tmp_path):
+    r = run(tmp_path, gappy(), model=IMPUTE, focus="g").results
+    assert sum(own.analysed for own in r.dropout) == sum(own.n for own in r.focus.means) == 190
+
+
+def test_test_rows_neither_inform_the_draws_nor_are_imputed(tmp_path):
+    data = gappy().assign(side=np.where(np.arange(200) % 4, "train", "test"))
+    spoilt = data.assign(y=data.y + 50 * (data.side == "test"), x=data.x * np.where(data.side == "test", 3, 1))
+    one, other = (
+        run(tmp_path / name, own, model=IMPUTE, split={"method": "column", "column": "side"})
+        for name, own in (("a", data), ("b", spoilt))
+    )
+    assert one.results.coefficients[1] == other.results.coefficients[1]
+    tested = data[data.side == "test"].dropna()
+    assert (one.results.rows.test, one.results.rows.imputed) == (len(tested), 45)
+    errors = tested.y.to_numpy() - np.asarray(one.predict(tested)["fitted"])
+    assert one.results.validation.rmse == pytest.approx(np.sqrt(np.mean(errors**2)))
+
+
+def test_the_saved_model_is_the_pooled_one_and_verifies(tmp_path):
+    analysis = run(tmp_path, gappy(), "y ~ x + z", model=IMPUTE | {"standard_errors": "hc3"})
+    pd.DataFrame({"x": [0, np.nan], "z": [0, 1], "y": [1, 2]}).to_csv(tmp_path / "new.csv", index=False)
+    done = cli("predict", next(tmp_path.glob("*/model.json")), "new.csv", "--output", "scored.csv", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    scored, intercept = pd.read_csv(tmp_path / "scored.csv"), analysis.results.coefficients[0]
+    assert [scored.fitted[0], scored.se_fit[0]] == pytest.approx([intercept.estimate, intercept.std_error])
+    assert np.isnan(scored.fitted[1])
+    assert cli("verify", "pipeline.yaml", cwd=tmp_path).returncode == 0
+
+
+def test_a_level_that_only_incomplete_rows_have_is_fitted(tmp_path):
+    data = gappy()
+    data.loc[10:29, "g"] = "d"
+    r = run(tmp_path, data, model=IMPUTE, output=HTML).results
+    assert r.coefficients[-1].term == "g[d]"
+    assert np.isfinite(r.coefficients[-1].std_error)
+
+
+@pytest.mark.parametrize("kind", ["auto", "cr2", "ewc"])
+def test_a_log_response_a_spline_and_subgroups(tmp_path, kind):
+    model = IMPUTE | {"standard_errors": kind, "order": "t", "weights": "w"}
+    focus = {"variable": "x", "within": ["g"]}
+    r = run(tmp_path, gappy(), "log(y) ~ ns(x, 3) + z + g", model=model, focus=focus, output=HTML).results
+    assert all(0 < own.fmi < 1 for own in (*r.focus.contrasts, *r.focus.subgroups))
+    assert r.focus.interactions[0].n == 190
+    assert 0 < r.focus.nonlinearity.p_value < 1
+
+
+def test_each_group_is_imputed_by_itself(tmp_path):
+    data = gappy().assign(half=np.arange(200) % 2)
+    run(tmp_path / "all", data, model=IMPUTE, by="half")
+    counts = [load(path)["rows"] for path in tmp_path.glob("all/*/groups/*/results.json")]
+    assert [(own["train"], own["imputed"]) for own in counts] == [(95, 30)] * 2
+
+
+def test_ten_rows(tmp_path):
+    data = sample(10)
+    data.loc[:1, "x"] = np.nan
+    assert run(tmp_path, data, "y ~ x + z", model=IMPUTE, output=HTML).results.fit.n == 10
+
+
+def test_without_rows(tmp_path):
+    private = {"model": IMPUTE, "report": {"row_level": False}, "output": HTML}
+    data = gappy()
+    data.loc[70:71, "z"] = np.nan
+    r = run(tmp_path / "a", data.assign(y=sample().y), **private).results
+    assert min(own.rows for own in r.missing.patterns) == 5
+    assert np.isnan(r.imputation.variables[-1].imputed.mean)
+    assert not any(own.places for own in r.imputation.variables)
+    with pytest.raises(DataError, match="differ by fewer than 5 rows"):
+        run(tmp_path / "b", data[70:], **private)
+
+
+@pytest.mark.parametrize("setting", [{"absorb": ["c"]}, {"selection": {"method": "forward"}}])
+def test_what_cannot_be_pooled_is_refused_and_not_offered(tmp_path, setting):
+    with pytest.raises(ConfigError, match=r"model\.impute"):
+        run(tmp_path, gappy(), model=IMPUTE | setting)
+    assert remedy(run(tmp_path, gappy(), model=setting)) == ""
+
+
+def remedy(analysis):
+    return next(own.remedy for own in analysis.findings if own.code == "many_excluded")
+
+
+def test_imputation_is_offered_for_lost_predictors_and_not_for_a_lost_response(tmp_path):
+    assert remedy(run(tmp_path / "x", gappy(), focus="z", output=HTML)) == "impute: 20"
+    assert "impute: 20" in text(tmp_path / "x").partition("Contents:")[0]
+    assert remedy(run(tmp_path / "y", sample().assign(y=gappy().x))) == ""
