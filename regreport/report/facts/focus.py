@@ -67,7 +67,10 @@ def _mean(r: Results, mean: Mean) -> Json:
 
 
 def means(r: Results) -> list[Json]:
-    return [_mean(r, mean) for mean in _focus(r).means]
+    """All to the digits of the least precise, so that they can be compared down the column."""
+    rows = [_mean(r, mean) for mean in _focus(r).means]
+    places = min((row["places"] for row in rows if row["std_error"]), default=None)
+    return rows if places is None else [row | {"places": places} for row in rows]
 
 
 def curve(r: Results) -> list[Json]:
