@@ -4,6 +4,8 @@ from contextlib import closing, contextmanager
 from functools import partial
 
 import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
 
 from regreport.config.loading import load_config
 from regreport.data.batch import concatenate
@@ -24,7 +26,9 @@ def imputer(frame, formula, *, auxiliary=(), id=None, split=None, pool=None, **m
         table = scan(config, [lambda: open_table(frame, config.data)], [], pool or Pool(), store, {})
         study, usage = prepare(table, config), table.usage
         lacking = concatenate(table.incomplete.reduce(lambda batch: [batch]))
-        lacking = lacking[study.splitter.trains(lacking) & ~np.isnan(lacking.numbers[usage.formula.response.names[0]])]
+        lacking = lacking[~np.isnan(lacking.numbers[usage.formula.response.names[0]])]
+        if split:
+            lacking = lacking[study.splitter.trains(lacking)]
         rows = table.incomplete.holding([lacking])
         yield study, partial(completions, study, rows, usage.formula, auxiliary=usage.auxiliary, cluster=usage.cluster)
 
@@ -40,3 +44,33 @@ def completed(frame, formula, *, m=5, seed=1, **settings):
                 if frame[name].isna().any():
                     frames[-1].loc[frame.index[batch.row - 1], name] = columns[name]
     return frames
+
+
+def pooled(fits):
+    """Estimates, standard errors and half-widths of 95% intervals (Rubin 1987; Barnard and Rubin 1999)."""
+    estimates, variances, df = (np.array(own) for own in zip(*fits, strict=True))
+    between = (1 + 1 / len(fits)) * estimates.var(axis=0, ddof=1)
+    total = variances.mean(axis=0) + between
+    share = between / total
+    observed = df[0] * (df[0] + 1) / (df[0] + 3) * (1 - share)
+    df = 1 / (share**2 / (len(fits) - 1) + 1 / observed)
+    return estimates.mean(axis=0), np.sqrt(total), stdtrit(df, 0.975) * np.sqrt(total)
+
+
+def least_squares(y, columns, *, weight=1.0, cluster=None, absorb=None):
+    """The slopes, their variances and the degrees of freedom."""
+    matrix, lost = np.column_stack([np.ones(len(y)), *columns, y]).astype(float), 0
+    if absorb is not None:
+        matrix[:, 1:] -= pd.DataFrame(matrix[:, 1:]).groupby(np.asarray(absorb)).transform("mean").to_numpy()
+        lost = len(set(absorb)) - 1
+    matrix *= np.sqrt(np.asarray(weight)).reshape(-1, 1)
+    x, y = matrix[:, :-1], matrix[:, -1]
+    bread = np.linalg.inv(x.T @ x)
+    slopes, df = bread @ x.T @ y, len(y) - len(bread) - lost
+    errors = y - x @ slopes
+    covariance = bread * (errors @ errors) / df
+    if cluster is not None:
+        scores = pd.DataFrame(x * errors[:, None]).groupby(np.asarray(cluster)).sum().to_numpy() @ bread
+        df = len(scores) - 1
+        covariance = scores.T @ scores * len(scores) / df
+    return slopes[1:], np.diag(covariance)[1:], df
