@@ -289,7 +289,7 @@ def _config_text(data: Path, response: str, focus: str | None, target: Path, giv
     response, focus, verdicts = look.response, look.focus, look.verdicts
     id, order = (next((column for column in verdicts if verdicts[column] == role), None) for role in ("id", "order"))
     id, order = reading_given.pop("id", id), model_given.pop("order", order)
-    roles = {fold(name) for name in (id, order, config.model.weights, config.model.cluster, *config.by) if name}
+    roles = {fold(name) for name in (id, order, config.model.weights, *config.model.ways, *config.by) if name}
     roles |= set(map(fold, config.model.absorb))
     spare = {"id": "names rows", "order": "dates"} | ({_REPEATED_DATES: "dates"} if focus else {})
     verdicts = {name: spare.get(why, why) for name, why in verdicts.items() if name == focus or fold(name) not in roles}

@@ -12,15 +12,15 @@ from regreport.analysis.questions import Answers, Context, question
 from regreport.config.formula import names_in
 from regreport.data.arrow import Array
 from regreport.disclosure import Public
+from regreport.model.clustered import FEW_CLUSTERS
 from regreport.model.design import Span
 from regreport.model.fit import solve
 from regreport.model.names import Names
 from regreport.model.pooling import PooledCovariance, fmi_of
 from regreport.model.prediction import Model
 from regreport.model.triangle import Triangle, upper_of
+from regreport.model.unseen import untested
 from regreport.wording import say
-
-FEW_CLUSTERS = 40
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,20 @@ class FitSummary:
     df_inference: Public[int]
     robust_f: Public[float]
     robust_f_p_value: Public[float]
+    clusters: Public[list[int]]
+    """How many there are, in each way that the errors are clustered."""
+    lopsided_clusters: Public[bool]
+    """Whether `cluster` errors were used although some coefficient draws on few of many clusters."""
+    clipped_covariance: Public[bool]
+    """Whether a two-way covariance had negative eigenvalues, which were set to zero."""
+    untested: Public[int]
+    """Coefficients without an error, because they rest on one row or cluster."""
+
+    @property
+    def too_few_clusters(self) -> int | None:
+        """Their number, where the errors in use need more."""
+        few = self.standard_errors == "cluster" and self.clusters and min(self.clusters) < FEW_CLUSTERS
+        return min(self.clusters) if few else None
 
 
 @dataclass(frozen=True)
@@ -147,6 +161,10 @@ def summarise_fit(fitted: Fitted) -> FitSummary:
         df_inference=model.covariance.df,
         robust_f=robust.f,
         robust_f_p_value=robust.p_value,
+        clusters=model.covariance.clusters,
+        lopsided_clusters=model.covariance.lopsided,
+        clipped_covariance=model.covariance.clipped,
+        untested=len(untested(model)),
     )
 
 
@@ -157,8 +175,11 @@ def _findings(answers: Answers) -> Iterator[Finding]:
     elif fit.n < 10 * fit.df_model or fit.df_residual < 10:
         message = say("finding_few_rows", rows=fit.n, coefficients=fit.n - fit.df_residual)
         yield Finding("few_rows", "caution" if fit.n < 5 * fit.df_model or fit.df_residual < 10 else "note", message)
-    if fit.standard_errors == "cluster" and fit.df_inference + 1 < FEW_CLUSTERS:
-        yield Finding("few_clusters", "caution", say("finding_few_clusters", clusters=fit.df_inference + 1))
+    remedy = "standard_errors: cr2" if len(fit.clusters) == 1 else ""
+    if clusters := fit.too_few_clusters:
+        yield Finding("few_clusters", "caution", say("finding_few_clusters", clusters=clusters), remedy)
+    elif fit.lopsided_clusters:
+        yield Finding("lopsided_clusters", "caution", say("trust_lopsided_clusters"), remedy)
 
 
 @question(findings=_findings)

@@ -11,7 +11,7 @@ from regreport.analysis.advice import is_open_to_change
 from regreport.analysis.anova import fit_summary
 from regreport.analysis.axes import Axes, residual_axes
 from regreport.analysis.boxcox import BoxCox, box_cox
-from regreport.analysis.estimation import errors_on
+from regreport.analysis.estimation import covariance_from, errors_on
 from regreport.analysis.evidence import harm, observation
 from regreport.analysis.finding import Finding, Severity
 from regreport.analysis.focus.answer import focus
@@ -24,7 +24,7 @@ from regreport.config.schema import Config
 from regreport.data.arrow import Array
 from regreport.data.rows import Sums
 from regreport.model.block import Block, Collector
-from regreport.model.sandwich import KINDS, Errors
+from regreport.model.sandwich import Errors, allows_for
 from regreport.model.sums import Keyed
 from regreport.wording import say
 
@@ -82,7 +82,7 @@ def _collector(context: Context) -> Collector:
 
 
 def _columns(config: Config) -> dict[str, str]:
-    named = {"model.cluster": config.model.cluster, "model.order": config.model.order}
+    named = {"model.cluster": config.model.ways[0], "model.order": config.model.order}
     return {name: key for key, name in named.items() if name}
 
 
@@ -154,9 +154,9 @@ def _within_clusters(context: Context, name: str, clusters: Keyed | None) -> tup
     model, covariance = context.model, context.model.covariance
     if clusters and not independence.means_are_fitted(totals := clusters.totals(), model.fit):
         return independence.within_clusters(name, totals, model.fit)
-    if covariance.kind != "cluster":
-        errors = errors_on(context.study, Errors("cluster", cluster=name))
-        covariance = errors.covariance(model, collected(context.study, model, errors.collect))
+    if not covariance.clusters:
+        errors = errors_on(context.study, Errors("cluster", cluster=name, stands_in=context.spec.errors.stands_in))
+        covariance = covariance_from(context.study, model, errors)
     return independence.by_standard_errors(name, model, covariance), []
 
 
@@ -184,7 +184,7 @@ def _independence(context: Context, sums: _Residuals) -> Assumption:
     found = judge(departures, tolerance, [test for _, tests in parts for test in tests])
     if serial and not usage.cluster and (not cluster or serial.ties.count <= model.fit.n / 2):
         found = replace(found, correlation=serial.correlation(model.fit))
-    allowed = KINDS[model.covariance.kind].allows_for == ("cluster" if found.shape == "cluster" else "order")
+    allowed = allows_for(model.covariance) == ("cluster" if found.shape == "cluster" else "order")
     kind = "auto" if found.shape == "cluster" or not usage.cluster else "ewc"
     remedy = f"standard_errors: {kind}" if found.verdict == "problem" and not allowed else ""
     if remedy and found.shape == "cluster" and not usage.cluster:

@@ -22,6 +22,7 @@ from regreport.errors import RegreportError
 from regreport.fields import unsaved
 from regreport.model.design import Design
 from regreport.model.learning import narrowed
+from regreport.model.sandwich import allows_for
 from regreport.wording import say
 
 
@@ -35,8 +36,8 @@ class Candidate(Measures):
     n: Public[int]
     standard_errors: Public[str]
     """The kind used, never `auto`."""
-    cluster: Public[str | None]
-    """The column that its errors are clustered by."""
+    cluster: Public[str | list[str] | None]
+    """The column, or the two, that its errors are clustered by."""
     clusters: Public[int | None]
     absorb: Public[list[str]]
     r_squared: Public[float] = np.nan
@@ -62,7 +63,7 @@ class Comparison:
 def _outline(name: str, own: Entrant) -> Candidate:
     """What can be said of any model."""
     model = own.fitted.model
-    clustered = model.covariance.kind == "cluster"
+    clustered = allows_for(model.covariance) == "cluster"
     return Candidate(
         name=name,
         formula=str(model.design.formula),
@@ -70,7 +71,7 @@ def _outline(name: str, own: Entrant) -> Candidate:
         absorb=list(model.design.formula.absorb),
         n=model.fit.n,
         standard_errors=model.covariance.kind,
-        cluster=own.spec.errors.cluster if clustered else None,
+        cluster=own.spec.errors.as_written if clustered else None,
         clusters=model.covariance.df + 1 if clustered and model.fit.sse else None,
         withheld=True,
     )
@@ -163,6 +164,9 @@ def _specs(context: Context) -> list[Spec]:
                 main.errors,
                 kind=usage.compared_errors[name].kind,
                 cluster=usage.compared_errors[name].cluster,
+                second_cluster=usage.compared_errors[name].second_cluster,
+                nested=(),
+                second_nested=(),
             ),
             drops_aliased=main.drops_aliased,
             key=f"compare.{name}",

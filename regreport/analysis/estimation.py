@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -48,7 +49,7 @@ class Spec:
     @property
     def names(self) -> tuple[str, ...]:
         """The columns in which its rows need a value."""
-        return (*self.formula.names, *self.formula.absorb, *filter(None, [self.errors.cluster]))
+        return (*self.formula.names, *self.formula.absorb, *self.errors.clusters)
 
 
 @dataclass(frozen=True)
@@ -118,6 +119,8 @@ def errors_on(study: Study, errors: Errors) -> Errors:
     """With what depends on these rows: the stretches of the order, and which absorbed factors are nested."""
     if errors.cluster and study.panel:
         errors = replace(errors, nested=nested_in(study.panel, errors.cluster))
+    if errors.second_cluster and study.panel:
+        errors = replace(errors, second_nested=nested_in(study.panel, errors.second_cluster))
     return replace(errors, stretches=stretches(study.sample.numbers[errors.order])) if errors.order else errors
 
 
@@ -159,6 +162,12 @@ def collect_smearing(block: Block) -> float:
     return float(model.scale.back(block.residual).sum())
 
 
+def covariance_from(study: Study, model: Model, errors: Errors, sums: Any = None) -> Covariance:
+    """Without the errors' sums, it takes a pass for them."""
+    rescan = partial(collected, study, model)
+    return errors.covariance(model, rescan(errors.collect) if sums is None else sums, rescan)
+
+
 def complete(study: Study, estimates: Sequence[Estimate]) -> list[Fitted]:
     chosen = [choose_intervals(own.model, study, own.spec.intervals) for own in estimates]
     requests = [
@@ -181,7 +190,7 @@ def complete(study: Study, estimates: Sequence[Estimate]) -> list[Fitted]:
             Fitted(
                 model=replace(
                     own.model,
-                    covariance=errors.covariance(own.model, meat),
+                    covariance=covariance_from(study, own.model, errors, meat),
                     intervals=choice.intervals,
                     smearing=smeared / fit.n or None,
                 ),
@@ -207,4 +216,4 @@ def refit(study: Study, model: Model, errors: Errors, without: Sequence[int]) ->
     trimmed = replace(model, design=design, fit=fit, covariance=Covariance.classical(fit))
     if errors.kind == "classical" or not fit.columns:
         return trimmed
-    return replace(trimmed, covariance=errors.covariance(trimmed, collected(study, trimmed, errors.collect)))
+    return replace(trimmed, covariance=covariance_from(study, trimmed, errors))

@@ -19,7 +19,7 @@ from regreport.wording import say
 
 def collect_clusters(cluster: str, block: Block) -> Keyed:
     columns = [np.ones(len(block.batch)), block.pearson, block.weight, block.weight * block.residual]
-    return Keyed([block.batch.keys[cluster]], [np.array(columns).T])
+    return Keyed.of(block.batch.keys[cluster], columns)
 
 
 def within_clusters(name: str, totals: Array, fit: Fit) -> tuple[list[Departure], list[Check]]:

@@ -16,6 +16,7 @@ from regreport.analysis.estimation import (
     collect_press,
     collect_smearing,
     complete,
+    covariance_from,
     errors_on,
     estimate,
 )
@@ -81,7 +82,7 @@ class Imputer:
 
 def _in_sequence(study: Study, errors: Errors, store: Store) -> Study:
     """The imputed rows come after the others, which matters only to errors that follow the order."""
-    if KINDS[errors.kind].allows_for != "order" or not errors.order:
+    if not (errors.order and errors.kind in KINDS and KINDS[errors.kind].follows_order):
         return study
     if study.rows.pool.remote:
         cause = f"The errors follow {errors.order}, and a cluster cannot put the imputed rows in their places."
@@ -120,10 +121,12 @@ def _each_set(study: Study, spec: Spec, design: Design) -> Iterator[_OneSet]:
         model, store = Model(design, fit, Covariance.classical(fit), spec.confidence, study.weights), Store()
         rows = replace(known, parts=[*known.parts, *imputed.parts])
         request = Request(model, [errors.collect, collect_press, collect_smearing])
-        sums, press, smeared = score(_in_sequence(replace(study, rows=rows), errors, store), [request])[0].sums
-        store.close()
+        whole = _in_sequence(replace(study, rows=rows), errors, store)
+        sums, press, smeared = score(whole, [request])[0].sums
         errors.check(sums)
-        yield _OneSet(replace(model, covariance=errors.covariance(model, sums)), triangle, press, smeared)
+        covariance = covariance_from(whole, model, errors, sums)
+        store.close()
+        yield _OneSet(replace(model, covariance=covariance), triangle, press, smeared)
 
 
 def _pooled(study: Study, spec: Spec, before: Fitted) -> Fitted:

@@ -90,7 +90,14 @@ class Context:
             self.usage.formula,
             confidence=settings.confidence,
             errors=errors_on(
-                self.study, Errors(self.config.errors, cluster=self.usage.cluster, order=self.usage.order)
+                self.study,
+                Errors(
+                    self.config.errors,
+                    cluster=self.usage.cluster,
+                    second_cluster=self.usage.second_cluster,
+                    order=self.usage.order,
+                    stands_in=self.config.habits.stand_in_variances,
+                ),
             ),
             intervals=settings.intervals,
             drops_aliased=settings.aliased == "drop",

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from regreport.analysis.estimation import refit
+from regreport.analysis.estimation import covariance_from, refit
 from regreport.analysis.finding import Finding
 from regreport.analysis.focus.answer import focus
 from regreport.analysis.influence import influence
@@ -16,10 +16,12 @@ from regreport.disclosure import Public, RowLevel
 from regreport.fields import unsaved
 from regreport.model.design import INTERCEPT
 from regreport.model.prediction import Model
-from regreport.model.sandwich import KINDS, Errors
+from regreport.model.sandwich import Errors, allows_for
 from regreport.wording import say
 
-_HC3 = Errors("hc3")
+
+def _hc3(context: Context) -> Errors:
+    return Errors("hc3", stands_in=context.spec.errors.stands_in)
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,8 @@ def trimmed_model(context: Context) -> Model | None:
 
 @question()
 def hc3_model(context: Context) -> Model:
-    return replace(context.model, covariance=_HC3.covariance(context.model, context.sums(sensitivity)))
+    covariance = covariance_from(context.study, context.model, _hc3(context), context.sums(sensitivity))
+    return replace(context.model, covariance=covariance)
 
 
 def _trimmed(context: Context) -> tuple[Array, Array]:
@@ -87,7 +90,7 @@ def _findings(answers: Answers) -> Iterator[Finding]:
         yield Finding("robust_errors", "note", say("finding_borderline", terms=borderline))
 
 
-@question(collect=lambda context: _HC3.collect, findings=_findings)
+@question(collect=lambda context: _hc3(context).collect, findings=_findings)
 def sensitivity(context: Context) -> list[Sensitivity]:
     model, inference = context.model, context.model.inference
     used = inference.each_coefficient()
@@ -97,8 +100,8 @@ def sensitivity(context: Context) -> list[Sensitivity]:
     trimmed, trimmed_p = _trimmed(context)
     alpha = 1 - model.confidence
     # HC3 assumes independent rows, so it cannot overturn errors that do not, nor its own more exact form.
-    stronger = bool(KINDS[model.covariance.kind].allows_for) or model.covariance.kind == "cr2"
-    survives_hc3 = stronger | np.isnan(hc3_p) | ((hc3_p < alpha) == (p < alpha))
+    stronger = bool(allows_for(model.covariance)) or model.covariance.kind == "cr2"
+    survives_hc3 = stronger | np.isnan(hc3_p + p) | ((hc3_p < alpha) == (p < alpha))
     same = ((trimmed_p < alpha) == (p < alpha)) & ((p >= alpha) | (trimmed * used.estimate > 0))
     moved = trimmed_p / np.where(p == 0, 1e-300, p)
     labels = context.names.coefficients(model.design)
@@ -116,7 +119,7 @@ def sensitivity(context: Context) -> list[Sensitivity]:
             trimmed_estimate=float(trimmed[j]),
             trimmed_p_value=float(trimmed_p[j]),
             survives_hc3=bool(survives_hc3[j]),
-            survives_trimming=bool(np.isnan(trimmed_p[j]) or same[j]),
+            survives_trimming=bool(np.isnan(trimmed_p[j] + p[j]) or same[j]),
             only_drifts=bool(0.2 < moved[j] < 5),
             falls_under_hc3=bool(not survives_hc3[j] and hc3_p[j] > 3 * p[j]),
         )

@@ -28,7 +28,7 @@ class Specification:
     confidence: Public[float]
     id: Public[str | None]
     weights: Public[str | None]
-    cluster: Public[str | None]
+    cluster: Public[str | list[str] | None]
     absorb: Public[dict[str, int]]
     """The number of levels of each absorbed factor."""
     order: Public[str | None]
@@ -98,7 +98,7 @@ def specification(context: Context) -> Specification:
         confidence=model.confidence,
         id=usage.id,
         weights=usage.weights,
-        cluster=usage.cluster,
+        cluster=context.spec.errors.as_written,
         absorb={name: counts[name] for name in design.formula.absorb},
         order=usage.order,
         filter=str(usage.filter) if usage.filter else None,

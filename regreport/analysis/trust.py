@@ -8,11 +8,12 @@ import numpy as np
 import yaml
 
 from regreport.analysis.advice import advice, can_search, is_open_to_change
-from regreport.analysis.anova import FEW_CLUSTERS, fit_summary
+from regreport.analysis.anova import fit_summary
 from regreport.analysis.assumptions import assumptions
 from regreport.analysis.calibration import calibration, shortfall
 from regreport.analysis.finding import Finding
 from regreport.analysis.focus.answer import focus
+from regreport.analysis.headlines import nuisance_factors
 from regreport.analysis.influence import influence
 from regreport.analysis.judgement import Judgement, judged
 from regreport.analysis.oddities import oddities
@@ -23,11 +24,15 @@ from regreport.analysis.stability.answer import stability
 from regreport.analysis.stability.checks import checks, dependence_doubts
 from regreport.analysis.validation import error_growth, training, validation
 from regreport.analysis.verdict import FIT, MINIMUM_DF
+from regreport.config.formula import names_in
 from regreport.model.design import INTERCEPT
+from regreport.model.sandwich import allows_for
+from regreport.model.unseen import untested
 from regreport.wording import say
 
 _ROWS_TO_COUNT = 20
 FINDING_OF_CHECK = {
+    "effect_one_cluster": "one_cluster",
     "small_group": "small_group",
     "rests_on_rows": "influential_rows",
     "errors_differ": "robust_errors",
@@ -90,16 +95,29 @@ def _intervals(context: Context) -> Judgement:
     return judged("unchecked", "too_few_to_count")
 
 
+def _resting_on_one_cluster(context: Context) -> list[str]:
+    """The labels of such coefficients. No one looks for a test of the clusters' own effects."""
+    model, aside = context.model, {*context[nuisance_factors], *context.spec.errors.clusters}
+    spans = [span for span in model.design.spans if not aside & set(names_in(span.factors))]
+    columns = {column for span in spans or model.design.spans for column in span.columns}
+    labels = context.names.coefficients(model.design)
+    return [labels[column] for column in untested(model) if column in columns] if model.covariance.clusters else []
+
+
 def _doubts_on_effects(context: Context, slopes: list[Sensitivity]) -> Iterator[Judgement]:
     """The gravest first."""
     fit, curve = context[fit_summary], context[assumptions].linearity
+    if terms := _resting_on_one_cluster(context):
+        yield judged("doubtful", "one_cluster", terms=terms)
     yield from dependence_doubts(context)
     if moved := [item.label for item in slopes if not (item.survives_trimming or item.only_drifts)]:
         yield judged("doubtful", "unusual_rows", rows=context[influence].flagged, terms=moved)
     if overturned := [item.label for item in slopes if item.falls_under_hc3]:
         yield judged("doubtful", "robust_errors", terms=overturned)
-    if fit.standard_errors == "cluster" and fit.df_inference + 1 < FEW_CLUSTERS:
-        yield judged("doubtful", "few_clusters", clusters=fit.df_inference + 1)
+    if clusters := fit.too_few_clusters:
+        yield judged("doubtful", "few_clusters", clusters=clusters)
+    if fit.lopsided_clusters:
+        yield judged("doubtful", "lopsided_clusters")
     if context.estimate.selected:
         yield judged("doubtful", "selection")
     if curve.verdict == "problem" and curve.along != FIT:
@@ -118,17 +136,24 @@ def _effects(context: Context) -> Judgement:
         return judged("unchecked", "too_few_to_vary")
     if borderline := [item.label for item in slopes if not (item.survives_hc3 and item.survives_trimming)]:
         return judged("holds", "borderline", terms=borderline)
-    return judged("holds", "stable", errors=fit.standard_errors)
+    return judged("holds", "stable", errors=fit.standard_errors, dependent=bool(allows_for(context.model.covariance)))
 
 
 def _focused(context: Context) -> tuple[Judgement, list[Judgement]]:
     """The answer on the effect, and the checks that it sums up."""
     effect, found = context[focus], context[stability]
     assert effect and found
+    covariance = context.model.covariance
+    withheld = sum(isfinite(own.estimate) and not isfinite(own.std_error) for own in effect.contrasts)
+    alone = None
+    if withheld and covariance.clusters and covariance.unseen is not None:
+        alone = judged("doubtful", "effect_one_cluster", withheld=withheld, contrasts=len(effect.contrasts))
     if not any(isfinite(own.std_error) for own in effect.contrasts):
-        nothing = judged("unchecked", "no_contrast")
+        nothing = alone or judged("unchecked", "no_contrast")
         return nothing, [nothing.as_check("all")]
-    answers = checks(context, effect, found)
+    answers = [
+        alone.as_check("errors") if alone and own.name == "errors" else own for own in checks(context, effect, found)
+    ]
     if doubt := next((own for own in answers if own.status == "doubtful"), None):
         return replace(doubt, name="", subject=""), answers
     if context[fit_summary].df_residual < MINIMUM_DF:
@@ -145,6 +170,8 @@ def _findings(answers: Answers) -> Iterator[Finding]:
             beside = {str(say("stability_compared_name")): formula}
             line = yaml.safe_dump(beside, default_flow_style=True, allow_unicode=True, width=np.inf).strip()
             remedies[reason] = f"compare: {line}"
+    if (effects := answers[trust].effects).reason == "one_cluster":
+        yield Finding("one_cluster", "caution", effects.evidence)
     for check in answers[trust].stability or []:
         if code := FINDING_OF_CHECK.get(check.reason):
             yield Finding(code, "caution", check.evidence, remedies.get(check.reason, "") if form else "")

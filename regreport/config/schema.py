@@ -31,6 +31,19 @@ def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str | int | float | Path) else value
 
 
+def _ways(value: Any) -> Any:
+    """One column is always a plain name."""
+    if not isinstance(value, list | tuple):
+        return value
+    if len(value) > 2 or len({str(name).casefold() for name in value}) < len(value):
+        raise ValueError("Errors can be clustered by one column or by two different ones, as in [firm, year].")
+    return list(value) if len(value) == 2 else next(iter(value), None)
+
+
+def _both_ways(cluster: str | list[str] | None) -> tuple[str | None, str | None]:
+    return (cluster[0], cluster[1]) if isinstance(cluster, list) else (cluster, None)
+
+
 def _parsed_by(parse: Callable[[str], object]) -> AfterValidator:
     def check(source: str) -> str:
         parse(source)
@@ -89,6 +102,9 @@ Absorb = Annotated[Names, Field(max_length=limits.ABSORBED_FACTORS)]
 Codes = Annotated[list[str], Listed]
 FormulaText = Annotated[str, _parsed_by(parse_formula)]
 ErrorKind = Literal["auto", "classical", "hc0", "hc1", "hc2", "hc3", "cr2", "cluster", "hac", "ewc"]
+CLUSTERED_KINDS = ("auto", "cluster", "cr2")
+"""Those that make use of a cluster."""
+Clusters = Annotated[Name | Annotated[list[Name], Field(min_length=2, max_length=2)] | None, BeforeValidator(_ways)]
 SectionName = Literal[
     "summary", "notes", "changes", "focus", "stability", "data", "baseline", "missing", "model", "effects",
     "comparison", "assumptions", "influence", "validation", "deciles", "collinearity", "added_variables", "methods",
@@ -232,13 +248,13 @@ class ModelSettings(Settings):
     hypotheses: Names = []
     """Linear hypotheses on coefficients. Commas join several into one test: `a = 0, b = c`."""
     standard_errors: Annotated[ErrorKind, AnyCase] = "auto"
-    """`auto` is `cluster` where a cluster is named, and otherwise `classical` unless the rows need `cr2` or `ewc`."""
+    """`auto` is `cluster`, or `cr2` for few or lopsided clusters. With none: `classical`, `cr2` or `ewc`, as needed."""
     intervals: Annotated[Literal["auto", "classical", "calibrated"], AnyCase] = "auto"
     """Prediction intervals. `auto` calibrates them where the textbook ones fail. `classical` is PROC REG's."""
     weights: Name | None = None
     """A column of precision weights."""
-    cluster: Name | None = None
-    """A column whose rows are not independent of each other, such as a patient."""
+    cluster: Clusters = None
+    """A column whose rows are not independent of each other, such as a patient. Two columns cluster both ways."""
     absorb: Absorb = []
     """Columns whose every level gets its own intercept (fixed effects). They may have millions of levels."""
     order: Name | None = None
@@ -251,6 +267,11 @@ class ModelSettings(Settings):
     """Choose terms from the formula automatically. A method's name alone will do."""
     folds: Annotated[int, Field(ge=2, le=limits.FOLDS)] = 5
     """Folds for cross-validation."""
+
+    @property
+    def ways(self) -> tuple[str | None, str | None]:
+        """The first and the second column of `cluster`."""
+        return _both_ways(self.cluster)
 
     @property
     def formula_text(self) -> str:
@@ -268,8 +289,8 @@ class ModelSettings(Settings):
         for kind, key in (("cluster", "cluster"), ("hac", "order"), ("ewc", "order")):
             if self.standard_errors == kind and not getattr(self, key):
                 raise ValueError(f"`standard_errors: {kind}` needs a column in `{key}`.")
-        if self.standard_errors == "cr2" and self.cluster:
-            raise ValueError("`standard_errors: cr2` is for independent rows. With `cluster`, leave it out.")
+        if self.standard_errors == "cr2" and isinstance(self.cluster, list):
+            raise ValueError("`standard_errors: cr2` takes one column in `cluster`. With two, leave it out.")
         if not (parse_formula(self.formula_text).intercept and self.intercept) and self.selection:
             raise ValueError("Selection needs a model with an intercept.")
         return self
@@ -305,10 +326,14 @@ class Compared(Settings):
     """It has the main model's response, or a transform of it."""
     absorb: Absorb = []
     """Its own fixed effects. Like its terms, they are never taken from the main model."""
-    cluster: Name | None = None
+    cluster: Clusters = None
     """By default the main model's."""
     standard_errors: Annotated[ErrorKind, AnyCase] | None = None
     """By default the main model's."""
+
+    @property
+    def ways(self) -> tuple[str | None, str | None]:
+        return _both_ways(self.cluster)
 
 
 class Split(Settings):
@@ -401,6 +426,8 @@ class Habits:
     """Without rows, knots and effects were at the rows' own values, bins at plain tenths, and rare levels fitted."""
     narrowed_by_compared: bool = False
     """A row that lacked a column of any compared model was left out of every model."""
+    stand_in_variances: bool = False
+    """Root MSE stood in for the error of a row with leverage 1, and of a cluster with its own mean."""
 
 
 class Config(Settings):
@@ -467,14 +494,12 @@ class Config(Settings):
 
     @property
     def errors(self) -> ErrorKind:
-        return self.settled_errors(self.model.standard_errors, self.model.cluster)
+        return self.settled_errors(self.model.standard_errors, self.model.ways[0])
 
     def settled_errors(self, kind: ErrorKind, cluster: str | None) -> ErrorKind:
         """`auto` remains only where the rows are to decide."""
-        if kind != "auto":
+        if kind != "auto" or cluster:
             return kind
-        if cluster:
-            return "cluster"
         return "cr2" if self.focus and self.focus.randomised else "auto"
 
     @property
@@ -497,7 +522,7 @@ class Config(Settings):
     @property
     def split_group(self) -> str | None:
         """Absorbed effects are known only for levels that train, so their clusters are not held out whole."""
-        return (self.split and self.split.group) or (None if self.model.absorb else self.model.cluster)
+        return (self.split and self.split.group) or (None if self.model.absorb else self.model.ways[0])
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

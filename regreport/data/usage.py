@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from regreport.config.expressions import Node, parse_filter
 from regreport.config.formula import Formula, parse_formula
-from regreport.config.schema import Compared, Config, Focus, Variable
+from regreport.config.schema import CLUSTERED_KINDS, Compared, Config, Focus, Variable
 from regreport.data.readers.source import Source
 from regreport.errors import ConfigError
 
@@ -15,6 +15,7 @@ class ComparedErrors:
     kind: str
     cluster: str | None
     """Set only where the errors are clustered. It plays no part in the split."""
+    second_cluster: str | None = None
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Usage:
     id: str | None = None
     weights: str | None = None
     cluster: str | None = None
+    second_cluster: str | None = None
     order: str | None = None
     time: str | None = None
     side: str | None = None
@@ -47,7 +49,8 @@ class Usage:
 
     @property
     def clusters(self) -> list[str]:
-        return list(filter(None, (self.cluster, *(own.cluster for own in self.compared_errors.values()))))
+        others = (name for own in self.compared_errors.values() for name in (own.cluster, own.second_cluster))
+        return list(filter(None, (self.cluster, self.second_cluster, *others)))
 
     @property
     def absorbed(self) -> list[str]:
@@ -59,7 +62,7 @@ class Usage:
         """A row that lacks one of these is left out."""
         formulas = self.formulas if self.narrowed_by_compared else (self.formula,)
         modelled = (name for formula in formulas for name in formula.names)
-        roles = (self.weights, self.cluster, self.order, self.time, self.side, self.group)
+        roles = (self.weights, self.cluster, self.second_cluster, self.order, self.time, self.side, self.group)
         return list(dict.fromkeys(filter(None, (*modelled, *roles, *self.formula.absorb))))
 
     @property
@@ -82,7 +85,8 @@ def _roles(config: Config) -> dict[str, tuple[str | None, str]]:
     return {
         "id": (config.data.id, "data.id"),
         "weights": (config.model.weights, "model.weights"),
-        "cluster": (config.model.cluster, "model.cluster"),
+        "cluster": (config.model.ways[0], "model.cluster"),
+        "second_cluster": (config.model.ways[1], "model.cluster"),
         "order": (config.model.order, "model.order"),
         "time": ((column or config.model.order) if method == "time" else None, "split.column"),
         "side": (column if method == "column" else None, "split.column"),
@@ -136,10 +140,12 @@ def find_usage(config: Config, source: Source, wanted: Mapping[str, str]) -> Usa
         resolve(name, key)
     compared, errors = {}, {}
     for name, own in config.compared.items():
-        cluster = resolve(own.cluster, f"compare.{name}.cluster") if own.cluster else roles["cluster"]
-        errors[name] = _errors_of(own, cluster, config, f"compare.{name}.standard_errors")
+        cluster, second = (way and resolve(way, f"compare.{name}.cluster") for way in own.ways)
+        if not cluster:
+            cluster, second = roles["cluster"], roles["second_cluster"]
+        errors[name] = _errors_of(own, cluster, second, config, f"compare.{name}.standard_errors")
         taken = [resolve(column, f"compare.{name}.absorb") for column in own.absorb]
-        offered = [column for column in dot if column not in (cluster, *absorb)]
+        offered = [column for column in dot if column not in (cluster, second, *absorb)]
         compared[name] = other = formula_of(own.formula, f"compare.{name}", offered, taken)
         if other.response.names != formula.response.names:
             cause = f"It explains {other.response}, but the model explains {formula.response}."
@@ -171,21 +177,19 @@ def find_usage(config: Config, source: Source, wanted: Mapping[str, str]) -> Usa
     return replace(usage, further=tuple(name for name in further if name != usage.id))
 
 
-def _errors_of(own: Compared, cluster: str | None, config: Config, key: str) -> ComparedErrors:
+def _errors_of(own: Compared, cluster: str | None, second: str | None, config: Config, key: str) -> ComparedErrors:
     """`cluster` is the model's own, or else the main model's."""
     kind = own.standard_errors or ("auto" if own.cluster else config.model.standard_errors)
-    if own.cluster and kind not in ("auto", "cluster"):
+    if own.cluster and kind not in CLUSTERED_KINDS:
         raise ConfigError(key, f"`{kind}` errors make no use of `cluster`.", "Remove one of the two.")
     if kind == "cluster" and not cluster:
         raise ConfigError(key, "Clustered errors need a cluster.", "Name a column in this model's `cluster`.")
-    if kind == "cr2" and cluster:
-        raise ConfigError(
-            key, "`cr2` is for independent rows.", "Leave it out, or choose `hc2` to ignore the clusters."
-        )
+    if kind == "cr2" and second:
+        raise ConfigError(key, "`cr2` takes one column in `cluster`.", "Name one, or choose `cluster` errors.")
     if kind in ("hac", "ewc") and not config.model.order:
         raise ConfigError(key, f"`{kind}` errors need the rows' sequence.", "Name a column in `model.order`.")
     kind = config.settled_errors(kind, cluster)
-    return ComparedErrors(kind, cluster if kind == "cluster" else None)
+    return ComparedErrors(kind, cluster, second) if kind in CLUSTERED_KINDS else ComparedErrors(kind, cluster=None)
 
 
 def _with_focus(usage: Usage, settings: Focus, resolve: Callable[[str, str], str]) -> Usage:

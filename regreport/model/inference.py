@@ -1,6 +1,7 @@
 """The only place for t, degrees of freedom, p-values and confidence limits of a fit's coefficients."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Protocol, Self
 
 import numpy as np
 from scipy.special import betainc, fdtrc, stdtr, stdtrit
@@ -9,11 +10,21 @@ from regreport.data.arrow import Array
 from regreport.disclosure import Public, RowLevel
 from regreport.fields import unsaved
 from regreport.model.fit import Fit
-from regreport.model.freedom import Freedom
 from regreport.model.triangle import upper_of
 
 Combinations = Array | list[int]
 """Rows of multipliers of the coefficients; or the columns whose coefficients are meant one by one."""
+
+SLIGHT_SHARE = 0.05
+"""Of a variance. Where no more is unseen, an error is at most 2.5% too small."""
+
+
+class Freedom(Protocol):
+    """Degrees of freedom for directions in the fit's orthonormal basis."""
+
+    def of_each(self, directions: Array) -> Array: ...
+
+    def of_all(self, directions: Array) -> float: ...
 
 
 def chance_of_at_most(covered: Array | int, n: int, share: float) -> Array:
@@ -50,6 +61,23 @@ class Covariance:
     """Gives those. It holds rows, so it is never saved."""
     hotelling: Public[bool] = False
     """Whether joint tests allow for the covariance being estimated on few degrees of freedom."""
+    unseen: Public[Array | None] = None
+    """Directions that one row or cluster alone decides. No residual shows their error, so what has them gets none."""
+    unseen_share: Public[float] = 1e-9
+    """How much of an estimate's classical variance may lie along them."""
+    effects: Public[Array | None] = unsaved(default=None)
+    """Where every cluster has its own mean among the coefficients, the directions of those means."""
+    clusters: Public[list[int]] = field(default_factory=list)
+    """How many there are, in each way that the errors are clustered."""
+    lopsided: Public[bool] = False
+    """Whether some coefficient draws on too few clusters for errors that take no account of it."""
+    clipped: Public[bool] = False
+    """Whether negative eigenvalues were set to zero."""
+
+    def is_blind_to(self, directions: Array) -> Array:
+        if self.unseen is None:
+            return np.zeros(len(directions), bool)
+        return squared_lengths(directions @ self.unseen.T) > self.unseen_share * squared_lengths(directions)
 
     @classmethod
     def classical(cls, fit: Fit, kind: str = "classical") -> "Covariance":
@@ -90,12 +118,21 @@ class Inference:
     coefficients: Array
     root: Array
     """Each coefficient as a combination of the fit's orthonormal basis."""
+    given_effects: bool = field(default=False, kw_only=True)
+
+    def conditional(self) -> Self:
+        """For means over all rows. As in Stata's margins after xtreg, the clusters' own effects are taken as given."""
+        return replace(self, covariance=replace(self.covariance, unseen_share=SLIGHT_SHARE), given_effects=True)
 
     def classical(self) -> "Inference":
         return replace(self, covariance=Covariance.classical(self.fit))
 
     def contrast(self, combinations: Combinations, constant: Array | float = 0) -> Contrasts:
         directions, values = self._in_basis(combinations)
+        if self.given_effects and (effects := self.covariance.effects) is not None:
+            loadings = directions @ effects.T
+            of_one_cluster = (loadings**2).max(axis=1) > (1 - SLIGHT_SHARE) * squared_lengths(loadings)
+            directions = np.where(of_one_cluster[:, None], directions, directions - loadings @ effects)
         return self._along(directions, values + constant, self._df(directions))
 
     def covariance_of(self, combinations: Array) -> Array:
@@ -110,19 +147,26 @@ class Inference:
         df: Array | float = self.covariance.df
         if self.covariance.least_df:  # a mean that is as precise as that of m rows has m - 1
             rows = np.nan_to_num(1 / leverage)  # without a weight, the fewest
+            if self.covariance.clusters:
+                rows *= self.covariance.clusters[0] / self.fit.n
             df = np.clip(np.where(rows < 1000, np.round(rows) - 1, np.inf), self.covariance.least_df, df)
         own = self.fit.variance if self.covariance.kind == "classical" else np.nan
         return self._along(basis, fitted, df, further=np.where(absorbed, absorbed * own, 0))
 
     def _df(self, directions: Array) -> Array | float:
         freedom = self.covariance.freedom
-        return freedom.of_each(directions) if freedom else self.covariance.df
+        if not freedom:
+            return self.covariance.df
+        df = np.full(len(directions), np.nan)
+        tested = (squared_lengths(directions) > 0) & ~self.covariance.is_blind_to(directions)
+        df[tested] = freedom.of_each(directions[tested])
+        return df
 
     def _along(self, directions: Array, estimates: Array, df: Array | float, further: Array | float = 0) -> Contrasts:
         variances = np.maximum(np.einsum("ij,ij->i", directions @ self.covariance.meat, directions), 0) + further
         # A sandwich sees no error in what one cluster alone determines. That is ignorance, not certainty.
         unknown = np.isnan(estimates) | (variances < 1e-12 * self.fit.variance * squared_lengths(directions))
-        errors = np.where(unknown, np.nan, np.sqrt(variances))
+        errors = np.where(unknown | self.covariance.is_blind_to(directions), np.nan, np.sqrt(variances))
         reach = _criticals(self.confidence, df) * errors
         return Contrasts(
             estimates, errors, np.broadcast_to(df, len(errors)), ci_low=estimates - reach, ci_high=estimates + reach
@@ -152,9 +196,11 @@ class Inference:
         together = self._chi_square(np.vstack([others, directions]), np.append(other_values, values))
         f = np.maximum(together - self._chi_square(others, other_values), 0) / (len(values) or np.nan)
         q, df = len(values), float(self.covariance.df)
-        if q and self.covariance.freedom:
+        if np.isnan(f):
+            return JointTest(df=q, f=np.nan, p_value=np.nan)
+        if self.covariance.freedom:
             df = self.covariance.freedom.of_all(np.linalg.qr(np.vstack([others, directions]).T)[0].T[len(others) :])
-        if q and self.covariance.hotelling:
+        if self.covariance.hotelling:
             f, df = (f * (df - q + 1) / df, df - q + 1) if df > q - 1 else (np.nan, np.nan)
         return JointTest(df=q, f=f, p_value=fdtrc(q, df, f))
 
@@ -174,7 +220,7 @@ class Inference:
             return float((_standardised(directions, values) ** 2).sum() / (self.fit.variance or np.nan))
         basis, upper = np.linalg.qr(directions.T)
         spread = basis.T @ self.covariance.meat @ basis
-        if not np.isfinite(spread).all():
+        if not np.isfinite(spread).all() or self.covariance.is_blind_to(basis.T).any():
             return np.nan
         sizes, axes = np.linalg.eigh(spread)
         if sizes[0] <= 1e-12 * sizes[-1]:

@@ -40,6 +40,12 @@ class Names:
     def heading(self, node: Node) -> str:
         return headed(self.factor(node), self.unit(node))
 
+    def ways(self, cluster: str | list[str]) -> str:
+        """The one or two columns that errors are clustered by."""
+        if isinstance(cluster, str):
+            return self.label(cluster)
+        return say("two_clusters", first=self.label(cluster[0]), second=self.label(cluster[1]))
+
     def term(self, term: Term) -> str:
         return _product(list(map(self.factor, term)))
 

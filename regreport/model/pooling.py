@@ -79,7 +79,10 @@ class PooledInference(Inference):
 
     def _df(self, directions: Array) -> Array | float:
         first = self.covariance.first
-        return first.inference._df(directions @ first.rotation) if first else self.covariance.df
+        if not first:
+            return self.covariance.df
+        inference = first.inference.conditional() if self.given_effects else first.inference
+        return inference._df(directions @ first.rotation)
 
     def _along(self, directions: Array, estimates: Array, df: Array | float, further: Array | float = 0) -> Contrasts:
         own = self.covariance
@@ -103,7 +106,7 @@ class PooledInference(Inference):
         basis, upper = np.linalg.qr(np.vstack([others, directions]).T)
         spread, between = (basis.T @ part @ basis for part in (within, own.between))
         sizes = np.linalg.eigvalsh(spread)
-        if sizes[0] <= 1e-12 * sizes[-1] or not self.fit.sse:
+        if sizes[0] <= 1e-12 * sizes[-1] or not self.fit.sse or own.is_blind_to(basis.T).any():
             return undefined  # fewer clusters than restrictions, or a perfect fit
         whitening = np.linalg.inv(np.linalg.cholesky(spread))[len(others) :]
         scores = whitening @ np.linalg.solve(upper.T, np.append(other_values, values))
@@ -162,6 +165,12 @@ class Pooling:
             df=first.covariance.df,
             least_df=first.covariance.least_df,
             hotelling=first.covariance.hotelling,
+            unseen=None if first.covariance.unseen is None else first.covariance.unseen @ rotation.T,
+            unseen_share=first.covariance.unseen_share,
+            effects=None if first.covariance.effects is None else first.covariance.effects @ rotation.T,
+            clusters=first.covariance.clusters,
+            lopsided=first.covariance.lopsided,
+            clipped=first.covariance.clipped,
             between=between,
             imputations=m,
             classical_within=classical,

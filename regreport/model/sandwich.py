@@ -1,25 +1,30 @@
 """The kinds of standard error: sandwich covariances (Zeileis 2006), each as its sums and what it makes of them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from regreport.config.schema import CLUSTERED_KINDS
 from regreport.data.arrow import Array
-from regreport.data.rows import Sums
+from regreport.data.rows import Each, Sums
 from regreport.errors import DataError
+from regreport.model import clustered
 from regreport.model.block import LEVERAGE_ONE, Block
 from regreport.model.choosing import robust_errors_differ, rows_depend
+from regreport.model.clusters import Clustering, Rescan, collect_scores
 from regreport.model.cosines import Stretches
 from regreport.model.freedom import Freedom, Levers
 from regreport.model.inference import Covariance
 from regreport.model.prediction import Model
 from regreport.model.sums import Keyed, Lagged, Ties
+from regreport.model.unseen import with_least_df, with_unseen
 from regreport.text import count
 
 DF_TO_CHOOSE = 10
+_MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, so that a pair's key depends on all of both hashes
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,73 +38,104 @@ class Errors:
     """Where the stretches of the order end."""
     nested: tuple[str, ...] = ()
     """The absorbed factors that lie within the clusters."""
+    second_cluster: str | None = None
+    second_nested: tuple[str, ...] = ()
+    stands_in: bool = False
+    """Whether Root MSE takes the place of what no residual shows, as it did in runs of format 1."""
+
+    @property
+    def clusters(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.cluster, self.second_cluster)))
+
+    @property
+    def as_written(self) -> str | list[str] | None:
+        """The clusters as a config gives them."""
+        return list(self.clusters) if self.second_cluster else self.cluster
+
+    @property
+    def _is_clustered(self) -> bool:
+        return bool(self.cluster) and self.kind in CLUSTERED_KINDS
 
     def collect(self, block: Block) -> Any:
-        return KINDS[self.kind].collect(self, block)
+        return _collect_clusters(self, block) if self._is_clustered else KINDS[self.kind].collect(self, block)
 
     def check(self, sums: Any) -> None:
-        KINDS[self.kind].check(self, sums)
+        (_refuse_one_cluster if self._is_clustered else KINDS[self.kind].check)(self, sums)
 
-    def covariance(self, model: Model, sums: Any) -> Covariance:
+    def covariance(self, model: Model, sums: Any, rescan: Rescan) -> Covariance:
         """Its kind is the one used, and never `auto`."""
         if not model.fit.sse:
-            return Covariance.classical(model.fit, "classical" if self.kind == "auto" else self.kind)
+            unchosen = "cluster" if self.cluster else "classical"
+            return Covariance.classical(model.fit, unchosen if self.kind == "auto" else self.kind)
+        if self._is_clustered:
+            return _clustered(self, model, sums, rescan)
         return KINDS[self.kind].covariance(self, model, sums)
 
 
-def _scores(block: Block, power: float) -> Array:
+def _scores(errors: Errors, block: Block, power: float) -> Array:
     """MacKinnon and White 1985: each residual is divided by a power of 1 - h."""
-    # A row with leverage 1 has no residual to learn from, so Root MSE stands in for it.
-    residual = np.where(np.isnan(block.free), np.sqrt(block.model.fit.variance), block.pearson / block.free**power)
+    of_lone_row = np.sqrt(block.model.fit.variance) if errors.stands_in else 0
+    residual = np.where(np.isnan(block.free), of_lone_row, block.pearson / block.free**power)
     return np.asarray(block.basis * residual[:, None])
 
 
-def _collect_rows(power: float, errors: Errors, block: Block) -> Array:
-    scores = _scores(block, power)
-    return np.asarray(scores.T @ scores)
+@dataclass
+class _Products(Sums):
+    total: Array
+    lone: list[Array]
+    """The basis of each row with leverage 1."""
+
+    @classmethod
+    def of(cls, errors: Errors, block: Block, scores: Array) -> "_Products":
+        return cls(scores.T @ scores, lone=[block.basis[np.isnan(block.free) & (not errors.stands_in)]])
 
 
-def _as_summed(errors: Errors, model: Model, products: Array) -> Covariance:
-    return Covariance(errors.kind, products, model.fit.df)
+def _collect_rows(power: float, errors: Errors, block: Block) -> _Products:
+    return _Products.of(errors, block, _scores(errors, block, power))
 
 
-def _scaled_by_df(errors: Errors, model: Model, products: Array) -> Covariance:
-    return Covariance(errors.kind, products * (model.fit.n / model.fit.df), model.fit.df)
+def _as_summed(errors: Errors, model: Model, products: _Products) -> Covariance:
+    lone = np.vstack(products.lone)
+    if model.design.absorbed:  # a row that the effects alone fit has no bearing on the slopes
+        lone = lone[np.abs(lone[:, 1:]).max(axis=1, initial=0) > 1e-7]
+    return with_unseen(Covariance(errors.kind, products.total, model.fit.df), lone)
+
+
+def _scaled_by_df(errors: Errors, model: Model, products: _Products) -> Covariance:
+    return _as_summed(errors, model, replace(products, total=products.total * (model.fit.n / model.fit.df)))
 
 
 @dataclass
 class _Levered(Sums):
-    products: Array
+    products: _Products
     levers: Levers
 
 
 def _collect_levered(errors: Errors, block: Block) -> _Levered:
-    levers = Levers.of(block.basis, block.leverage, block.free, block.model.fit.n)
-    return _Levered(_collect_rows(0.5, errors, block), levers)
+    return _Levered(_collect_rows(0.5, errors, block), Levers.of(block))
 
 
 def _bell_mccaffrey(errors: Errors, model: Model, sums: _Levered) -> Covariance:
-    fit, freedom = model.fit, Freedom(sums.levers, model.fit.df)
-    least = float(np.nanmin(freedom.of_each(model.inference.root[fit.columns])))
-    return Covariance(errors.kind, sums.products, fit.df, least_df=least, freedom=freedom, hotelling=True)
+    freedom = Freedom(sums.levers, model.fit.df)
+    return with_least_df(replace(_as_summed(errors, model, sums.products), freedom=freedom, hotelling=True), model)
 
 
 @dataclass
 class _Sequence(Sums):
-    own: Array
+    own: _Products
     lagged: Lagged
     ties: Ties
 
 
 def _collect_sequence(errors: Errors, block: Block) -> _Sequence:
-    scores, lags = _scores(block, 0), max(1, int(4 * (block.model.fit.n / 100) ** (2 / 9)))  # Newey and West 1994
-    return _Sequence(
-        scores.T @ scores, Lagged.of(scores, scores, lags), Ties.of(block.batch.numbers[str(errors.order)])
-    )
+    scores, places = _scores(errors, block, 0), block.batch.numbers[str(errors.order)]
+    lags = max(1, int(4 * (block.model.fit.n / 100) ** (2 / 9)))  # Newey and West 1994
+    return _Sequence(_Products.of(errors, block, scores), Lagged.of(scores, scores, lags), Ties.of(places))
 
 
 def _newey_west(errors: Errors, model: Model, sums: _Sequence) -> Covariance:
-    return _scaled_by_df(errors, model, sums.own + sums.lagged.total + sums.lagged.total.T)
+    total = sums.own.total + sums.lagged.total + sums.lagged.total.T
+    return _scaled_by_df(errors, model, replace(sums.own, total=total))
 
 
 def _refuse_ties(errors: Errors, sums: _Sequence) -> None:
@@ -108,36 +144,36 @@ def _refuse_ties(errors: Errors, sums: _Sequence) -> None:
         raise DataError("model.order", cause, "For a panel use `model.cluster`; or make the order unique.")
 
 
-def _with_means(scores: Array, block: Block) -> Array:
-    """Beside the scores, what shows once summed over a set of rows whether the model gives it a mean of its own."""
-    return np.vstack([scores.T, block.basis.T * block.root_weight, block.root_weight**2]).T
+def _collect_clusters(errors: Errors, block: Block) -> Each[Keyed]:
+    """For each way, and then for the cells in which two ways cross."""
+    found = Each(collect_scores(name, block) for name in errors.clusters)
+    if errors.second_cluster:
+        first, second = (block.batch.keys[name] for name in errors.clusters)
+        found.append(Keyed.of(first * _MIXER + second, list(block.basis.T * block.pearson)))
+    return found
 
 
-def _scores_and_unseen(totals: Array, model: Model) -> tuple[Array, Array]:
-    """Residuals sum to zero in a set with its own mean, which would make that mean look certain. Root MSE stands in."""
-    p = len(model.fit.columns)
-    means = totals[:, p:-1] / np.sqrt(totals[:, -1:])
-    absorbed = means[(means**2).sum(axis=1) > 1 - LEVERAGE_ONE]
-    return totals[:, :p], absorbed.T @ absorbed * model.fit.variance
+def _clustered(errors: Errors, model: Model, sums: Each[Keyed], rescan: Rescan) -> Covariance:
+    nested = tuple(dict.fromkeys(errors.nested + errors.second_nested))
+    ways = [
+        Clustering(name, within, model, own, rescan)
+        for name, within, own in zip(errors.clusters, (errors.nested, errors.second_nested), sums, strict=False)
+    ]
+    if errors.second_cluster:
+        cells = sums[-1].totals()
+        return clustered.plain(model, ways, nested, overlap=cells.T @ cells)
+    if errors.stands_in:
+        return clustered.with_stand_ins(model, ways[0])
+    if errors.kind == "auto":
+        return clustered.whichever_holds(model, ways[0], nested)
+    return clustered.bias_reduced(model, ways[0]) if errors.kind == "cr2" else clustered.plain(model, ways, nested)
 
 
-def _collect_clusters(errors: Errors, block: Block) -> Keyed:
-    return Keyed([block.batch.keys[str(errors.cluster)]], [_with_means(block.basis * block.pearson[:, None], block)])
-
-
-def _clustered(errors: Errors, model: Model, sums: Keyed) -> Covariance:
-    """Liang and Zeger 1986, with Stata's factor for few clusters."""
-    scores, unseen = _scores_and_unseen(sums.totals(), model)
-    fit, groups = model.fit, len(scores)
-    absorbed = model.design.absorbed.factors if model.design.absorbed else []
-    free = sum(factor.count - 1 for factor in absorbed if factor.name in errors.nested)  # as fixest and reghdfe count
-    scale = groups / np.float64(groups - 1) * (fit.n - 1) / (fit.df + free)
-    return Covariance(errors.kind, scores.T @ scores * scale + unseen, groups - 1)
-
-
-def _refuse_one_cluster(errors: Errors, sums: Keyed) -> None:
-    if len(sums.totals()) < 2:
-        raise DataError("model.cluster", "All training rows are in one cluster.", "Choose another column.")
+def _refuse_one_cluster(errors: Errors, sums: Each[Keyed]) -> None:
+    for name, own in zip(errors.clusters, sums, strict=False):
+        if all((keys == own.keys[0][0]).all() for keys in own.keys):
+            cause = f"All training rows are in one cluster of {name}."
+            raise DataError("model.cluster", cause, "Choose another column.")
 
 
 @dataclass
@@ -149,19 +185,22 @@ class _Waves(Sums):
 
 def _collect_waves(errors: Errors, block: Block) -> _Waves:
     assert errors.order and errors.stretches is not None
-    lone, columns = np.isnan(block.free), _with_means(block.basis * block.pearson[:, None], block)
+    lone, basis = np.isnan(block.free), block.basis.T
+    # Beside the scores, what shows once summed over a stretch whether the model gives it a mean of its own.
+    columns = np.vstack([basis * block.pearson, basis * block.root_weight, block.weight]).T
     columns[lone] = 0  # each is a set with its own mean, even inside a longer stretch
     places = block.batch.numbers[errors.order]
     return _Waves(Stretches.of(errors.stretches, places, columns, block.pearson), lone=[block.basis[lone]])
 
 
 def _cosines(errors: Errors, model: Model, sums: _Waves) -> Covariance:
-    fit, lone = model.fit, np.vstack(sums.lone)
-    scores, unseen = _scores_and_unseen(sums.stretches.totals, model)
-    waves = sums.stretches.waves
+    fit, totals, waves, p = model.fit, sums.stretches.totals, sums.stretches.waves, len(model.fit.columns)
+    means = totals[:, p:-1] / np.sqrt(totals[:, -1:])
+    own = means[(means**2).sum(axis=1) > 1 - LEVERAGE_ONE]
     scale = fit.n / fit.df * waves / max(waves - 1, 1)  # a trend or a step in the model absorbs about one wave
-    meat = sums.stretches.meat(scores) * scale + unseen + lone.T @ lone * fit.variance
-    return Covariance(errors.kind, meat, waves, hotelling=True)
+    effects = own if len(own) == np.count_nonzero(totals[:, -1]) else None
+    found = Covariance(errors.kind, sums.stretches.meat(totals[:, :p]) * scale, waves, hotelling=True, effects=effects)
+    return with_unseen(found, np.vstack([own, *sums.lone]))
 
 
 def _refuse_one_place(errors: Errors, sums: _Waves) -> None:
@@ -195,8 +234,7 @@ class Kind:
     collect: Callable[[Errors, Block], Any]
     covariance: Callable[[Errors, Model, Any], Covariance]
     check: Callable[[Errors, Any], None] = lambda errors, sums: None
-    allows_for: str | None = None
-    """The dependence that it is valid under: `cluster` or `order`."""
+    follows_order: bool = False
 
 
 KINDS = {
@@ -207,7 +245,14 @@ KINDS = {
     "hc2": Kind(partial(_collect_rows, 0.5), _as_summed),
     "hc3": Kind(partial(_collect_rows, 1), _as_summed),
     "cr2": Kind(_collect_levered, _bell_mccaffrey),
-    "ewc": Kind(_collect_waves, _cosines, _refuse_one_place, allows_for="order"),
-    "cluster": Kind(_collect_clusters, _clustered, _refuse_one_cluster, allows_for="cluster"),
-    "hac": Kind(_collect_sequence, _newey_west, _refuse_ties, allows_for="order"),
+    "ewc": Kind(_collect_waves, _cosines, _refuse_one_place, follows_order=True),
+    "hac": Kind(_collect_sequence, _newey_west, _refuse_ties, follows_order=True),
 }
+"""For rows without clusters."""
+
+
+def allows_for(covariance: Covariance) -> str | None:
+    """The dependence that it is valid under: `cluster` or `order`."""
+    if covariance.clusters or covariance.kind == "cluster":
+        return "cluster"
+    return "order" if KINDS[covariance.kind].follows_order else None

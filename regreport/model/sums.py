@@ -1,11 +1,13 @@
 """Sums that need more than `+` to merge across batches: by key, and along a sequence."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 
 from regreport.data.arrow import Array
+from regreport.model.panel import numbered
 
 
 @dataclass
@@ -15,6 +17,12 @@ class Keyed:
     keys: list[Array] = field(default_factory=list)
     sums: list[Array] = field(default_factory=list)
 
+    @classmethod
+    def of(cls, keys: Array, columns: Sequence[Array]) -> Self:
+        distinct, places = numbered(keys)
+        places = places.astype(np.intp)
+        return cls([distinct], [np.array([np.bincount(places, column, len(distinct)) for column in columns]).T])
+
     def __iadd__(self, other: Self) -> Self:
         self.keys += other.keys
         self.sums += other.sums
@@ -23,11 +31,14 @@ class Keyed:
         return self
 
     def totals(self) -> Array:
-        keys, index = np.unique(np.concatenate(self.keys), return_inverse=True)
-        columns = np.concatenate([part.T for part in self.sums], axis=1)
-        totals = np.array([np.bincount(index, column, len(keys)) for column in columns]).T
-        self.keys, self.sums = [keys], [totals]
-        return totals
+        """A row for each of `keys[0]`, which are then distinct."""
+        keys, places = numbered(np.concatenate(self.keys))
+        if len(keys) < len(places) or len(self.keys) > 1:
+            places, totals = places.astype(np.intp), np.empty((self.sums[0].shape[1], len(keys)))
+            for column, total in enumerate(totals):  # one at a time, so that the rows are never held twice
+                total[:] = np.bincount(places, np.concatenate([part[:, column] for part in self.sums]), len(keys))
+            self.keys, self.sums = [keys], [totals.T]
+        return self.sums[0]
 
 
 def _smoothed_past(values: Array, lags: int) -> Array:

@@ -155,7 +155,7 @@ def _fit_lines(r: Results, responses: Sequence[Node]) -> Iterator[Line]:
         yield Line(say("within_r_squared"), [Cell() if own is None else Cell(to_places(own, 3), own) for own in shares])
     yield Line(say("models_errors"), [Cell(say("errors_name", kind=own.standard_errors)) for own in models])
     if any(own.cluster for own in models):
-        names = [Cell(r.names.label(own.cluster)) if own.cluster else Cell() for own in models]
+        names = [Cell(r.names.ways(own.cluster)) if own.cluster else Cell() for own in models]
         yield Line(say("models_clustered_by"), names)
         counts = [Cell(f"{own.clusters:,}", own.clusters) if own.clusters else Cell() for own in models]
         yield Line(say("models_clusters"), counts)

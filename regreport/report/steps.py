@@ -23,6 +23,8 @@ _SAID_BY_ANSWER = {
     "robust_errors": "robust_errors",
     "borderline": "robust_errors",
     "few_clusters": "few_clusters",
+    "one_cluster": "one_cluster",
+    "lopsided_clusters": "lopsided_clusters",
     "selection": "selection",
     "effect_few_clusters": "few_clusters",
     "many_lost": "many_excluded",

@@ -70,7 +70,7 @@ class Lookup:
 
     def __init__(self, results: Json) -> None:
         self.results, model = results, results["model"]
-        roles = (model[role] or "" for role in ("requested", "id", "weights", "cluster", "order"))
+        roles = (str(model[role] or "") for role in ("requested", "id", "weights", "cluster", "order"))
         self.columns = set(re.findall(r"\w+", " ".join(roles)))
         self.levels = {name for level in results["description"]["levels"] for name in _names(level)[1:]}
 

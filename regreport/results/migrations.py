@@ -48,7 +48,7 @@ class Format:
 
 def _as_format_1(config: Config, results: Sequence[Json], models: Sequence[Json]) -> Config:
     config = format1.as_read(config, results, models)
-    return config.with_habits(replace(config.habits, narrowed_by_compared=True))
+    return config.with_habits(replace(config.habits, narrowed_by_compared=True, stand_in_variances=True))
 
 
 FORMATS = {

@@ -107,7 +107,7 @@ def _loaded(kind: Any, content: Any) -> Any:
 
 def _covariance(content: Json) -> Covariance:
     kind = PooledCovariance if "between" in content else Covariance
-    arrays: Json = {name: np.array(content[name], float) for name in ("meat", "between") if name in content}
+    arrays: Json = {name: np.array(content[name], float) for name in ("meat", "between", "unseen") if content.get(name)}
     return kind(**content | arrays)
 
 

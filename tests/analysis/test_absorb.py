@@ -48,6 +48,8 @@ CLUSTERED = {"standard_errors": "cluster"}
         ("robust", {"absorb": TWO, "standard_errors": "hc1"}),
         ("nested", {"absorb": THREE, "cluster": "state", "weights": "w"} | CLUSTERED),
         ("crossing", {"absorb": TWO, "cluster": "firm"} | CLUSTERED),
+        ("two_way", {"absorb": TWO, "cluster": TWO, "weights": "w"}),
+        ("two_way_firm", {"absorb": TWO, "cluster": ["person", "firm"]}),
         ("iterated", {"absorb": THREE, "cluster": "person", "weights": "w"} | CLUSTERED),
     ],
 )

@@ -13,10 +13,11 @@ DATA = sample().assign(site=lambda d: d.t // 10)
 
 
 def test_fixed_effects_of_the_clusters_are_not_certain():
-    found, oracle = analyze(DATA, "y ~ C(site) + x", cluster="site"), smf.ols("y ~ C(site) + x", DATA)
+    found = analyze(DATA, "y ~ C(site) + x", cluster="site", standard_errors="cluster")
+    oracle = smf.ols("y ~ C(site) + x", DATA)
     errors = column(found.coefficients, "std_error")
     assert errors[-1] == approx(oracle.fit(cov_type="cluster", cov_kwds={"groups": DATA.site}).bse["x"])
-    assert errors[1:-1] == approx(oracle.fit().bse.to_numpy()[1:-1], rel=0.05)
+    assert np.isnan(errors[:-1]).all()
 
 
 def test_a_slope_within_one_cluster_has_no_clustered_error():
@@ -26,8 +27,8 @@ def test_a_slope_within_one_cluster_has_no_clustered_error():
 @pytest.mark.parametrize("kind", ["hc0", "hc3", "hac"])
 def test_a_one_member_level_is_not_certain(kind):
     data = DATA.assign(g=["lone", *DATA.g[1:]])
-    robust, plain = (analyze(data, "y ~ x + g", standard_errors=k, order="t") for k in (kind, "classical"))
-    assert robust.coefficients[-1].std_error == approx(plain.coefficients[-1].std_error, rel=0.05)
+    found = analyze(data, "y ~ x + g", standard_errors=kind, order="t")
+    assert np.isnan(column(found.coefficients, "std_error")).tolist() == [False] * 4 + [True]
 
 
 @pytest.mark.parametrize("method", ["best", "forward", "backward"])

@@ -93,7 +93,7 @@ WIDE = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 21))).add_prefix("
         ("influential_rows", SMALL.assign(y=SMALL.y.where(SMALL.t > 0, 700)), "y ~ x + z", {}),
         ("marker_level", SMALL.replace({"g": {"c": "None"}}), "y ~ g", {}),
         ("repeated_ids", SMALL, "y ~ x", {"id": "c"}),
-        ("few_clusters", SMALL, "y ~ x", {"cluster": "c"}),
+        ("few_clusters", SMALL, "y ~ x", {"cluster": "c", "standard_errors": "cluster"}),
         ("undercoverage", DATA.assign(y=DATA.x + NOISE * DATA.x**2 / 99), "y ~ x", TEXTBOOK | {"split": {}}),
         ("sign_reversal", penguins(), "body_mass_g ~ bill_depth_mm + species", {}),
     ],

@@ -153,7 +153,8 @@ def test_missing_values(control, drug, reason):
 
 @pytest.mark.parametrize(("clusters", "reason"), [(10, "effect_few_clusters"), (30, "errors_allow")])
 def test_few_clusters_matter_less_to_a_clear_effect(clusters, reason):
-    found = analyze(study().assign(c=np.arange(300) % clusters), FORMULA, focus="arm", cluster="c")
+    rows = study().assign(c=np.arange(300) % clusters)
+    found = analyze(rows, FORMULA, focus="arm", cluster="c", standard_errors="cluster")
     assert (checks_of(found)["errors"].reason, "few_clusters" in codes(found)) == (reason, clusters == 10)
 
 

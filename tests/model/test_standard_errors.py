@@ -40,7 +40,7 @@ def test_ewc_is_equation_10_of_lazarus_and_others(n, rows_per_place, weights, to
 @pytest.mark.parametrize(("n", "rows_per_place"), [(300, 1), (300, 3), (5000, 1)])
 def test_ewc_does_not_take_one_dates_own_effect_for_certain(n, rows_per_place):
     found = analyze(series(n, rows_per_place), "y ~ x + I(t == 40)", order="t", standard_errors="ewc").coefficients[2]
-    assert found.std_error > 0.9 * found.classical_std_error
+    assert np.isfinite([found.estimate, found.std_error]).tolist() == [True, False]
 
 
 def test_the_order_of_tied_rows_does_not_choose_the_errors():

@@ -246,7 +246,7 @@ def test_exports_carry_the_classical_limits(report_of):
     [
         ("example", "classical", [], None),
         ("skewed_with_floor", "robust (CR2)", ["Classical SE", "df"], "they differ from the classical ones"),
-        ("weights_and_clusters", "clustered", ["Classical SE"], "the rows are grouped by c"),
+        ("weights_and_clusters", "robust (CR2)", ["Classical SE", "df"], "the rows are grouped by c"),
         ("time_series", "equal-weighted cosine", ["Classical SE"], "the errors show signs of dependence along day"),
     ],
 )

@@ -66,7 +66,7 @@ def _mean_rows(context: Context, plan: Plan) -> tuple[Array, Array]:
 
 
 def _means(model: Model, plan: Plan, rows: Array, counts: Array) -> list[Mean]:
-    found = model.inference.contrast(estimable(model, rows))
+    found = model.inference.conditional().contrast(estimable(model, rows))
     sizes = plan.sizes(counts)
     original = None
     if model.scale:

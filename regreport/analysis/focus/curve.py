@@ -54,7 +54,7 @@ class Curve:
     @classmethod
     def of(cls, model: Model, x: Array, rows: Array, study: Study, plan: Plan) -> Self:
         drawn = np.isin(x, _drawn(_observed(study, plan)))
-        found = model.inference.contrast(estimable(model, rows[drawn]))
+        found = model.inference.conditional().contrast(estimable(model, rows[drawn]))
         if not model.scale:
             return cls(x[drawn], estimate=found.estimate, ci_low=found.ci_low, ci_high=found.ci_high)
         low, high = model.scale.interval(found.ci_low, found.ci_high)

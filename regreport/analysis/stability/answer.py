@@ -17,7 +17,7 @@ from regreport.data.arrow import Array
 from regreport.disclosure import Public, RowLevel
 from regreport.model.block import Block
 from regreport.model.inference import Covariance
-from regreport.model.sandwich import KINDS
+from regreport.model.sandwich import allows_for
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def _of_same_design(context: Context, restater: Restater, combinations: Array, r
     if kind != "classical":
         classical = replace(model, covariance=Covariance.classical(model.fit))
         yield restater.variant("classical", classical, combinations, reported)
-    if kind not in ("hc3", "cr2") and not KINDS[kind].allows_for:
+    if kind not in ("hc3", "cr2") and not allows_for(model.covariance):
         yield restater.variant("hc3", context[hc3_model], combinations, reported)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from scipy.special import ndtr
 
-from regreport.analysis.anova import FEW_CLUSTERS, fit_summary
+from regreport.analysis.anova import fit_summary
 from regreport.analysis.assumptions import assumptions
 from regreport.analysis.dropout import Dropout, dropout
 from regreport.analysis.focus.answer import Focus
@@ -21,7 +21,7 @@ from regreport.analysis.stability.answer import Form, Stability
 from regreport.analysis.stability.quoting import Quoter
 from regreport.analysis.stability.variants import Variant
 from regreport.analysis.verdict import MINIMUM_DF
-from regreport.model.sandwich import KINDS
+from regreport.model.sandwich import allows_for
 
 _STRONGEST_CORRELATION = 0.7
 _SMALL_GROUP = 5
@@ -87,7 +87,9 @@ class _Checks:
     def _doubts_on_errors(self) -> Iterator[Judgement]:
         fit, reported, robust = self.context[fit_summary], self.found.variants[0], self.found.variant("hc3")
         yield from dependence_doubts(self.context)
-        if fit.standard_errors == "cluster" and (clusters := fit.df_inference + 1) < FEW_CLUSTERS:
+        if fit.lopsided_clusters:
+            yield judged("doubtful", "lopsided_clusters")
+        if clusters := fit.too_few_clusters:
             clear = [own for own in reported.contrasts if own.side]
             narrowly = (abs(own.estimate) < _UNDERSTATED * (own.ci_high - own.estimate) for own in clear)
             if clusters < _VERY_FEW_CLUSTERS or any(narrowly):
@@ -113,7 +115,7 @@ class _Checks:
         moved = self.quoter.compared(*max(tested, key=lambda pair: abs(pair[1].std_error / pair[0].std_error - 1)))
         if other.name == "hc3":
             return judged("holds", "errors_agree", moved=moved)
-        return judged("holds", "errors_allow", moved=moved, allows=KINDS[fit.standard_errors].allows_for)
+        return judged("holds", "errors_allow", moved=moved, allows=allows_for(self.context.model.covariance))
 
     def form(self, form: Form) -> Judgement:
         curved, bend, overlap = self.found.variant("curved"), form.bend, form.overlap

@@ -119,7 +119,7 @@ def compared(r: Results) -> Json:
         "names": [own.name for own in others],
         "own_rows": any(own.n != main.n for own in others),
         "own_errors": [
-            {"name": own.name, "kind": own.standard_errors, "cluster": own.cluster and r.names.label(own.cluster)}
+            {"name": own.name, "kind": own.standard_errors, "cluster": own.cluster and r.names.ways(own.cluster)}
             for own in others
             if (own.standard_errors, own.cluster) != (main.standard_errors, main.cluster)
         ],
@@ -133,10 +133,12 @@ def compared(r: Results) -> Json:
 
 
 def errors_reason(r: Results) -> str:
-    """Why `auto` took the kind that it did: `randomised`, `alike`, or the kind that the rows called for."""
+    """Why `auto` chose as it did: `few_clusters`, `randomised`, `alike`, or the kind that the rows called for."""
     kind = r.fit.standard_errors
     if r.requested_errors != "auto" or kind == "cluster":
         return ""
+    if r.fit.clusters:
+        return "few_clusters"
     if r.focus and r.focus.randomised:
         return "randomised"
     if kind == "classical":

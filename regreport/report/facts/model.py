@@ -78,6 +78,7 @@ def errors(r: Results) -> Json:
     distinct = {item.df for item in r.coefficients if isfinite(item.df)}
     return {
         "kind": r.fit.standard_errors,
+        "cluster": r.names.ways(r.model.cluster) if r.model.cluster and r.fit.clusters else None,
         "chosen": r.requested_errors == "auto",
         "df": r.fit.df_inference if distinct <= {r.fit.df_inference} else None,
     }
