@@ -137,6 +137,14 @@ def test_means_are_conditional_on_the_clusters_own_effects():
     assert np.isnan(column(own.means + own.contrasts, "std_error")).all()
 
 
+def test_a_report_with_the_clusters_dummies_says_why_they_have_no_errors(tmp_path):
+    data = trial(10, 0, size=20).assign(x=lambda d: d.x * (1 + d.c), y=lambda d: d.y + d.x * d.c)
+    text = page(tmp_path, data, "y ~ x + C(c)", model={"cluster": "c"})
+    assert "times the classical ones" in text
+    assert "rests on a single cluster has no valid standard error" in text
+    assert "Wald F =" not in text
+
+
 @pytest.mark.parametrize("errors", ["hc0", "hc3", "cr2"])
 def test_a_row_of_leverage_1_costs_only_its_own_coefficient(errors):
     data = sample(60).assign(g=lambda d: d.g.where(d.t > 0, "lone"))

@@ -56,7 +56,7 @@ def lack_of_fit(r: Results) -> Check | None:
 
 def largest_error_ratio(r: Results) -> float:
     """Of the standard errors in use to the classical ones."""
-    return max(item.std_error / item.classical_std_error for item in r.sensitivity)
+    return max((own.std_error / own.classical_std_error for own in r.sensitivity if own.std_error > 0), default=1.0)
 
 
 def box_cox_keeps_response(r: Results) -> bool:
