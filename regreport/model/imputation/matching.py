@@ -5,7 +5,7 @@ import numpy as np
 from regreport.data.arrow import Array
 
 _DONORS = 5
-_NEIGHBOURS = 100
+_NEIGHBOURS = 500  # fewer would hold too few of the large errors, which are the ones that go missing
 _INDEX_BITS = 26
 _INDEX = (1 << _INDEX_BITS) - 1
 
@@ -34,7 +34,7 @@ class Ranking:
         return found
 
     def neighbours(self, means: Array, rows: Array, count: int, rng: np.random.Generator) -> Array:
-        """For each of these ranked rows, so many others at random from the nearest fifth."""
+        """For each of these ranked rows, so many others at random from the nearest fifth, or the nearest 500."""
         keys, own = self._keys, _keys(means[rows])
         place = np.searchsorted(keys, own | rows)
         size = min(max(_NEIGHBOURS, len(keys) // 5), len(keys) - 1)
