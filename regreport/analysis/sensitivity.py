@@ -124,4 +124,5 @@ def sensitivity(context: Context) -> list[Sensitivity]:
             falls_under_hc3=bool(not survives_hc3[j] and hc3_p[j] > 3 * p[j]),
         )
         for j in model.fit.columns
+        if j in model.design.reported
     ]

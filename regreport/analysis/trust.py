@@ -74,6 +74,8 @@ def _predictions(context: Context) -> Judgement:
         return judged("unchecked", "model_fixed")
     if not fit.df_model:
         return judged("unchecked", "no_predictors")
+    if context.model.design.absorbed:
+        return judged("unchecked", "absorbed_not_searched")
     return judged("unchecked", "too_wide_to_search" if fit.df_residual > fit.df_model > 100 else "too_few_to_search")
 
 

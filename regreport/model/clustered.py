@@ -28,8 +28,8 @@ def _with_blind_spots(covariance: Covariance, ways: list[Clustering]) -> Covaria
     )
 
 
-def bias_reduced(model: Model, way: Clustering) -> Covariance:
-    meat, freedom = way.bias_reduced()
+def bias_reduced(model: Model, way: Clustering, guarded: bool = False) -> Covariance:
+    meat, freedom = way.bias_reduced(guarded)
     covariance = Covariance("cr2", meat, way.count - 1, freedom=freedom, hotelling=True)
     return with_least_df(_with_blind_spots(covariance, [way]), model)
 
@@ -73,7 +73,7 @@ def plain(model: Model, ways: list[Clustering], nested: tuple[str, ...], overlap
 def whichever_holds(model: Model, way: Clustering, nested: tuple[str, ...]) -> Covariance:
     if way.count >= FEW_CLUSTERS and not (usual := plain(model, [way], nested)).lopsided:
         return usual
-    return bias_reduced(model, way)
+    return bias_reduced(model, way, guarded=True)
 
 
 def with_stand_ins(model: Model, way: Clustering) -> Covariance:

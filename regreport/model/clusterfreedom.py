@@ -6,10 +6,14 @@ The names follow clubSandwich: P[g, h] is the covariance of two clusters' adjust
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import stdtridf
 
 from regreport.data.arrow import Array
+from regreport.model.inference import critical
 
 _MOST_CELLS = 20_000_000
+_CORRELATION, _WIDER, _FEW_DF = 0.3, 1.15, 30
+"""Assumed within a cluster, and heeded only where it widens the interval by this much."""
 
 
 def _between_clusters(reach: Array) -> float:
@@ -27,6 +31,18 @@ def _between_clusters(reach: Array) -> float:
 
 
 @dataclass(frozen=True)
+class SharedErrors:
+    """How an error that all rows of a cluster share enters the fit."""
+
+    rows: Array
+    """Its loading on each of the hat's rows."""
+    means: Array
+    """By cluster, its projection on the hat's columns."""
+    cluster: Array
+    """The place there of each cluster that has rows in the hat."""
+
+
+@dataclass(frozen=True)
 class ClusterFreedom:
     hat: Array
     """Rows whose products are the hat matrix, orthogonal within each cluster. The fit's own basis comes first."""
@@ -39,11 +55,34 @@ class ClusterFreedom:
     clusters: int
     skips_constant: bool
     """Whether absorbed effects leave the constant no error."""
+    shared: SharedErrors | None = None
+    """Set where the degrees of freedom must also hold if the rows of a cluster move together."""
 
     def of_each(self, directions: Array) -> Array:
-        return np.array([self.of_all(direction[None]) for direction in directions])
+        return np.array([self._of_one(direction) for direction in directions])
+
+    def _of_one(self, direction: Array) -> float:
+        """Few clusters of unlike size can leave far fewer when rows are correlated (Imbens and Kolesár 2016)."""
+        df = self._of_wishart(direction[None])
+        if not self.shared or not df < _FEW_DF:
+            return df
+        first = int(self.skips_constant)
+        pull = self.hat[:, first : len(direction)] @ direction[first:] / np.sqrt(self.free)
+        reach = self._summed(self.hat * pull[:, None])
+        apart = np.diag(self._summed(pull**2)) - reach @ reach.T
+        together = -reach @ self.shared.means.T
+        together[np.arange(len(reach)), self.shared.cluster] += self._summed(pull * self.shared.rows)
+        scores = (1 - _CORRELATION) * apart + _CORRELATION * together @ together.T
+        own, moved = direction[first:], self.shared.means[:, first : len(direction)] @ direction[first:]
+        variance = (1 - _CORRELATION) * own @ own + _CORRELATION * moved @ moved
+        # CR2 then falls short of that variance too, which fewer degrees of freedom make up for.
+        needed = critical(0.95, np.trace(scores) ** 2 / (scores**2).sum()) * np.sqrt(variance / np.trace(scores))
+        return float(stdtridf(0.975, needed)) if needed > _WIDER * critical(0.95, df) else df
 
     def of_all(self, directions: Array) -> float:
+        return self._of_one(directions[0]) if len(directions) == 1 else self._of_wishart(directions)
+
+    def _of_wishart(self, directions: Array) -> float:
         """Of the Wishart distribution whose total variance matches that of the directions' CR2 covariance."""
         (q, p), first = directions.shape, int(self.skips_constant)
         loadings = self.hat[:, first:p] @ np.linalg.qr(directions[:, first:].T)[0]

@@ -14,7 +14,7 @@ import numpy as np
 from regreport.data.arrow import Array
 from regreport.model.absorbed import summed
 from regreport.model.block import Block, Collector
-from regreport.model.clusterfreedom import ClusterFreedom
+from regreport.model.clusterfreedom import ClusterFreedom, SharedErrors
 from regreport.model.inference import squared_lengths
 from regreport.model.prediction import Model
 from regreport.model.rotation import ClusterRows
@@ -25,6 +25,7 @@ Rescan = Callable[[Collector], Any]
 
 _LIGHT, _HEAVY = 0.02, 0.25  # leverages of a cluster
 _FEWEST_KEPT, _MOST_KEPT, _KEPT_CELLS, _EFFECT_CELLS = 100, 20_000, 10_000_000, 50_000_000
+_GUARDED = 200  # clusters, since each estimate then costs their cube
 _WHOLE, _NEARLY_WHOLE = 1 - 1e-7, 0.95
 
 
@@ -147,7 +148,17 @@ class Clustering:
         means /= np.sqrt(np.add.reduceat(rows.root_weight**2, starts))[:, None]
         return np.asarray(means[squared_lengths(means) > _WHOLE])
 
-    def bias_reduced(self) -> tuple[Array, ClusterFreedom]:
+    def _shared_errors(self, starts: Array) -> SharedErrors:
+        rows, seen = self._turned, ~self._turned.alone
+        loadings = rows.root_weight * np.sqrt(self._model.fit.n)
+        firsts = np.flatnonzero(np.diff(rows.cluster, prepend=-1))
+        return SharedErrors(
+            rows=loadings[seen],
+            means=np.add.reduceat(rows.hat * loadings[:, None], firsts),
+            cluster=np.searchsorted(rows.cluster[firsts], rows.cluster[seen][starts]),
+        )
+
+    def bias_reduced(self, guarded: bool = False) -> tuple[Array, ClusterFreedom]:
         """CR2's meat (Bell and McCaffrey 2002). Clusters too light to be kept need no adjustment."""
         rows, seen = self._turned, ~self._turned.alone
         hat, free = rows.hat[seen], 1 - rows.leverage[seen]
@@ -161,5 +172,6 @@ class Clustering:
             other_leverage=float(leverage @ leverage / leverage.sum()) if leverage.any() else 0.0,
             clusters=self.count,
             skips_constant=bool(self._nested),
+            shared=self._shared_errors(starts) if guarded and not self._nested and self.count <= _GUARDED else None,
         )
         return scores.T @ scores + light.T @ light, freedom

@@ -108,6 +108,7 @@ class JointTest:
     df: Public[int]
     f: Public[float]
     p_value: Public[float]
+    df_denominator: Public[float] = np.nan
 
 
 @dataclass(frozen=True)
@@ -202,7 +203,7 @@ class Inference:
             df = self.covariance.freedom.of_all(np.linalg.qr(np.vstack([others, directions]).T)[0].T[len(others) :])
         if self.covariance.hotelling:
             f, df = (f * (df - q + 1) / df, df - q + 1) if df > q - 1 else (np.nan, np.nan)
-        return JointTest(df=q, f=f, p_value=fdtrc(q, df, f))
+        return JointTest(df=q, f=f, p_value=fdtrc(q, df, f), df_denominator=df)
 
     def sum_of_squares(self, columns: list[int]) -> float:
         """What the fit would lose without these columns."""

@@ -116,7 +116,8 @@ class PooledInference(Inference):
             f, df = f * (df - q + 1) / df, df - q + 1
         if not df > 0:
             return undefined
-        return JointTest(df=q, f=f, p_value=fdtrc(q, _reiter(increase, q, own.imputations, df), f))
+        df = _reiter(increase, q, own.imputations, df)
+        return JointTest(df=q, f=f, p_value=fdtrc(q, df, f), df_denominator=df)
 
     def _joint_df(self, directions: Array) -> float:
         first = self.covariance.first

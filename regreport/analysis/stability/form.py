@@ -14,6 +14,7 @@ from regreport.analysis.focus.averages import over_rows
 from regreport.analysis.focus.contrasts import estimable
 from regreport.analysis.focus.plan import Plan, numbers_batch
 from regreport.analysis.questions import Context
+from regreport.analysis.within import of_units
 from regreport.config.expressions import Node
 from regreport.config.formula import Formula, Term, names_in
 from regreport.data.arrow import Array
@@ -32,7 +33,7 @@ _OVERLAP_ROWS, _SMALLEST_GROUP, _EDGE = 5_000, 10, 0.975
 
 def sampled_study(study: Study) -> Study:
     """It keeps every level, so that one which the sample lacks is undefined and not taken for the reference."""
-    return replace(of_sample(study, SAMPLE_ROWS), census=study.census)
+    return replace(of_units(study, SAMPLE_ROWS) if study.panel else of_sample(study, SAMPLE_ROWS), census=study.census)
 
 
 def splines(context: Context) -> dict[str, Node]:
@@ -114,6 +115,8 @@ def overlap_of(context: Context, plan: Plan) -> Overlap | None:
     design = context.model.design
     columns = [j for span in design.spans if plan.variable not in names_in(span.factors) for j in span.columns]
     groups_compared = plan.kind == "levels" or (plan.kind == "at" and plan.values == plan.codes)
+    if design.absorbed:  # rows are compared within a level, and not across the groups
+        return None
     if not groups_compared or not 0 < len(columns) <= WIDEST:
         return None
     sample = subsample(context.study, _OVERLAP_ROWS)

@@ -49,8 +49,8 @@ def _unsettles(before: Restated, after: Restated) -> bool:
     """A large move, or a change of conclusion that is more than a drift across the line."""
     if isnan(before.estimate) or isnan(after.estimate):
         return isfinite(before.estimate)
-    move = abs(after.estimate - before.estimate)
-    if move > _FAR * before.std_error and move > _MATERIAL * abs(before.estimate):
+    move = abs(after.estimate - before.estimate)  # against the smaller error, since a wild row inflates its own
+    if move > _FAR * np.fmin(before.std_error, after.std_error) and move > _MATERIAL * abs(before.estimate):
         return True
     least, most = sorted([before.p_value, after.p_value])
     return before.side != after.side and most > _DRIFT * least
