@@ -32,9 +32,9 @@ def sandwich(design, cluster, responses, kind):
     return pull @ responses, np.sqrt(scale * ((loadings @ residuals) ** 2).sum(axis=0))
 
 
-def simulate(groups, treated, unequal, runs, draw=0):
+def simulate(groups, treated, unequal, runs):
     """The kind, and then the worst size and the least power, of the default test and of `cluster`."""
-    rng = np.random.default_rng([groups, treated, unequal, *[draw][:draw]])
+    rng = np.random.default_rng([groups, treated, unequal])
     sizes = np.maximum(rng.lognormal(2, 0.8, groups).round(), 2).astype(int) if unequal else 10
     cluster = np.repeat(np.arange(groups), sizes)
     design = np.column_stack([np.ones(len(cluster)), cluster < treated, rng.normal(size=len(cluster))])

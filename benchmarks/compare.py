@@ -12,7 +12,7 @@ import pandas as pd
 
 from benchmarks.timing import PEERS, REGREPORT, generated, measure, report
 
-CASES = ("fev", "1m", "10m-csv", "10m-parquet", "100m", "groups", "panel", "start")
+CASES = ("fev", "1m", "10m-csv", "10m-parquet", "100m", "groups", "panel", "impute", "start")
 
 
 def with_cached_input(path, run):
@@ -64,6 +64,10 @@ def sides(case, options):
         if options.pyfixest:
             found["pyfixest"] = partial(measure, [options.pyfixest, PEERS / "pyfixest_panel.py", path])
         return {name: partial(with_cached_input, path, run) for name, run in found.items()}
+    if case == "impute":
+        path = generated(work, "gaps.csv", 50_000, maker="make_gaps.py")
+        ours = partial(report, work, {"data": {"path": path}, "model": {"formula": "y ~ .", "impute": 20}})
+        return {"regreport": ours, "mice": partial(measure, [options.mice, PEERS / "mice_pooled.R", path, "y"])}
     if case == "100m":
         tenth = generated(work, "m10.parquet", 10**7)
         for seed in range(10):
@@ -91,6 +95,7 @@ def main():
     )
     parser.add_argument("--fev", type=Path, help="Rosner's FEV data, with columns ID, AGE, FEV, HGT, SEX, SMOKE")
     parser.add_argument("--rscript", default=shutil.which("Rscript"), help="an Rscript with fixest and data.table")
+    parser.add_argument("--mice", default=shutil.which("Rscript"), help="an Rscript with mice")
     parser.add_argument("--pyfixest", help="a Python with pyfixest and pyarrow")
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()

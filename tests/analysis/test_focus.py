@@ -63,7 +63,9 @@ def test_a_number_gets_its_average_step_and_a_test_of_its_curve():
     (step,) = fit(CURVED, "bill_length_mm", variables={"bill_length_mm": {"per": 2}}).contrasts
     assert [step.level, step.estimate, step.std_error] == approx([2, *R["step"]["estimate"], *R["step"]["std_error"]])
     bend = fit("body_mass_g ~ ns(bill_length_mm, 4) + sex", "bill_length_mm").nonlinearity
-    assert {key: getattr(bend, key) for key in R["nonlinearity"]} == approx({key: value[0] for key, value in R["nonlinearity"].items()}, rel=1e-6)
+    assert {key: getattr(bend, key) for key in R["nonlinearity"]} == approx(
+        {key: value[0] for key, value in R["nonlinearity"].items()}, rel=1e-6
+    )
 
 
 @pytest.mark.parametrize("average", ["rows", "equal"])
