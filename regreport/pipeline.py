@@ -8,6 +8,7 @@ from regreport.backends.render import write_document, write_report
 from regreport.config.schema import Config
 from regreport.data.arrange import by_group
 from regreport.errors import ConfigError, DataError, ModelError, OutputError
+from regreport.monitor.night import age_in_days
 from regreport.parallel import Helper
 from regreport.report.document import compose
 from regreport.report.overview import GroupResult, overview
@@ -56,17 +57,27 @@ def _is_twin(last: Json, job: Job) -> bool:
     return bool(last["fingerprint"] == job.inputs["fingerprint"] and last["format"] == FORMAT)
 
 
-def _predecessors(folder: Folder, last: Json | None, job: Job) -> Json:
-    """By report folder. A rerun of the same inputs compares itself with what its twin did."""
+def _is_stale(folder: Folder, last: Json, time: str) -> bool:
+    """Whether the published data, or a group's, have by now passed `monitor.max_age`."""
+    if not (last["config"].get("monitor") or {}).get("max_age"):
+        return False
+    found = (read_json(folder.path / name).get("monitor") for name in last["outputs"] if name.endswith("results.json"))
+    return any(own and age_in_days(own["data_through"], time) > own["max_age_days"] for own in found)
+
+
+def _predecessors(folder: Folder, last: Json | None, job: Job, time: str) -> Json:
+    """By report folder. A rerun of the same inputs compares itself with what its twin did, unless it is a new night."""
     if not last:
         return {}
-    if _is_twin(last, job):
+    if _is_twin(last, job) and not (job.config.monitor and time[:10] != last["time"][:10]):
         return predecessors(last)
     places = {Path(name).parent for name in last["outputs"] if name.endswith("model.json")}
     places -= {Path(name).parent for name in altered(folder.path, last) if name.endswith(".json")}
     return {
         place.as_posix(): kept_of_previous(
-            results=read_json(folder.path / place / "results.json"), model=read_json(folder.path / place / "model.json")
+            results=read_json(folder.path / place / "results.json"),
+            model=read_json(folder.path / place / "model.json"),
+            earlier=last["previous"].get(place.as_posix()),
         )
         for place in sorted(places)
     }
@@ -78,16 +89,17 @@ def run(
     time = manifest.now()
     with open_job(config, scheduler) as job, claimed(config.locate(config.output.dir)) as folder:
         last = folder.manifest
-        if if_changed and last and _is_twin(last, job) and not altered(folder.path, last):
+        unchanged = if_changed and last and _is_twin(last, job) and not altered(folder.path, last)
+        if last and unchanged and not _is_stale(folder, last, time):
             return Published(folder.path, list(last["outputs"]), last["exit_status"], job.theme, None)
         if not config.report.row_level:
             folder.refuse_row_level()
-        previous = _predecessors(folder, last, job)
+        previous = _predecessors(folder, last, job, time)
         folder.staging.mkdir()
         made = _make(job, folder.staging, manifest.run_of(job.inputs, time), previous, helper, progress)
         job.check_unchanged()
         every = [group.results for group in made] if isinstance(made, list) else [made]
-        passed = all(results.passed if results else not config.gates for results in every)
+        passed = all(results.passed and not results.alarmed if results else not config.gates for results in every)
         status = 0 if passed else GATE_FAILED
         record = {
             "time": time,

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -21,6 +22,7 @@ from pydantic import (
 )
 
 from regreport import limits
+from regreport.config.durations import days_in
 from regreport.config.expressions import parse_filter, quote
 from regreport.config.formula import parse_formula
 from regreport.config.gates import parse_gate
@@ -228,9 +230,14 @@ class Impute(Settings):
     """Another seed gives other draws."""
 
 
+def _switch(given: Any) -> Any:
+    """Lets `true` stand for a group's defaults."""
+    word = str(given).strip().lower()
+    return {} if word in ("true", "yes", "on") else None if word in ("false", "no", "off") else given
+
+
 def _imputations(given: Any) -> Any:
-    if isinstance(given, bool):
-        return {} if given else None
+    given = _switch(given)
     return {"m": given} if isinstance(given, int | str) else given
 
 
@@ -349,6 +356,17 @@ class Split(Settings):
     """Rows that share a value stay on one side. By default `model.cluster`, unless effects are absorbed."""
 
 
+class Monitor(Settings):
+    max_age: Annotated[str, _parsed_by(days_in)] | None = None
+    """How old the last row may be, such as `2d`, `36h` or `1w`. It needs dates in `model.order`."""
+    accept: date | None = None
+    """A change that began on or before this date is the new normal."""
+
+    @property
+    def max_age_days(self) -> float | None:
+        return days_in(self.max_age) if self.max_age else None
+
+
 class Deciles(Settings):
     fraction: Annotated[Share, Field(le=0.5)] = 0.1
     """The share of rows in each tail."""
@@ -443,6 +461,8 @@ class Config(Settings):
     """One effect of interest, which page 1 then leads with. A column's name alone will do."""
     split: Split | None = None
     """How rows are held out for testing. Left out, every row trains."""
+    monitor: Annotated[Monitor | None, BeforeValidator(_switch)] = None
+    """Gives page 1 to the newest rows, and makes an alarm exit 3. `true` will do."""
     deciles: Deciles = Deciles()
     """The tables of lowest and highest fitted values."""
     tolerances: Tolerances = Tolerances()

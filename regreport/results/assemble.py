@@ -17,6 +17,8 @@ from regreport.data.split import find_split
 from regreport.disclosure import FEWEST_ROWS
 from regreport.errors import DataError
 from regreport.model.learning import Study, absorbing, open_study
+from regreport.monitor.night import Night
+from regreport.monitor.types import ALARMS, NOTES
 from regreport.results.changes import changes
 from regreport.results.findings import findings
 from regreport.results.fonts import missing_fonts
@@ -26,6 +28,7 @@ from regreport.results.imputing import imputing, refuse_few_imputed
 from regreport.results.privacy import withhold, without_rows
 from regreport.results.stored import Json, plain
 from regreport.results.types import Results, Run
+from regreport.results.watching import watch_from
 from regreport.text import listing
 
 Progress = Callable[[str], object]
@@ -64,6 +67,14 @@ def prepare(table: Table, config: Config) -> Study:
     return absorbing(study, usage.formula.absorb)
 
 
+def _for_gates(results: Results) -> Json:
+    """Without `monitor`, what it finds must not change the exit status of a config that counts findings."""
+    if results.monitor and not results.monitor.declared:
+        results = replace(results, findings=[own for own in results.findings if own.code not in (*ALARMS, *NOTES)])
+    content: Json = plain(results)
+    return content
+
+
 @np.errstate(all="ignore")  # an undefined statistic is NaN, and is reported as such
 def analyse(table: Table, config: Config, run: Run, previous: Json | None, progress: Progress) -> Outcome:
     progress("Fitting")
@@ -73,6 +84,8 @@ def analyse(table: Table, config: Config, run: Run, previous: Json | None, progr
 
     progress("Summarising")
     results = Results(run=run, **{name: context[own] for name, own in questions.items()})
+    night = Night(table, study, config, run.time, watch_from(previous and previous.get("watch"), table))
+    results = replace(results, extent=night.extent, monitor=night.monitor)
     if config.guards_rows:
         refuse_giveaways(results, study)
         if context.complete_cases:
@@ -82,5 +95,5 @@ def analyse(table: Table, config: Config, run: Run, previous: Json | None, progr
     moved = withhold(changes(previous, plain(results), model, study), results) if previous else None
     results = replace(results, changes=moved, findings=findings(results) + missing_fonts(results, config))
     if config.gates:
-        results = replace(results, gates=judge_gates(config.gates, plain(results)))
+        results = replace(results, gates=judge_gates(config.gates, _for_gates(results)))
     return Outcome(results, study if results.row_level else without_rows(study), context[farthest])

@@ -4,6 +4,10 @@ By this list a gate can tell a finding that was not made from one that is misspe
 """
 
 FINDING_CODES = (
+    "new_rows_off",
+    "new_rows_missing",
+    "new_rows_shifted",
+    "stale_data",
     "unequal_dropout",
     "many_excluded",
     "total_rows",
@@ -40,6 +44,8 @@ FINDING_CODES = (
     "undercoverage",
     "extrapolation",
     "unscored_rows",
+    "rows_rewritten",
+    "no_new_rows",
     "missing_font",
 )
 

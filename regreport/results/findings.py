@@ -4,6 +4,7 @@ from typing import get_args
 
 from regreport.analysis.finding import Finding, Severity
 from regreport.analysis.questions import Answers, questions_of
+from regreport.monitor.findings import monitor_findings
 from regreport.results.codes import FINDING_CODES, ON_PREDICTION
 from regreport.results.types import Results
 
@@ -18,4 +19,6 @@ def findings(results: Results) -> list[Finding]:
     answers = Answers(results)
     found = [finding for own in questions_of(Results).values() if own.findings for finding in own.findings(answers)]
     found = [finding for finding in found if _bears_on_the_question(finding, results)]
+    response = results.fitted.design.formula.response.names[0]
+    found += monitor_findings(results.monitor, results.names, response)
     return sorted(found, key=lambda item: (get_args(Severity).index(item.severity), FINDING_CODES.index(item.code)))

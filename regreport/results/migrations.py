@@ -16,6 +16,7 @@ from regreport.model.prediction import Model
 from regreport.results import format1
 from regreport.results.changes import snapshot
 from regreport.results.stored import Json, model_from, read_json
+from regreport.results.watching import kept_watch
 
 Step = Callable[[Json], Json]
 
@@ -141,9 +142,9 @@ def predecessors(manifest: Json) -> Json:
     return previous
 
 
-def kept_of_previous(results: Json, model: Json) -> Json:
-    """What the next run's manifest keeps of a published one, given its files as they were written."""
+def kept_of_previous(results: Json, model: Json, earlier: Json | None) -> Json:
+    """What the next run's manifest keeps of a published one, given its files and what it kept of the one before."""
     kept = snapshot(results, model)
     for entry in since(results):
-        kept = entry.history(entry.carried(kept, results))
-    return kept
+        kept, model = entry.history(entry.carried(kept, results)), entry.model(model)
+    return kept | {"watch": kept_watch(results, model if kept["predictor"] else None, earlier and earlier.get("watch"))}

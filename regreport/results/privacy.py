@@ -27,6 +27,7 @@ from regreport.data.scan import Reading
 from regreport.disclosure import FEWEST_ROWS, Mark
 from regreport.errors import RegreportError
 from regreport.model.learning import Census, Study
+from regreport.monitor.types import Monitor
 from regreport.results.redaction import redacted_filter, redacted_note
 from regreport.results.small_groups import without_small_groups
 from regreport.results.types import Results
@@ -73,6 +74,11 @@ def _candidate(item: Candidate, _: Results) -> dict[str, Any]:
     return {"test_rmse": item.test_rmse if item.test_n >= FEWEST_ROWS else np.nan}
 
 
+def _monitor(found: Monitor, _: Results) -> dict[str, Any]:
+    safe = found.new is not None and found.new.n >= FEWEST_ROWS
+    return {"bias": found.bias if safe else np.nan, "surprise": found.surprise if safe else np.nan}
+
+
 def _grouped(values: Array) -> list[Array]:
     count = min(_GROUPS_DRAWN, len(values) // FEWEST_ROWS)
     return np.array_split(values, count) if count else []
@@ -104,6 +110,7 @@ RULES: dict[type, Rule] = {
     Description: _description,
     Characteristic: _characteristic,
     Candidate: _candidate,
+    Monitor: _monitor,
     Cloud: _cloud,
     Views: _views,
 }

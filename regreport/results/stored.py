@@ -96,13 +96,13 @@ def load_design(content: Json) -> tuple[Design, Fit]:
     return design, replace(Fit(**content["fit"]), **arrays)  # type: ignore[arg-type]
 
 
-def _loaded(kind: Any, content: Any) -> Any:
+def loaded(kind: Any, content: Any) -> Any:
     """A record of numbers, arrays and other such records."""
     records = [own for own in (kind, *get_args(kind)) if isinstance(own, type) and is_dataclass(own)]
     if content is None or not records:
         return np.array(content, float) if kind == Array else content
     hints = get_type_hints(records[0])
-    return records[0](**{name: _loaded(hints[name], value) for name, value in content.items()})
+    return records[0](**{name: loaded(hints[name], value) for name, value in content.items()})
 
 
 def _covariance(content: Json) -> Covariance:
@@ -122,7 +122,7 @@ def model_from(content: Json) -> tuple[Model, dict[str, Column], str | None]:
         float(content["confidence"]),
         content["weights"],
         content["smearing"],
-        _loaded(Intervals, content["intervals"]),
+        loaded(Intervals, content["intervals"]),
     )
     columns = {column.name: column for column in TypeAdapter(list[Column]).validate_python(content["columns"])}
     model.inference.each_coefficient()  # fails unless the shapes agree

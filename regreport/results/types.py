@@ -48,6 +48,8 @@ from regreport.data.scan import Reading
 from regreport.disclosure import Public
 from regreport.model.names import Names
 from regreport.model.prediction import Model
+from regreport.monitor.state import Extent
+from regreport.monitor.types import Monitor
 from regreport.results.changes import Changes
 
 
@@ -113,6 +115,8 @@ class Results:
     requested_errors: Public[str] = asked(setting.requested_errors, saved=False)
     predicts: Public[bool] = asked(setting.predicts, saved=False)
     row_level: Public[bool] = asked(setting.row_level)
+    extent: Extent | None = None
+    monitor: Monitor | None = None
     changes: Changes | None = None
     findings: list[Finding] = field(default_factory=list)
     gates: list[GateResult] = field(default_factory=list)
@@ -120,6 +124,11 @@ class Results:
     @cached_property
     def names(self) -> Names:
         return Names(self.columns)
+
+    @property
+    def alarmed(self) -> bool:
+        """Whether an alarm sets the exit status."""
+        return bool(self.monitor and self.monitor.declared and self.monitor.alarms)
 
     @property
     def passed(self) -> bool:

@@ -1,0 +1,1 @@
+"""New rows, judged by an earlier run's model before any refit."""
