@@ -122,36 +122,43 @@ def _as_one(past: Series, now: Series, after: float, chance: float) -> Verdict:
     return Verdict(size, "together", after)
 
 
-def _scatter(past: Series, now: Series, after: float) -> Verdict:
+def _scatter(past: Series, now: Series, after: float, chance: float) -> Verdict:
     usual, sizes = (Series(own.index, np.abs(own.values)).means for own in (past, now))
-    found = together(usual, sizes, _SCATTER)
+    found = together(usual, sizes, chance)
     size = min(found.ratio, sizes.mean() / max(usual.mean(), 1e-12) / _LEAST_SCATTER) if found.gap > 0 else 0.0
     return Verdict(size, "scatter", after)
 
 
-def _checks(past: Foretold, new: Foretold, after: float, earliest: float) -> list[Verdict]:
+def _checks(past: Foretold, new: Foretold, after: float, earliest: float, shares: int) -> list[Verdict]:
     """The week that ends tonight may reach back into `past`, as far as the place `earliest`."""
     old, now = Series(past.place, past.error), Series(new.place, new.error)
-    farthest = singly(old.values, old.index, now.values, _SINGLY)
+    farthest = singly(old.values, old.index, now.values, _SINGLY / shares)
     sizes = np.abs(now.values) * (np.sign(now.values) == np.sign(farthest.gap))
     found = [Verdict(min(farthest.ratio, float(sizes.max()) / 2), "singly", after)]
     if len(now.values) > 1:
-        found.append(_as_one(old, now, after, _TOGETHER if len(now.places) == WEEK else _TOGETHER / 3))
+        found.append(_as_one(old, now, after, _TOGETHER / shares / (1 if len(now.places) == WEEK else 3)))
     if len(now.values) >= WEEK:
-        found.append(_scatter(old, now, after))
+        found.append(_scatter(old, now, after, _SCATTER / shares))
     both = joined([past, new])
     places = np.unique(both.place)
     if len(now.places) != WEEK and len(places) >= WEEK + FEWEST_PLACES and (start := places[-WEEK - 1]) >= earliest:
         before, week = both.through(min(start, after)), both.after(start)
-        found.append(_as_one(Series(before.place, before.error), Series(week.place, week.error), start, _TOGETHER))
+        found.append(
+            _as_one(Series(before.place, before.error), Series(week.place, week.error), start, _TOGETHER / shares)
+        )
     return found
 
 
-def judge(past: Foretold, new: Foretold, *, after: float, earliest: float, open_shift: float | None) -> Verdict | None:
-    """None where there is too little to judge by. `open_shift` is that of an alarm that has yet to clear."""
+def judge(
+    past: Foretold, new: Foretold, *, after: float, earliest: float, open_shift: float | None, shares: int
+) -> Verdict | None:
+    """None where there is too little to judge by. `open_shift` is that of an alarm that has yet to clear.
+
+    The chance of a false alarm is divided into `shares`.
+    """
     if not len(new.place) or len(np.unique(past.place)) < FEWEST_PLACES:
         return None
-    found = max(_checks(past, new, after, earliest), key=lambda own: own.surprise)
+    found = max(_checks(past, new, after, earliest, shares), key=lambda own: own.surprise)
     if open_shift is None or found.surprise > 1:
         return found
     means = Series(past.place, past.error).means

@@ -36,12 +36,12 @@ def age_in_days(data_through: str, time: str) -> float:
     return max((days_since_1970(time) if "T" in data_through else days_since_1970(time) // 1) - through, 0.0)
 
 
-def _too_many(lost: int, rows: int, earlier_lost: int, earlier_rows: int) -> bool:
+def _too_many(lost: int, rows: int, earlier_lost: int, earlier_rows: int, groups: int) -> bool:
     usual = (earlier_lost + 0.5) / (earlier_rows + 1)
     if not lost or lost / rows < min(2 * usual, (1 + usual) / 2) + _LEAST_LOSS:
         return False
     # What has never happened needs no test.
-    return not earlier_lost or bool(chance_of_at_most(rows - lost, rows, 1 - usual) < _LOSS_CHANCE)
+    return not earlier_lost or bool(chance_of_at_most(rows - lost, rows, 1 - usual) < _LOSS_CHANCE / groups)
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,8 @@ class Night:
     config: Config
     time: str
     watch: Watch | None
+    groups: int = 1
+    """How many reports share the run, and so the chance of a false alarm."""
 
     @cached_property
     def _own_order(self) -> str | None:
@@ -163,8 +165,8 @@ class Night:
         filtered = max(self.extent.filtered - before.filtered, 0) if before.filter == self.extent.filter else 0
         unplaced = 0 if before.unplaced is None else max(lost.unplaced - before.unplaced, 0)
         lacking, checked = lost.recent + unplaced, usable + lost.recent + unplaced + filtered
-        alarmed = _too_many(lacking, checked - filtered, lost.earlier + lost.unplaced - unplaced, earlier)
-        alarmed |= _too_many(filtered, checked, before.filtered, earlier + before.filtered)
+        alarmed = _too_many(lacking, checked - filtered, lost.earlier + lost.unplaced - unplaced, earlier, self.groups)
+        alarmed |= _too_many(filtered, checked, before.filtered, earlier + before.filtered, self.groups)
         columns = dict(lost.columns.most_common()) | ({str(self._order): unplaced} if unplaced else {})
         return replace(
             found,
@@ -190,6 +192,7 @@ class Night:
             after=self._judged_after,
             earliest=self._judged_after if episode else max(self._accepted, -np.inf if cleared is None else cleared),
             open_shift=episode.shift if episode else None,
+            shares=self.groups,
         )
 
     def _with_model(self, found: Monitor, model: Model, watch: Watch) -> Monitor:
@@ -208,7 +211,7 @@ class Night:
             bias=new.bias if new else np.nan,
             surprise=verdict.surprise if verdict else np.nan,
             new_normal=bool(level),
-            shifts=list(shifts(model, self.table.columns, order, past, latest)),
+            shifts=list(shifts(model, self.table.columns, order, past, latest, self.groups)),
         )
         after, shift = self._judged_after, None
         if verdict and verdict.surprise > 1:

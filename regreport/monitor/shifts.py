@@ -81,7 +81,9 @@ def _counts_on(past: Series, new: Series) -> bool:
     return bool((steps >= 0).all() and steps[len(past.means) - 1 :].max() <= max(np.ptp(past.means), 1))
 
 
-def shifts(model: Model, columns: Mapping[str, Column], order: str | None, past: Batch, new: Batch) -> Iterator[Shift]:
+def shifts(
+    model: Model, columns: Mapping[str, Column], order: str | None, past: Batch, new: Batch, groups: int
+) -> Iterator[Shift]:
     """Time moves on by its nature, and the response is judged elsewhere."""
     formula = model.design.formula
     passed = (order, *formula.response.names)
@@ -93,6 +95,6 @@ def shifts(model: Model, columns: Mapping[str, Column], order: str | None, past:
             found = _gained(name, past, new, model)
         else:
             old, now = (Series(places_of(own, order), own.numbers[name]) for own in (past, new))
-            found = None if _counts_on(old, now) else _moved(name, old, now, _CHANCE / len(names))
+            found = None if _counts_on(old, now) else _moved(name, old, now, _CHANCE / len(names) / groups)
         if found:
             yield found
