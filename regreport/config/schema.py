@@ -22,7 +22,7 @@ from pydantic import (
 )
 
 from regreport import limits
-from regreport.config.durations import days_in
+from regreport.config.durations import days_in, period_in
 from regreport.config.expressions import parse_filter, quote
 from regreport.config.formula import parse_formula
 from regreport.config.gates import parse_gate
@@ -345,15 +345,25 @@ class Compared(Settings):
 
 class Split(Settings):
     method: Annotated[Literal["random", "stable", "time", "column", "none"], AnyCase] | None = None
-    """By default `random`, or `time` where `model.order` is set."""
+    """By default `random`, or `time` where `last` or `model.order` is set."""
     train: Share = 0.7
     """The share of usable rows to fit on."""
+    last: Annotated[str, _parsed_by(period_in)] | None = None
+    """In place of `train`, the latest period to hold out, such as `28d`, `3mo` or `1y`. A bare number counts rows."""
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 1
     """Another seed gives another random or stable split."""
     column: Name | None = None
     """For `time`, the dates. For `column`, a column that holds `train` and `test`."""
     group: Name | None = None
     """Rows that share a value stay on one side. By default `model.cluster`, unless effects are absorbed."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.last and "train" in self.model_fields_set:
+            raise ValueError("`last` and `train` both say how much is held out: remove one of them.")
+        if self.last and self.method not in (None, "time"):
+            raise ValueError(f"`last` holds out the latest rows: remove it, or remove `method: {self.method}`.")
+        return self
 
 
 class Monitor(Settings):
@@ -537,7 +547,7 @@ class Config(Settings):
             return "file"
         if self.split is None:
             return "none"
-        return self.split.method or ("time" if self.model.order else "random")
+        return self.split.method or ("time" if self.split.last or self.model.order else "random")
 
     @property
     def split_group(self) -> str | None:

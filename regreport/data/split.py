@@ -9,15 +9,17 @@ from typing import Literal
 
 import numpy as np
 
+from regreport.config.durations import period_in
 from regreport.config.schema import Config, Split
 from regreport.data.arrow import Array, mix
 from regreport.data.batch import Batch
 from regreport.data.rows import LIGHT, Rows
 from regreport.data.usage import Usage
-from regreport.errors import DataError
+from regreport.errors import ConfigError, DataError
 
 HELD_OUT = "\0held out"  # a column of 0 and 1, where a split column or a test file names the test rows
 _SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
+_ROUNDING = 1e-9  # of a day: an hour is no exact binary fraction of one
 
 
 def uniform(identity: Array, seed: int) -> Array:
@@ -34,6 +36,8 @@ class Splitter:
     time: str | None
     cuts: tuple[float, ...] = ()
     """The greatest key in each fold. Rows past the last cut are the test rows."""
+    test_span: tuple[float, float] | None = None
+    """In a time split, the first and the last place that is held out."""
 
     @property
     def folds(self) -> int:
@@ -65,8 +69,8 @@ class Splitter:
         return self.key(batch) <= self.cuts[-1]
 
 
-def find_split(rows: Rows, total: int, config: Config, usage: Usage) -> tuple[Splitter, int]:
-    """The splitter and the number of training rows."""
+def find_split(rows: Rows, total: int, config: Config, usage: Usage, *, dated: bool) -> tuple[Splitter, int]:
+    """The splitter and the number of training rows. `dated` says whether a time split's column holds dates."""
     settings, method, time = config.split or Split(), config.split_method, usage.time
     if method not in ("time", "random", "stable") and not usage.group:
         time = usage.order  # no row is held out by it, but the folds follow it
@@ -78,7 +82,9 @@ def find_split(rows: Rows, total: int, config: Config, usage: Usage) -> tuple[Sp
             keys[filled : filled + len(block)] = block
             filled += len(block)
     keys.sort()
-    if method in ("random", "time"):
+    if settings.last:
+        train = _before_last(keys, settings.last, usage.time, dated)
+    elif method in ("random", "time"):
         wanted = int((Decimal(str(settings.train)) * total).to_integral_value(ROUND_HALF_UP))
         train = _nearest_boundary(keys, min(max(wanted, 1), total))
     else:
@@ -88,7 +94,24 @@ def find_split(rows: Rows, total: int, config: Config, usage: Usage) -> tuple[Sp
         remedy = "Change the split or its share, or leave it out so that every row trains."
         raise DataError("split", f"The split leaves no {side} row, of {total:,} usable.", remedy)
     ends = np.ceil(np.arange(1, config.model.folds + 1) * train / config.model.folds).astype(int)
-    return replace(splitter, cuts=tuple(np.unique(keys[ends - 1]).tolist())), train
+    span = (float(keys[train]), float(keys[-1])) if method == "time" else None
+    return replace(splitter, cuts=tuple(np.unique(keys[ends - 1]).tolist()), test_span=span), train
+
+
+def _before_last(keys: Array, last: str, column: str | None, dated: bool) -> int:
+    """How many rows come before the latest period, which ends with the last usable row."""
+    period = period_in(last)
+    if period.rows:
+        train = _nearest_boundary(keys, len(keys) - period.rows) if period.rows < len(keys) else 0
+    elif dated:
+        train = int(np.searchsorted(keys, period.before(keys[-1]) + _ROUNDING, "right"))
+    else:
+        remedy = "Give a number of rows, or name a column of dates in `split.column`."
+        raise ConfigError("split.last", f"A length of time needs dates, and {column} holds plain numbers.", remedy)
+    if not train:
+        cause = f"Holding out the last {last} leaves no training row, of {len(keys):,} usable."
+        raise DataError("split.last", cause, "Hold out less, or add earlier rows.")
+    return train
 
 
 def _nearest_boundary(keys: Array, wanted: int) -> int:

@@ -59,7 +59,8 @@ def prepare(table: Table, config: Config) -> Study:
         cause = f"No row can be used, of {counts.total():,} read" + (f": lost {listing(lost)}." if lost else ".")
         raise DataError("data", cause, "Check the data, the filter and the model's columns.", public=cause)
     rows = in_order(table.rows, usage.order, usable) if usage.order else table.rows
-    splitter, train = find_split(rows, usable, config, usage)
+    dated = bool(usage.time and table.columns[usage.time].date)
+    splitter, train = find_split(rows, usable, config, usage, dated=dated)
     fewest = FEWEST_ROWS if config.guards_rows else 1
     study = open_study(
         rows, splitter, table.columns, usage.formulas, usage.weights, n=train, n_test=usable - train, fewest_rows=fewest

@@ -30,6 +30,7 @@ from regreport.analysis.effects import Effect, effects
 from regreport.analysis.finding import Finding
 from regreport.analysis.focus.answer import Focus, focus
 from regreport.analysis.headlines import Headline, headlines, nuisance_factors
+from regreport.analysis.held_out import HeldOut, held_out
 from regreport.analysis.hypotheses import Hypothesis, hypotheses
 from regreport.analysis.imputation import Imputation, imputation
 from regreport.analysis.influence import Influence, influence
@@ -76,6 +77,7 @@ class Results:
     sources: list[Reading] = asked(setting.sources)
     rows: RowCounts = asked(setting.row_counts)
     split: SplitUsed = asked(setting.split_used)
+    held_out: HeldOut | None = asked(held_out)
     description: Description = asked(description)
     baseline: Baseline | None = asked(baseline)
     dropout: list[Dropout] | None = asked(dropout)
