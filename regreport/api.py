@@ -72,7 +72,7 @@ class Analysis:
         return {table.name: exports.from_table(table)[0].to_pandas() for table in tables}
 
     def predict(self, data: Any, **reading: Any) -> Any:
-        model, id = self.results.fitted, self.results.model.id
+        model, id = self.results.saved_model, self.results.model.id
         return _frame((model, needed_columns(model, self.results.columns, id), id), data, reading)
 
     def _render(self, kind: str, path: str | Path | None) -> bytes:

@@ -8,7 +8,8 @@ from regreport.config.schema import Output
 from regreport.parallel import Helper
 from regreport.report.document import Document, compose
 from regreport.results.assemble import Outcome
-from regreport.results.stored import model_json, to_json
+from regreport.results.stored import Json, model_json, plain, to_json
+from regreport.results.types import Results
 
 RESULTS, MODEL = "results.json", "model.json"
 
@@ -36,10 +37,20 @@ def write_document(
         file.write(folder / file.name)
 
 
+def _model_file(results: Results) -> Json:
+    """After a refit it also keeps the tested model's slopes, which the next run compares with its own tested model."""
+    content = model_json(results.saved_model, results.columns, results.model.id)
+    if not results.refit:
+        return content
+    design = results.fitted.design
+    tested = {"levels": design.levels, "learned": design.learned, "shift": design.shift}
+    return content | {"tested": tested | {"fit": plain(results.fitted.fit) | {"inverse": [], "effects": []}}}
+
+
 def write_report(folder: Path, outcome: Outcome, theme: Theme, output: Output, helper: Helper | None) -> None:
     results = outcome.results
     if chosen(output):
         write_document(folder, compose(results, theme.settings, theme.templates), theme, output, helper, outcome)
     indent = 1 if len(results.coefficients) < 300 else None  # indenting is slow
     (folder / RESULTS).write_bytes(to_json(results, indent))
-    (folder / MODEL).write_bytes(to_json(model_json(results.fitted, results.columns, results.model.id), None))
+    (folder / MODEL).write_bytes(to_json(_model_file(results), None))

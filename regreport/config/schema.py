@@ -356,6 +356,8 @@ class Split(Settings):
     """For `time`, the dates. For `column`, a column that holds `train` and `test`."""
     group: Name | None = None
     """Rows that share a value stay on one side. By default `model.cluster`, unless effects are absorbed."""
+    refit: bool = False
+    """After testing, fit the same terms to all rows, and save that model for `predict` and monitoring."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -363,6 +365,8 @@ class Split(Settings):
             raise ValueError("`last` and `train` both say how much is held out: remove one of them.")
         if self.last and self.method not in (None, "time"):
             raise ValueError(f"`last` holds out the latest rows: remove it, or remove `method: {self.method}`.")
+        if self.refit and self.method == "none":
+            raise ValueError("With `method: none` every row is fitted already: remove `refit`.")
         return self
 
 
@@ -558,7 +562,9 @@ class Config(Settings):
     def _consistent(self) -> Self:
         split, method = self.split or Split(), self.split_method
         conflicts = {
-            "Give either `data.test_path` or `split`.": self.data.test_path and self.split,
+            "Give either `data.test_path` or `split`. Only `split.refit` can stand beside a test file.": (
+                self.data.test_path and self.split and self.split.model_fields_set != {"refit"}
+            ),
             "A time split needs dates in `split.column` or `model.order`.": (
                 method == "time" and not (split.column or self.model.order)
             ),

@@ -26,6 +26,7 @@ from regreport.results.gates import judge_gates
 from regreport.results.giveaways import refuse_giveaways
 from regreport.results.imputing import imputing, refuse_few_imputed
 from regreport.results.privacy import withhold, without_rows
+from regreport.results.refit import refit, unsplit
 from regreport.results.stored import Json, plain
 from regreport.results.types import Results, Run
 from regreport.results.watching import watch_from
@@ -68,6 +69,14 @@ def prepare(table: Table, config: Config) -> Study:
     return absorbing(study, usage.formula.absorb)
 
 
+def _publishable(results: Results) -> Results:
+    """A column keeps the labels of its fitted levels, and a refit has fitted those of the test rows too."""
+    if results.row_level or not results.refit:
+        return withhold(results, results)
+    levels = [replace(own, train=own.train + own.test) for own in results.description.levels]
+    return withhold(results, replace(results, description=replace(results.description, levels=levels)))
+
+
 def _for_gates(results: Results) -> Json:
     """Without `monitor`, what it finds must not change the exit status of a config that counts findings."""
     if results.monitor and not results.monitor.declared:
@@ -92,7 +101,10 @@ def analyse(table: Table, config: Config, run: Run, previous: Json | None, progr
         if context.complete_cases:
             refuse_giveaways(replace(results, description=description.answer(context)), context.study)
             refuse_few_imputed(results)
-    results = withhold(results, results)
+    if config.split and config.split.refit:
+        whole, unheld = unsplit(table, config)
+        results = replace(results, refit=refit(context, Context(whole, prepare(whole, unheld), unheld, [])))
+    results = _publishable(results)
     moved = withhold(changes(previous, plain(results), model, study), results) if previous else None
     results = replace(results, changes=moved, findings=findings(results) + missing_fonts(results, config))
     if config.gates:

@@ -144,7 +144,7 @@ def predecessors(manifest: Json) -> Json:
 
 def kept_of_previous(results: Json, model: Json, earlier: Json | None) -> Json:
     """What the next run's manifest keeps of a published one, given its files and what it kept of the one before."""
-    kept = snapshot(results, model)
+    kept = snapshot(results, model | model.get("tested", {}))  # a refit has seen most of today's test rows
     for entry in since(results):
         kept, model = entry.history(entry.carried(kept, results)), entry.model(model)
     return kept | {"watch": kept_watch(results, model if kept["predictor"] else None, earlier and earlier.get("watch"))}

@@ -52,6 +52,7 @@ from regreport.model.prediction import Model
 from regreport.monitor.state import Extent
 from regreport.monitor.types import Monitor
 from regreport.results.changes import Changes
+from regreport.results.refit import Refit
 
 
 @dataclass(frozen=True)
@@ -117,6 +118,7 @@ class Results:
     requested_errors: Public[str] = asked(setting.requested_errors, saved=False)
     predicts: Public[bool] = asked(setting.predicts, saved=False)
     row_level: Public[bool] = asked(setting.row_level)
+    refit: Refit | None = None
     extent: Extent | None = None
     monitor: Monitor | None = None
     changes: Changes | None = None
@@ -126,6 +128,11 @@ class Results:
     @cached_property
     def names(self) -> Names:
         return Names(self.columns)
+
+    @property
+    def saved_model(self) -> Model:
+        """The one that predicts new rows. `fitted` is the one that the report tests."""
+        return self.refit.model if self.refit else self.fitted
 
     @property
     def alarmed(self) -> bool:
