@@ -15,6 +15,7 @@ from regreport.data.split import Splitter
 from regreport.errors import ModelError
 from regreport.model.absorbed import Levels
 from regreport.model.projection import Projection
+from regreport.parallel import Pool
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,8 @@ def open_panel(
     pieces = list(rows.pool.map(partial(_piece, names, splitter, weights), rows.parts))
     ends = np.cumsum([0, *(len(piece.trains) for piece in pieces)])
     trains, weight = np.concatenate([own.trains for own in pieces]), np.concatenate([own.weight for own in pieces])
-    joined = [_joined([piece.factors[place] for piece in pieces]) for place in range(len(names))]
+    here = Pool() if rows.pool.remote else rows.pool  # what follows is too large to send to workers
+    joined = list(here.map(_joined, zip(*(piece.factors for piece in pieces), strict=True)))
     del pieces
     fitted = trains if keeps_singletons else _without_singletons([codes for _, codes in joined], trains)
     if not fitted.any():
@@ -113,7 +115,7 @@ def open_panel(
     return Panel(
         names=names,
         factors=factors,
-        projection=Projection(factors, [codes if fitted.all() else codes[fitted] for _, codes in found], given),
+        projection=Projection(factors, [codes if fitted.all() else codes[fitted] for _, codes in found], given, here),
         rows=replace(rows, parts=parts),
         singletons=int(trains.sum() - fitted.sum()),
     )

@@ -14,10 +14,12 @@ import numpy as np
 from regreport.data.arrow import Array
 from regreport.errors import ModelError
 from regreport.model.absorbed import Levels
+from regreport.parallel import Pool
 
 Sparse = Any
 _DIRECT_LEVELS = 1_000
 _BASIS_CELLS, _BASIS_WORK = 2_000_000, 50_000_000
+_RUNS = 2  # fixed, so that no digit depends on the number of cores
 _TOLERANCE, _ITERATIONS = 1e-10, 20_000
 
 
@@ -31,13 +33,17 @@ def _crossed(first: Array, second: Array, weight: Array | None, shape: tuple[int
 
 
 class Projection:
-    def __init__(self, factors: Sequence[Levels], codes: Sequence[Array], weight: Array | None) -> None:
+    def __init__(self, factors: Sequence[Levels], codes: Sequence[Array], weight: Array | None, pool: Pool) -> None:
+        self._pool = pool
         self._first, self._rest, self._rows = factors[0], factors[1:], len(codes[0])
         self._ends = np.cumsum([0, *(factor.count for factor in self._rest)])
-        tables = {
-            (a, b): _crossed(codes[a], codes[b], weight, (factors[a].count, factors[b].count))
-            for a, b in combinations(range(len(factors)), 2)
-        }
+
+        def crossed(pair: tuple[int, int]) -> Sparse:
+            a, b = pair
+            return _crossed(codes[a], codes[b], weight, (factors[a].count, factors[b].count))
+
+        pairs = list(combinations(range(len(factors)), 2))
+        tables = dict(zip(pairs, pool.map(crossed, pairs), strict=True))
         self._with_first = [tables.pop((0, place)) for place in range(1, len(factors))]
         self._between = {(a - 1, b - 1): table for (a, b), table in tables.items()}
 
@@ -84,7 +90,7 @@ class Projection:
         return np.asarray(axes[:, real] / np.sqrt(sizes[real]) / scale[:, None])
 
     def _iterated(self, right: Array, norms: Array) -> Array:
-        """All columns in one run, each measured against its own length."""
+        """Several columns in one run, each measured against its own length."""
         from scipy.sparse.linalg import LinearOperator, cg
 
         root = np.sqrt(self._weight)[:, None]
@@ -107,7 +113,9 @@ class Projection:
         if self._ends[-1] <= _DIRECT_LEVELS:
             rest = self._apart(self._inverse_root @ (self._inverse_root.T @ right))
         else:
-            rest = self._apart(self._iterated(right, norms))
+            halves = np.array_split(np.arange(len(norms)), min(_RUNS, len(norms)))
+            solved = self._pool.map(lambda own: self._iterated(right[:, own], norms[own]), halves)
+            rest = self._apart(np.hstack(list(solved)))
         means -= self._through_first(rest)
         return [means, *rest]
 
