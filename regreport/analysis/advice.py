@@ -20,9 +20,11 @@ from regreport.analysis.drafts import MOST_LEVELS, Draft, Latitude, main_effects
 from regreport.analysis.finding import Finding
 from regreport.analysis.gains import Gain, gain_of, units_of
 from regreport.analysis.questions import Answers, Context, question
+from regreport.analysis.rhythms import dates_in
+from regreport.analysis.timeterms import calendar_choices, cycle_of
 from regreport.analysis.trials import Bench, Trial
 from regreport.config.expressions import Node, column
-from regreport.config.formula import Formula, names_in
+from regreport.config.formula import Formula, variables_in
 from regreport.config.schema import Config
 from regreport.disclosure import Public
 from regreport.errors import RegreportError
@@ -76,13 +78,20 @@ class _Search:
         categorical = frozenset(name for name, own in self.latitude.items() if own.categorical)
         self.written = Draft(formula, formula.response, {name: mains[name] for name in open_names}, categorical)
         self.base = self.bench.trial(formula)
+        modelled = {(aspect.column, cycle_of(aspect)) for aspect in formula.aspects}
+        self.calendar = [
+            rivals
+            for name in dates_in(context.model, context.study, context.usage.order)
+            for cycle, rivals in calendar_choices(name, context.study).items()
+            if (name, cycle) not in modelled and name != context.usage.focus and formula.intercept
+        ]
 
     def _latitude(self, name: str, main: Node, curved: bool) -> Latitude:
         study, formula = self.context.study, self.context.model.design.formula
         if is_categorical(main, study.columns) or not study.columns[name].number:
             return Latitude(categorical=True)
         values, is_date = np.unique(self.bench.batch.numbers[name]), study.columns[name].date
-        fixed = not curved or sum(name in names_in(term) for term in formula.terms) > 1
+        fixed = not curved or sum(name in variables_in(term) for term in formula.terms) > 1
         return Latitude(
             categorical=False,
             distinct=len(values),
@@ -98,7 +107,8 @@ class _Search:
     def _shortlist(self, found: _Found) -> list[Draft]:
         """The steps that promise most for the columns that they add."""
         current, width, ranked = set(found.trial.formula.terms), self._width(found.trial.formula), []
-        for draft in found.draft.steps(self.latitude, self.crossed, self.rows):
+        steps = found.draft.steps(self.latitude, self.crossed, self.rows)
+        for draft in (*steps, *found.draft.calendar_steps(self.calendar)):
             formula = draft.formula
             try:
                 added = self._width(formula) - width
@@ -198,7 +208,8 @@ def can_search(context: Context) -> bool:
     if not is_open_to_change(context.config) or context.model.design.absorbed:  # the effects have seen every fold
         return False
     fit = context.model.fit
-    return bool(fit.sse) and fit.df >= FEWEST_DF and len(context.model.design.spans) > 0 and len(fit.columns) <= WIDEST
+    has_material = bool(context.model.design.spans or dates_in(context.model, context.study, context.usage.order))
+    return bool(fit.sse) and fit.df >= FEWEST_DF and has_material and len(fit.columns) <= WIDEST
 
 
 def _findings(answers: Answers) -> Iterator[Finding]:

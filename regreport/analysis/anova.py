@@ -1,6 +1,6 @@
 """How much the model explains, and what each coefficient and term contributes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,11 +9,11 @@ from scipy.special import fdtrc
 from regreport.analysis.estimation import Fitted
 from regreport.analysis.finding import Finding
 from regreport.analysis.questions import Answers, Context, question
-from regreport.config.formula import names_in
+from regreport.config.formula import Term, names_in, variables_in
 from regreport.data.arrow import Array
 from regreport.disclosure import Public
 from regreport.model.clustered import FEW_CLUSTERS
-from regreport.model.design import Span
+from regreport.model.design import Design, Span
 from regreport.model.fit import solve
 from regreport.model.names import Names
 from regreport.model.pooling import PooledCovariance, fmi_of
@@ -252,12 +252,20 @@ def term_tests(context: Context) -> list[TermTest]:
     return list(map(test, spans))
 
 
-@question()
-def ranked_predictors(context: Context) -> list[str]:
+def ranked(design: Design, tests: list[TermTest], names_of: Callable[[Term], tuple[str, ...]]) -> list[str]:
     """The one that adds most comes first."""
-    design = context.model.design
-    added = dict.fromkeys(design.formula.predictors, 0.0)
-    for span, test in zip(design.spans, context[term_tests], strict=True):
-        for name in names_in(span.factors):
+    added = dict.fromkeys(names_of(design.formula.factors), 0.0)
+    for span, test in zip(design.spans, tests, strict=True):
+        for name in names_of(span.factors):
             added[name] += test.ss_type2
     return sorted(added, key=lambda name: -added[name])
+
+
+@question()
+def ranked_predictors(context: Context) -> list[str]:
+    return ranked(context.model.design, context[term_tests], names_in)
+
+
+@question()
+def ranked_variables(context: Context) -> list[str]:
+    return ranked(context.model.design, context[term_tests], variables_in)

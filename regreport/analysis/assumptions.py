@@ -16,6 +16,7 @@ from regreport.analysis.evidence import harm, observation
 from regreport.analysis.finding import Finding, Severity
 from regreport.analysis.focus.answer import focus
 from regreport.analysis.questions import Answers, Context, question
+from regreport.analysis.rhythms import with_rhythms
 from regreport.analysis.scoring import collected
 from regreport.analysis.setting import specification
 from regreport.analysis.verdict import MINIMUM_DF, Assumption, Check, Departure, judge
@@ -127,8 +128,8 @@ def _linearity(context: Context, sums: _Residuals, spread: Assumption) -> Assump
     found = judged(noise=None)
     uneven = spread.verdict == "problem" or (spread.p_value < 0.1 and spread.size > spread.tolerance)
     if found.verdict == "problem" and uneven:
-        return judged(noise=collected(rows.study, model, partial(linearity.collect_noise, powers, curves)))
-    return found
+        found = judged(noise=collected(rows.study, model, partial(linearity.collect_noise, powers, curves)))
+    return found if context.config.habits.plain_dates else with_rhythms(found, model, rows.study, context.usage.order)
 
 
 def _equal_variance(context: Context, sums: _Residuals) -> Assumption:

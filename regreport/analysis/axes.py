@@ -48,7 +48,7 @@ def residual_axes(context: Context) -> Axes:
     sample = Block(context.estimate.model, study.sample)
     nodes: dict[str, Node] = {}
     for factor in (factor for factor in design.formula.factors if not design.levels_of(factor)):
-        for name in (name for name in factor.names if study.columns[name].number):
+        for name in (name for name in factor.names if name in factor.variables and study.columns[name].number):
             inner = (n for n in factor.walk() if n.op in _RESCALINGS and n.names == (name,))
             nodes.setdefault(name, next(inner, column(name)))
     values = np.sort(raw_axes(list(nodes.values()), sample), axis=1)

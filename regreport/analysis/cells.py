@@ -9,6 +9,7 @@ import numpy as np
 from regreport.config.expressions import Node
 from regreport.config.formula import Term
 from regreport.data.arrow import mix
+from regreport.data.aspects import factor_of
 from regreport.data.batch import Batch
 from regreport.data.rows import LIGHT
 from regreport.data.split import Splitter
@@ -26,7 +27,7 @@ def _count(
         key = np.zeros(len(batch), np.uint64)
         for node in factors:
             levels = design.levels_of(node)
-            codes = batch.factors[node.names[0]].recode(levels) if levels else design.values(node, batch) != usual[node]
+            codes = factor_of(node, batch).recode(levels) if levels else design.values(node, batch) != usual[node]
             key = mix(key ^ (codes.astype(np.uint64) + 1))
         for cell, rows in zip(*np.unique(key, return_counts=True), strict=True):
             cells[factors, int(cell)] = int(rows)

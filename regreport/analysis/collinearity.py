@@ -12,7 +12,7 @@ from regreport.analysis.finding import Finding
 from regreport.analysis.focus.answer import focus
 from regreport.analysis.questions import Answers, Context, question
 from regreport.analysis.setting import specification
-from regreport.config.formula import names_in
+from regreport.config.formula import variables_in
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.disclosure import Public
@@ -126,8 +126,8 @@ def absorbed_predictors(context: Context) -> list[str]:
     design, gone = context.model.design, set(context[absorbed_coefficients])
     if not gone:
         return []
-    left = {name for span in design.spans if set(span.columns) - gone for name in names_in(span.factors)}
-    return [name for name in design.formula.predictors if name not in left]
+    left = {name for span in design.spans if set(span.columns) - gone for name in variables_in(span.factors)}
+    return [name for name in design.formula.variables if name not in left]
 
 
 @question(findings=_findings)
@@ -137,7 +137,7 @@ def collinearity(context: Context) -> Collinearity:
     related, estimable = _related(design, context.study.sample), set(fit.columns)
     mains: dict[str, list[int]] = {}
     for span in design.spans:
-        name, *others = {name for node in span.factors for name in node.names}
+        name, *others = variables_in(span.factors)
         if not others and not set(related.get(name, ())) & set(mains):
             mains.setdefault(name, [column for column in span.columns if column in estimable])
     constant = [0] if centered else []

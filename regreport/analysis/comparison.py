@@ -89,7 +89,7 @@ def _contrasts(fitted: Fitted, context: Context) -> list[Contrast]:
         return []
     if fitted is context.fitted:
         return main.contrasts
-    dummies = {node.names[0]: levels for node in design.formula.factors if (levels := design.levels_of(node))}
+    dummies = {node.variables[0]: levels for node in design.formula.factors if (levels := design.levels_of(node))}
     unknown = np.zeros(len(plan.settings), bool)
     if plan.variable in dummies:
         values = Factor(np.arange(len(plan.settings)), tuple(map(read_level, plan.values)))
@@ -112,7 +112,9 @@ def _with_estimates(outline: Candidate, fitted: Fitted, context: Context) -> Can
     return replace(
         outline,
         estimates=coefficients_of(fitted, context.names),
-        references={node.names[0]: levels[0] for node in design.formula.factors if (levels := design.levels_of(node))},
+        references={
+            node.variables[0]: levels[0] for node in design.formula.factors if (levels := design.levels_of(node))
+        },
         contrasts=_contrasts(fitted, context),
         withheld=False,
         design=design,

@@ -12,6 +12,7 @@ from regreport.data.batch import Batch
 from regreport.data.rows import Greatest, Sums
 from regreport.data.split import Splitter
 from regreport.disclosure import Aggregate, Public, RowLevel, Screened
+from regreport.functions.calendar import CATEGORIES
 from regreport.model.learning import levels_of
 
 
@@ -77,7 +78,7 @@ def _collect(names: Sequence[str], origin: Array, splitter: Splitter, weights: s
 def description(context: Context) -> Description:
     design, study = context.model.design, context.study
     formula, census = design.formula, study.census
-    dummies = dict.fromkeys(node.names[0] for node in formula.factors if design.levels_of(node))
+    dummies = dict.fromkeys(node.variables[0] for node in formula.factors if design.levels_of(node))
     names = [name for name in formula.names if study.columns[name].number and name not in dummies]
     origin = np.array([np.median(study.sample.numbers[name][:999]) for name in names])
     sums = study.rows.reduce(partial(_collect, names, origin, study.splitter, study.weights))
@@ -101,5 +102,8 @@ def description(context: Context) -> Description:
         trained = levels_of(study.columns[name], census) if name in formula.predictors else ()
         unseen = sorted(level for column, level in census.test if column == name and level not in trained)
         levels += [Level(name, lv, census.train[name, lv], census.test[name, lv]) for lv in (*trained, *unseen)]
+    for aspect in (aspect for aspect in formula.aspects if aspect.kind in CATEGORIES):
+        counts = ((lv, census.train[aspect.name, lv], census.test[aspect.name, lv]) for lv in aspect.cycle.levels)
+        levels += [Level(aspect.name, lv, n, n_test) for lv, n, n_test in counts if n or n_test]
     correlations = np.clip(centered / np.outer(spreads, spreads), -1, 1)
     return Description(list(map(Numeric, names, train, test)), levels, correlations)

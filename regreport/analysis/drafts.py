@@ -1,4 +1,4 @@
-"""Formulas one small step away from a given one: a curve, a category, or a pair that interacts."""
+"""Formulas one small step away from a given one: a curve, a category, a calendar term, or a pair that interacts."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -49,13 +49,18 @@ class Draft:
     """Each predictor's main effect."""
     categorical: frozenset[str]
     pairs: tuple[tuple[str, str], ...] = ()
+    calendar: tuple[Node, ...] = ()
 
     @property
     def formula(self) -> Formula:
         mains = main_effects(self.written)
         changed: dict[Term, Term] = {(mains[name],): (form,) for name, form in self.forms.items()}
         terms = [changed.get(term, term) for term in self.written.terms]
-        return replace(self.written, response=self.response, terms=(*terms, *map(self._interaction, self.pairs)))
+        return replace(
+            self.written,
+            response=self.response,
+            terms=(*terms, *((node,) for node in self.calendar), *map(self._interaction, self.pairs)),
+        )
 
     def _is_factor(self, name: str) -> bool:
         return name in self.categorical or self.forms[name].op == "C"
@@ -71,13 +76,21 @@ class Draft:
             forms = (form for form in latitude[name].forms(name, rows) if form != current)
             yield from (replace(self, forms={**self.forms, name: form}) for form in forms)
         taken = [set(pair) for pair in self.pairs] + [
-            {n for node in term for n in node.names} for term in self.written.terms
+            {n for node in term for n in node.variables} for term in self.written.terms
         ]
         yield from (
             replace(self, pairs=(*self.pairs, pair)) for pair in combinations(crossed, 2) if set(pair) not in taken
         )
 
+    def calendar_steps(self, choices: Sequence[Sequence[Node]]) -> Iterator["Draft"]:
+        """The terms of one choice take each other's place."""
+        for rivals in choices:
+            others = tuple(node for node in self.calendar if node not in rivals)
+            yield from (replace(self, calendar=(*others, node)) for node in rivals if node not in self.calendar)
+
     def steps_back(self) -> Iterator["Draft"]:
+        for node in self.calendar:
+            yield replace(self, calendar=tuple(own for own in self.calendar if own != node))
         yield from (replace(self, pairs=tuple(own for own in self.pairs if own != pair)) for pair in self.pairs)
         for name, written in main_effects(self.written).items():
             if self.forms.get(name, written) != written:
@@ -86,5 +99,7 @@ class Draft:
 
 def main_effects(formula: Formula) -> dict[str, Node]:
     """The first term of each predictor that holds it alone."""
-    alone = [term[0] for term in formula.terms if len(term) == 1 and len(term[0].names) == 1]
+    alone = [
+        term[0] for term in formula.terms if len(term) == len(term[0].names) == 1 and term[0].variables == term[0].names
+    ]
     return {node.names[0]: node for node in reversed(alone)}

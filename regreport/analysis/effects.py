@@ -12,13 +12,15 @@ from regreport.analysis.focus.contrasts import estimable
 from regreport.analysis.focus.plan import round_step
 from regreport.analysis.questions import Context, question
 from regreport.config.expressions import Node
-from regreport.config.formula import names_in
+from regreport.config.formula import variables_in
 from regreport.data.arrow import Array
+from regreport.data.aspects import with_aspects
 from regreport.data.batch import Batch, Factor
 from regreport.disclosure import Public
+from regreport.functions.calendar import Cycle, period_for
 from regreport.functions.quantiles import blurred
 from regreport.functions.table import shaped
-from regreport.model.learning import Study
+from regreport.model.learning import Study, calendar_levels
 from regreport.model.prediction import Model
 
 Value = float | str
@@ -69,25 +71,35 @@ Comparison = tuple[str, Step, dict[str, Value]]
 class Cases:
     """Made-up rows. Numbers are at their mean and factors at their most common level, unless given."""
 
-    def __init__(self, model: Model, study: Study, description: Description, absorbed: Sequence[int] = ()) -> None:
-        self.absorbed = absorbed
-        self.model, self.study, formula = model, study, model.design.formula
+    def __init__(
+        self,
+        model: Model,
+        study: Study,
+        description: Description,
+        absorbed: Sequence[int] = (),
+        calendar_steps: bool = True,
+    ) -> None:
+        self.absorbed, self.calendar_steps = absorbed, calendar_steps
+        formula = model.design.formula
+        self.model, self.study = model, replace(study, sample=with_aspects(study.sample, formula.aspects))
+        self.aspects = {aspect.name: aspect for aspect in formula.aspects}
         self.levels: dict[str, list[str]] = {}
         self.typical: dict[str, Value] = {item.name: item.train.mean for item in description.numeric}
         for item in (item for item in description.levels if item.train):
             self.levels.setdefault(item.name, []).append(item.level)
+        self.levels |= {name: list(calendar_levels(aspect, study)) for name, aspect in self.aspects.items()}
         for name, levels in self.levels.items():
             self.typical[name] = max(levels, key=lambda level: study.census.train[name, level])
-        self.partners: dict[str, list[str]] = {name: [] for name in formula.predictors}
-        self.nodes: dict[str, set[str]] = {name: set() for name in formula.predictors}
+        self.partners: dict[str, list[str]] = {name: [] for name in formula.variables}
+        self.nodes: dict[str, set[str]] = {name: set() for name in formula.variables}
         for term in formula.terms:
-            for name in (together := names_in(term)):
+            for name in (together := variables_in(term)):
                 self.partners[name] += [n for n in together if n != name and n not in self.partners[name]]
-                self.nodes[name] |= {_form(node) for node in term if name in node.names}
+                self.nodes[name] |= {_form(node) for node in term if name in node.variables}
 
     def batch(self, cases: Sequence[Case]) -> Batch:
         predictors = self.partners
-        numeric = [name for name in predictors if self.study.columns[name].number]
+        numeric = [name for name in predictors if name in self.aspects or self.study.columns[name].number]
         numbers = {name: np.full(len(cases), self._number(name, self.typical[name])) for name in numeric}
         places = {
             name: {level: i for i, level in enumerate(self.levels[name])} for name in predictors if name in self.levels
@@ -97,20 +109,22 @@ class Cases:
             for name, value in case.items():
                 if name in numbers:
                     numbers[name][row] = self._number(name, value)
-                if name in codes:
+                if name in codes and (isinstance(value, str) or name not in self.aspects):
                     codes[name][row] = places[name][str(value)]
         return Batch(np.arange(len(cases)), numbers, {name: Factor(codes[name], tuple(places[name])) for name in codes})
 
     def model_along(self, name: str) -> Model:
         """Other predictors that the effects absorb are part of their average, whatever value a case gives them."""
         fit, spans = self.model.fit, self.model.design.spans
-        own = {column for span in spans if name in names_in(span.factors) for column in span.columns}
+        own = {column for span in spans if name in variables_in(span.factors) for column in span.columns}
         binding = [place for place, column in enumerate(fit.aliased) if column in own or column not in self.absorbed]
         return replace(self.model, fit=replace(fit, null=fit.null[:, binding])) if self.absorbed else self.model
 
     def _number(self, name: str, value: Value) -> float:
         if not isinstance(value, str):
             return value
+        if name in self.aspects:
+            return self.aspects[name].cycle.number(value)
         sample = self.study.sample
         found = sample.numbers[name][sample.factors[name].recode([value]) == 0]
         return float(found[0]) if len(found) else np.nan
@@ -149,6 +163,9 @@ class Cases:
             values = list(dict.fromkeys(self.quartiles(first)))
         return [{first: value} | {other: self.typical[other] for other in others} for value in values]
 
+    def is_season(self, name: str) -> bool:
+        return name in self.aspects and self.aspects[name].kind == "season"
+
     def is_straight(self, name: str) -> bool:
         return self.nodes[name] <= _LINEAR
 
@@ -158,7 +175,9 @@ class Cases:
         elif self.binary(name):
             yield Step("range", 0.0, 1.0)
         elif self.is_straight(name):
-            step, per = round_step(self.study.sample.numbers[name]), self.study.columns[name].per
+            values, column = self.study.sample.numbers[name], self.study.columns[name]
+            by_calendar = column.date and self.calendar_steps
+            step, per = period_for(np.ptp(values)) if by_calendar else round_step(values), column.per
             if step != per:
                 yield Step("unit", 0.0, step)
             if per:
@@ -181,7 +200,13 @@ def _rounded(value: float, spread: float) -> float:
 
 @question()
 def made_up_cases(context: Context) -> Cases:
-    return Cases(context.model, context.study, context[description], context[absorbed_coefficients])
+    return Cases(
+        context.model,
+        context.study,
+        context[description],
+        context[absorbed_coefficients],
+        calendar_steps=not context.config.habits.plain_dates,
+    )
 
 
 def changes(cases: Cases, wanted: Sequence[Comparison]) -> Array:
@@ -225,7 +250,7 @@ def effects(context: Context) -> list[Effect]:
     model, cases = context.model, context[made_up_cases]
     wanted = [
         (name, step, given)
-        for name in model.design.formula.predictors
+        for name in model.design.formula.variables
         if name not in context[collinearity].related
         for step in cases.steps(name)
         for given in cases.conditions(name)
@@ -233,10 +258,18 @@ def effects(context: Context) -> list[Effect]:
     return estimated(model, wanted, changes(cases, wanted)) if wanted else []
 
 
+def _over_the_year(cycle: Cycle, months: list[str]) -> list[float]:
+    """With gaps in the months that no training row has."""
+    shares = [(k + 0.5) / 96 for k in range(96)]
+    return [share if cycle.levels[int(12 * share)] in months else np.nan for share in shares]
+
+
 def curves(cases: Cases, name: str, ends: Sequence[float] = (0.01, 0.99), band: str = "ci") -> list[Curve]:
     x: Sequence[Value] = cases.levels.get(name) or np.interp(range(60), [0, 59], cases.quantiles(name, ends)).tolist()
     if name not in cases.levels and cases.binary(name):
         x = [0.0, 1.0]
+    if cases.is_season(name):
+        x = _over_the_year(cases.aspects[name].cycle, cases.levels[name])
     found = []
     for given in cases.conditions(name):
         scored = cases.model_along(name).predict(cases.batch([given | {name: value} for value in x]))

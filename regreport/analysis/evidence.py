@@ -7,7 +7,7 @@ from regreport.model.names import Names
 from regreport.wording import Message, say
 
 _USUAL_SHAPE = {"linearity": "curve", "independence": "serial"}
-_OTHER_SHAPES = ("pattern", "ends", "middle", "negative", "cluster")
+_OTHER_SHAPES = ("pattern", "ends", "middle", "negative", "cluster", "hour", "weekday", "season")
 _USELESS_BOUND = 20
 _UNNOTICED_INFLATION = 1.05
 _ROWS_FOR_NORMAL_ESTIMATES = 100

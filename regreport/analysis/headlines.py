@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from regreport.analysis.anova import ranked_predictors
+from regreport.analysis.anova import ranked_variables
 from regreport.analysis.collinearity import absorbed_predictors, collinearity
 from regreport.analysis.effects import Cases, Effect, Step, Value, changes, estimated, made_up_cases
 from regreport.analysis.focus.averages import over_rows
@@ -43,12 +43,13 @@ class Headline:
 @question()
 def nuisance_factors(context: Context) -> list[str]:
     """Persons, firms, sites and the like, which a model allows for and nobody asks about."""
-    usage, levels = context.usage, context[made_up_cases].levels
+    usage, levels, aspects = context.usage, context[made_up_cases].levels, context[made_up_cases].aspects
     return [
         name
-        for name in context[ranked_predictors]
+        for name in context[ranked_variables]
         if name != usage.focus
         and name in levels
+        and name not in aspects
         and (len(levels[name]) >= MANY_LEVELS or name in (usage.cluster, usage.id, usage.group))
     ]
 
@@ -144,5 +145,5 @@ def headlines(context: Context) -> list[Headline]:
         return []
     support = Support(context[made_up_cases])
     passed_over = {*context[nuisance_factors], *context[absorbed_predictors]}
-    leading = [name for name in context[ranked_predictors] if name not in passed_over]
+    leading = [name for name in context[ranked_variables] if name not in passed_over]
     return [_headline(context, support, name) for name in leading[:_LEADING]]

@@ -10,12 +10,13 @@ from regreport.analysis.restrictions import Restrictions, restrictions
 from regreport.data.arrow import Array
 from regreport.disclosure import Public
 from regreport.errors import ConfigError
+from regreport.functions.calendar import CATEGORIES
 from regreport.functions.table import shaped
 from regreport.model.design import Design
 from regreport.model.pooling import fmi_of
 from regreport.model.prediction import Model
 
-_STEPWISE = {"name", "C", *shaped("straight")}
+_STEPWISE = {"name", "C", *CATEGORIES, *shaped("straight")}
 """Factors whose coefficient is the difference between two rows."""
 
 
@@ -93,7 +94,7 @@ def _level_pair(row: Array, design: Design) -> LevelPair | None:
         weights = np.append(-weights.sum(), weights)
     if not levels or sorted(weights[weights != 0]) != [-1, 1]:
         return None
-    return LevelPair(variable=node.names[0], level=levels[weights.argmax()], versus=levels[weights.argmin()])
+    return LevelPair(variable=node.variables[0], level=levels[weights.argmax()], versus=levels[weights.argmin()])
 
 
 def _estimated(found: Hypothesis, row: Array, model: Model) -> Hypothesis:

@@ -11,8 +11,10 @@ from regreport.analysis.axes import Axes
 from regreport.analysis.verdict import FIT, ONE_SIDED, Assumption, Check, Departure, judge
 from regreport.analysis.within import Added, Examined, swept
 from regreport.data.arrow import Array, mix
+from regreport.data.aspects import factor_of
 from regreport.data.batch import Batch
 from regreport.data.rows import Sums
+from regreport.functions.table import BASES
 from regreport.model.block import Block
 from regreport.model.design import Design
 from regreport.model.fit import Fit
@@ -85,9 +87,9 @@ def pattern(design: Design, batch: Batch) -> Array:
     key = np.zeros(len(batch), np.uint64)
     for node in design.formula.factors:
         if levels := design.levels_of(node):
-            key = mix(key ^ batch.factors[node.names[0]].recode(levels).astype(np.uint64))
+            key = mix(key ^ factor_of(node, batch).recode(levels).astype(np.uint64))
         else:
-            values = design.values(node.args[0] if len(node.options) else node, batch)
+            values = design.values(node.args[0] if node.op in BASES else node, batch)
             key = mix(key ^ (values + 0.0).view(np.uint64))
     return key
 

@@ -10,6 +10,7 @@ from scipy.special import stdtr
 from regreport.analysis.anova import coefficients
 from regreport.analysis.collinearity import collinearity
 from regreport.analysis.describe import description
+from regreport.analysis.drafts import main_effects
 from regreport.analysis.finding import Finding
 from regreport.analysis.focus.answer import focus
 from regreport.analysis.questions import Answers, Context, question
@@ -124,8 +125,8 @@ def _findings(answers: Answers) -> Iterator[Finding]:
 def oddities(context: Context) -> Oddities:
     model, study, table, triangle = context.model, context.study, context.table, context.fitted.triangle
     related = context[collinearity].related
-    uses = [name for term in model.design.formula.terms for node in term for name in node.names]
-    alone = {term[0].names[0] for term in model.design.formula.terms if len(term) == len(term[0].names) == 1}
+    uses = [name for term in model.design.formula.terms for node in term for name in node.variables]
+    alone = main_effects(model.design.formula)
     straight = {name for name in alone if uses.count(name) == 1 and name not in related}
     if context.usage.focus:  # a covariate's sign is no finding
         straight &= {context.usage.focus}
@@ -133,7 +134,7 @@ def oddities(context: Context) -> Oddities:
         marker_levels={
             item.name: item.level
             for item in context[description].levels
-            if item.level in MARKERS.difference(table.columns[item.name].real)
+            if item.level in MARKERS and item.level not in table.columns[item.name].real
         },
         similar_levels={name: _families(aliases) for name, aliases in table.merged.items()},
         suspect_codes={name: value for name, column in table.columns.items() for value in _real_codes(column)},

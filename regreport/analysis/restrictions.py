@@ -12,7 +12,7 @@ from regreport.config.expressions import Node, Parser
 from regreport.data.arrow import Array
 from regreport.data.cells import read_level
 from regreport.data.columns import Column
-from regreport.functions.table import BASES
+from regreport.functions.table import BASES, FUNCTIONS
 from regreport.model.design import INTERCEPT, Design, Span, factor_name
 from regreport.text import fold, listing, suggest
 
@@ -140,7 +140,7 @@ class _Scanner:
     def _part(self, node: Node, start: int) -> tuple[str, int]:
         """What stands in square brackets. A level may itself hold some, as `(0, 10]` does."""
         levels = self.design.levels_of(node)
-        own = levels or tuple(map(str, range(1, node.options[0] + 1) if node.op in BASES else ()))
+        own = levels or (FUNCTIONS[node.op].parts(node.options) if node.op in BASES else ())
         spellings = [{part: part for part in own}]
         if levels:
             column = self.columns[node.names[0]]
@@ -157,7 +157,7 @@ class _Scanner:
             raise ValueError(f"The square bracket after {factor_name(node)} is not closed.")
         written = self.text[start : ends[0]].strip()
         if levels:
-            raise ValueError(f"No fitted row has the level {written!r} of {node.names[0]}. {suggest(written, own)}")
+            raise ValueError(f"No fitted row has the level {written!r} of {node.variables[0]}. {suggest(written, own)}")
         raise self._unknown(f"{factor_name(node)}[{written}]")
 
 

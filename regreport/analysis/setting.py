@@ -102,7 +102,9 @@ def specification(context: Context) -> Specification:
         absorb={name: counts[name] for name in design.formula.absorb},
         order=usage.order,
         filter=str(usage.filter) if usage.filter else None,
-        references={node.names[0]: levels[0] for node in design.formula.factors if (levels := design.levels_of(node))},
+        references={
+            node.variables[0]: levels[0] for node in design.formula.factors if (levels := design.levels_of(node))
+        },
         smearing=model.smearing,
         intervals=model.intervals.kind,
         splines=splines_of(design),

@@ -9,6 +9,7 @@ from scipy.special import chdtrc, fdtrc
 from regreport.analysis.axes import Axes
 from regreport.analysis.verdict import ONE_SIDED, Assumption, Check, Departure, judge
 from regreport.data.arrow import Array
+from regreport.data.aspects import factor_of
 from regreport.data.rows import Each, Sums
 from regreport.model.block import Block
 from regreport.model.prediction import Model
@@ -47,7 +48,7 @@ def collect_spreads(axes: Axes, block: Block) -> Spreads:
     levels = Each[Array]()
     for node in model.design.formula.factors:
         if names := model.design.levels_of(node):
-            codes = block.batch.factors[node.names[0]].recode(names)
+            codes = factor_of(node, block.batch).recode(names)
             levels.append(np.array([np.bincount(codes, w, len(names)) for w in (known, size)]))
     squares, regressors, products = block.pearson**2, block.basis, None
     if model.design.absorbed:  # the test would need the effects among its regressors
@@ -118,7 +119,7 @@ def _between_levels(sums: Spreads, factors: list[str]) -> Iterator[Departure]:
 
 
 def equal_variance(model: Model, axes: Axes, sums: Spreads, tolerance: float) -> Assumption:
-    factors = [node.names[0] for node in model.design.formula.factors if model.design.levels_of(node)]
+    factors = [node.variables[0] for node in model.design.formula.factors if model.design.levels_of(node)]
     departures = [*_along_axes(axes, sums, sums.along, ("rising", "falling")), *_between_levels(sums, factors)]
     bowed = list(_along_axes(axes, sums, sums.folded, ("ends", "middle")))
     return judge(departures, tolerance, _breusch_pagan(sums, model.fit.n), bowed)

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 from scipy.special import betaincinv, ndtri
 
-from regreport.analysis.anova import ranked_predictors
+from regreport.analysis.anova import ranked_predictors, ranked_variables
 from regreport.analysis.assumptions import assumptions, ordered_residuals
 from regreport.analysis.axes import raw_axes, residual_axes
 from regreport.analysis.collinearity import absorbed_predictors
@@ -19,6 +19,7 @@ from regreport.config.expressions import Node
 from regreport.data.arrow import Array
 from regreport.data.batch import concatenate
 from regreport.disclosure import Public, Screened
+from regreport.functions.calendar import period_for
 from regreport.functions.table import BASES
 from regreport.model.block import Block
 from regreport.model.inference import squared_lengths
@@ -158,7 +159,11 @@ def _one_predictor(context: Context, drawn: _Drawn) -> tuple[str, Cloud, list[Cu
     predictors = model.design.formula.predictors
     if model.design.absorbed:  # rows scatter about a line for each level, and not about one
         return None
-    if len(predictors) != 1 or (name := predictors[0]) not in context[residual_axes].names:
+    if (
+        len(predictors) != 1
+        or model.design.formula.aspects
+        or (name := predictors[0]) not in context[residual_axes].names
+    ):
         return None
     observed = model.scale.back(block.observed) if model.scale else block.observed
     bands = [curve for band in ("ci", "pi") for curve in curves(context[made_up_cases], name, (0, 1), band)]
@@ -179,7 +184,7 @@ def views(context: Context) -> Views:
     ranks = _quantile_ranks(len(student))
     low, high = (ndtri(betaincinv(ranks + 1, len(student) - ranks, share)) for share in (0.025, 0.975))
     slopes = [j for j in context.model.fit.columns if j] if "added_variables" in context.config.report.sections else []
-    estimable = [name for name in context[ranked_predictors] if name not in context[absorbed_predictors]]
+    estimable = [name for name in context[ranked_variables] if name not in context[absorbed_predictors]]
     return Views(
         sampled=len(study.sample) if len(study.sample) < study.n else 0,
         observed=drawn.cloud(block.fitted, block.observed),
@@ -202,13 +207,16 @@ def views(context: Context) -> Views:
 
 
 def _spreads(context: Context) -> dict[str, float]:
-    """Standard deviations, to two digits. An indicator has none: it steps from 0 to 1, as a level does."""
+    """Standard deviations, to two digits or in whole years, months or weeks. An indicator steps from 0 to 1."""
     design, spreads = context.model.design, {}
     for node in design.formula.factors:
         if not design.levels_of(node) and node.op not in BASES:
             values = design.values(node, context.study.sample)
             if np.ptp(values) and not ((values == 0) | (values == 1)).all():
-                spreads[str(node)] = float(f"{values.std(ddof=1):.2g}")
+                is_date = node.op == "name" and context.study.columns[node.value].date
+                spread = float(values.std(ddof=1))
+                period = period_for(2 * spread) if is_date else 1
+                spreads[str(node)] = period * (round(spread / period) if period > 1 else float(f"{spread:.2g}"))
     return spreads
 
 
@@ -224,7 +232,7 @@ def _bent(cases: Cases, ranked: list[str]) -> list[str]:
     chosen: list[str] = []
     numeric = [name for name in ranked if name not in cases.levels and not cases.binary(name)]
     for name in dict.fromkeys([*numeric, *ranked]):
-        curved = name in numeric and not cases.is_straight(name)
+        curved = name in cases.aspects or (name in numeric and not cases.is_straight(name))
         if curved or (cases.partners[name] and not set(cases.partners[name]) & set(chosen)):
             chosen.append(name)
     return chosen[:PANELS]

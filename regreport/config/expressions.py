@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from regreport import limits
+from regreport.functions.calendar import CATEGORIES, CYCLES, Aspect
 from regreport.functions.knots import Knot, Knots, ascending
 from regreport.functions.table import BASES, FUNCTIONS, LEARNING, SPLINES, Option
 from regreport.text import listing, suggest
@@ -58,6 +59,17 @@ class Node:
     @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(node.value for node in self.walk() if node.op == "name"))
+
+    @property
+    def aspect(self) -> Aspect | None:
+        return Aspect(self.op, self.args[0].value) if self.op in CYCLES else None
+
+    @cached_property
+    def variables(self) -> tuple[str, ...]:
+        """As `names`, but each aspect of a date stands for itself."""
+        if self.aspect or self.op == "name":
+            return (self.aspect.name if self.aspect else self.value,)
+        return tuple(dict.fromkeys(name for arg in self.args for name in arg.variables))
 
     @cached_property
     def depth(self) -> int:
@@ -205,10 +217,12 @@ class Parser:
             )
         argument = self.expression()
         options, knots = self._options(function)
-        if function == "C" and argument.op != "name":
-            raise ValueError("C() takes the name of one column.")
+        if function == "C" and argument.op in CATEGORIES:
+            return argument
+        if function in ("C", *CYCLES) and argument.op != "name":
+            raise ValueError(f"{function}() takes the name of one column.")
         if any(node.op in (*BASES, "C") for node in argument.walk()):
-            raise ValueError(f"C(), poly() and splines cannot stand inside {function}().")
+            raise ValueError(f"C(), poly(), season() and splines cannot stand inside {function}().")
         return Node(function, (argument,), options=options, knots=knots)
 
     def _options(self, function: str) -> tuple[tuple[int, ...], Knots]:
@@ -307,13 +321,21 @@ def _tokens(source: str) -> Iterator[tuple[str, str]]:
             yield kind, value[1:-1] if kind == "text" else value.replace("``", "`")
 
 
+def _check_calendar_levels(function: str, texts: list[str]) -> None:
+    cycle = CYCLES[function]
+    for text in (text for text in texts if not cycle.find(text)):
+        raise ValueError(f"{function}() runs from {cycle.levels[0]!r} to {cycle.levels[-1]!r}, and is never {text!r}.")
+
+
 def check_operands(root: Node) -> None:
     """Refuse trees that parse but mean nothing, so that evaluation cannot fail."""
     for node in root.walk():
         operands = (node.args[0], *node.args[1].args) if node.op == "in" else node.args
         if node.op != "list" and any(arg.op == "text" for arg in operands):
             others = [arg.op for arg in operands if arg.op != "text"]
-            if node.op not in (*COMPARISONS, "in") or others != ["name"]:
+            if node.op in (*COMPARISONS, "in") and len(others) == 1 and others[0] in CATEGORIES:
+                _check_calendar_levels(others[0], [arg.value for arg in operands if arg.op == "text"])
+            elif node.op not in (*COMPARISONS, "in") or others != ["name"]:
                 raise ValueError("Quoted text can only be compared with a column. Column names take `backticks`.")
 
 
@@ -324,6 +346,6 @@ def parse_filter(source: str, resolve: Callable[[str], str] = str) -> Node:
     check_operands(root)
     if root.op not in (*COMPARISONS, "and", "or", "not", "in", "missing") or not root.names:
         raise ValueError("A filter is a condition on columns, such as `Age >= 6`.")
-    if banned := [node.op for node in root.walk() if node.op in (*LEARNING, "C")]:
+    if banned := [node.op for node in root.walk() if node.op in (*LEARNING, *BASES, "C")]:
         raise ValueError(f"{banned[0]}() can be used in a formula, but not in a filter.")
     return root

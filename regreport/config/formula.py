@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from regreport import limits
 from regreport.config.expressions import Node, Parser, check_operands, column
+from regreport.functions.calendar import CYCLES, Aspect
 from regreport.functions.table import BASES, LEARNING
 
 Term = tuple[Node, ...]
@@ -27,6 +28,15 @@ class Formula:
         return names_in(self.factors)
 
     @property
+    def variables(self) -> tuple[str, ...]:
+        """The predictors as a reader meets them: a date's trend, its weekday and its season are three."""
+        return variables_in(self.factors)
+
+    @property
+    def aspects(self) -> tuple[Aspect, ...]:
+        return tuple(dict.fromkeys(node.aspect for factor in self.factors for node in factor.walk() if node.aspect))
+
+    @property
     def names(self) -> tuple[str, ...]:
         return names_in((self.response, *self.factors))
 
@@ -43,6 +53,10 @@ def names_in(factors: Iterable[Node]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for factor in factors for name in factor.names))
 
 
+def variables_in(factors: Iterable[Node]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for factor in factors for name in factor.variables))
+
+
 def parse_formula(source: str, resolve: Callable[[str], str] = str, dot: Sequence[str] | None = None) -> Formula:
     """`dot` holds the columns that `.` stands for; None while the data has not been opened."""
     parser = _FormulaParser(source, resolve)
@@ -53,7 +67,7 @@ def parse_formula(source: str, resolve: Callable[[str], str] = str, dot: Sequenc
     parser.dot = [(column(name),) for name in dot or () if name not in response.names]
     terms = parser.sum()
     parser.finish()
-    if not response.names or any(node.op in (*LEARNING, "C") for node in response.walk()):
+    if not response.names or any(node.op in (*LEARNING, *CYCLES, "C") for node in response.walk()):
         raise ValueError("The response must be a column or a fixed function of columns, such as log(y).")
     if response.op != "name" and response.op != "I" and str(response).partition("(")[0] != response.op:
         response = Node("I", (response,))
@@ -118,7 +132,7 @@ class _FormulaParser(Parser):
         self.tokens.pop()
         if len(base) == 1:
             # R would read x^2 as x. Whoever types it means the square.
-            if len(base[0]) > 1 or base[0][0].op in (*BASES, "C"):
+            if len(base[0]) > 1 or base[0][0].op in (*BASES, *CYCLES, "C"):
                 raise ValueError("Only a number can be raised to a power.")
             return [(Node("I", (Node("^", (base[0][0], Node("number", value=exponent))),)),)]
         terms = base

@@ -316,8 +316,8 @@ class Focus(Settings):
     """Adjusted means average over the rows, or weight levels equally as emmeans and LSMEANS do."""
     within: Annotated[Names, Field(max_length=limits.SUBGROUP_COLUMNS)] | None = None
     """Columns whose subgroups each get the effect. By default those that the formula crosses with the focus."""
-    at: Annotated[list[float], Listed, Field(max_length=limits.FOCUS_LEVELS)] = []
-    """Values of a numeric focus to compare. The first is the reference."""
+    at: Annotated[list[float | date], Listed, Field(max_length=limits.FOCUS_LEVELS)] = []
+    """Values or dates of a numeric focus to compare. The first is the reference."""
     baseline: Annotated[Names, Field(max_length=limits.BASELINE_COLUMNS)] = []
     """Columns for the baseline table, beside the model's."""
 
@@ -460,6 +460,8 @@ class Habits:
     """A row that lacked a column of any compared model was left out of every model."""
     stand_in_variances: bool = False
     """Root MSE stood in for the error of a row with leverage 1, and of a cluster with its own mean."""
+    plain_dates: bool = False
+    """A date was a number like any other: its step was a power of ten, and no weekly or yearly pattern was sought."""
 
 
 class Config(Settings):

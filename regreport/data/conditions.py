@@ -62,9 +62,22 @@ def _is_level(left: Node, right: Node, columns: Columns) -> bool:
     return right.op in ("text", "number")
 
 
+def _check_aspects(key: str, root: Node, columns: Columns) -> None:
+    for aspect in filter(None, (node.aspect for node in root.walk())):
+        if not columns[aspect.column].date:
+            cause = f"{aspect.kind}() needs dates, and {aspect.column} does not hold any."
+            remedy = "Name a column of dates. If these are dates in an unusual form, give it in `data.date_format`."
+            raise ConfigError(key, cause, remedy)
+        if aspect.name in columns:
+            raise ConfigError(key, f"{aspect.name} is both a column and a function of one.", "Use one of the two.")
+
+
 def check_comparisons(usage: Usage, columns: Columns) -> None:
     for key, root in _roots(usage):
+        _check_aspects(key, root, columns)
         for left, right in _pairs(root):
+            if left.aspect and right.op == "text":  # the parser has checked the level
+                continue
             numeric = all(columns[name].number for name in (*left.names, *right.names))
             if not numeric or (_is_level(left, right, columns) and not read_date(right.value)):
                 continue

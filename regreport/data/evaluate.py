@@ -9,6 +9,7 @@ import numpy as np
 
 from regreport.config.expressions import COMPARISONS, Node
 from regreport.data.arrow import Array
+from regreport.data.aspects import position
 from regreport.data.batch import Batch
 from regreport.data.cells import read_date, read_level, read_number
 from regreport.data.measures import read_measure
@@ -56,6 +57,8 @@ class _Evaluation:
                 return _literal(node.value, self.root)
             case "missing" if node.args[0].op == "name" and node.args[0].value in self.batch.factors:
                 return (self.batch.factors[node.args[0].value].codes < 0).astype(float)
+            case op if node.aspect:
+                return FUNCTIONS[op].apply(position(node.aspect, self.batch), node.options, ())
             case op if op in FUNCTIONS:
                 state = self.learned[str(node)] if FUNCTIONS[op].learn else ()
                 return FUNCTIONS[op].apply(self.value(node.args[0]), node.options, state)
@@ -73,12 +76,18 @@ class _Evaluation:
             levels = [level for name in factors for level in self.batch.factors[name].levels]
             a, b = (self.codes(side, levels) for side in sides)
         else:
-            a, b = self.value(left), self.value(right)
+            a, b = self.beside(left, right), self.beside(right, left)
             if not right.names:  # Stata stores 0.3 in single precision, where it is 0.30000001
                 a = np.where((a == np.float64(np.float32(b))) & (b != np.floor(b)), b, a)
             elif not left.names:
                 b = np.where((b == np.float64(np.float32(a))) & (a != np.floor(a)), a, b)
         return np.where(np.isnan(a) | np.isnan(b), np.nan, COMPARE[op](a, b))
+
+    def beside(self, node: Node, other: Node) -> Any:
+        """Beside `weekday(day)`, "Friday" is 5."""
+        if node.op == "text" and other.aspect and (level := other.aspect.cycle.find(node.value)):
+            return np.float64(other.aspect.cycle.number(level))
+        return self.value(node)
 
     def codes(self, node: Node, levels: list[str]) -> Any:
         if node.op == "name" and node.value in self.batch.factors:

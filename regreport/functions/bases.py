@@ -105,6 +105,11 @@ def polynomial(x: Array, options: Sequence[int], state: Sequence[float]) -> list
     return columns[2:]
 
 
+def waves(share: Array, options: Sequence[int], state: Sequence[float]) -> list[Array]:
+    """Sines and cosines of the share of the year that has passed, as statsmodels' CalendarFourier gives them."""
+    return [wave(2 * np.pi * k * share) for k in range(1, options[0] + 1) for wave in (np.sin, np.cos)]
+
+
 def _on_unit_range(x: Array, knots: Sequence[float], degree: int) -> tuple[Array, Array, Array]:
     """x and the padded knots, and the coefficients that pick out every B-spline but the first."""
     start, length = knots[0], np.ptp(knots)

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Any, Literal
 
 from regreport import limits
+from regreport.functions.calendar import CATEGORIES, CYCLES, wave_names
 from regreport.functions.training import Array, Training
 
 Options = Sequence[int]
@@ -29,7 +30,7 @@ class Option:
 @dataclass(frozen=True)
 class Function:
     apply: Callable[[Array, Options, State], Any]
-    """Gives one column; or for a basis, as many as its first option says."""
+    """Gives one column; or for a basis, one for each of its `parts`. An aspect of a date is given its position."""
     synonyms: tuple[str, ...] = ()
     options: tuple[Option, ...] = ()
     takes_knots: bool = False
@@ -41,6 +42,8 @@ class Function:
     """Decides how its effect is stated, and along which axis its residuals are examined."""
     label: str = ""
     """The message that names it in the report. Without one it is printed as written."""
+    parts: Callable[[Options], tuple[str, ...]] = lambda options: tuple(map(str, range(1, options[0] + 1)))
+    """The names of a basis's columns."""
 
 
 def _each(name: str) -> Callable[[Array, Options, State], Array]:
@@ -120,6 +123,14 @@ FUNCTIONS = {
         undo=_zero_at_first_knot,
         shape="basis",
         label="spline",
+    ),
+    **{name: Function(_each("asarray"), label=name) for name in CYCLES if name in CATEGORIES},
+    "season": Function(
+        _of_bases("waves"),
+        options=(Option("k", 2, 1, limits.SEASON_WAVES),),
+        shape="basis",
+        label="season",
+        parts=wave_names,
     ),
 }
 

@@ -11,11 +11,12 @@ import numpy as np
 from regreport.config.expressions import Node
 from regreport.config.formula import Formula, Term
 from regreport.data.arrow import Array
+from regreport.data.aspects import factor_of
 from regreport.data.batch import Batch
 from regreport.data.evaluate import evaluate
 from regreport.data.rows import BLOCK_ROWS
 from regreport.disclosure import Public
-from regreport.functions.table import BASES
+from regreport.functions.table import BASES, FUNCTIONS
 from regreport.model.absorbed import Absorbed
 
 INTERCEPT = "Intercept"
@@ -94,7 +95,7 @@ class Design:
     def _parts(self, node: Node, full: bool) -> tuple[str, ...]:
         if levels := self.levels_of(node):
             return levels if full or len(levels) == 1 else levels[1:]  # one level is found aliased later
-        return tuple(map(str, range(1, node.options[0] + 1))) if node.op in BASES else ("",)
+        return FUNCTIONS[node.op].parts(node.options) if node.op in BASES else ("",)
 
     @cached_property
     def width(self) -> int:
@@ -130,7 +131,7 @@ class Design:
         matrix = np.empty((len(batch), self.width + 1), order="F")
         matrix[:, 0] = 1
         shift = self.shift or [0.0] * (self.width + 1)
-        codes = {node: batch.factors[node.names[0]].recode(levels) for node, levels in self._levels.items() if levels}
+        codes = {node: factor_of(node, batch).recode(levels) for node, levels in self._levels.items() if levels}
         for known in codes.values():
             if len(known) and known.min() < 0:
                 matrix[known < 0, 0] = np.nan
@@ -152,9 +153,7 @@ class Design:
 
     def sides(self, span: Span, batch: Batch, factors: Collection[Node]) -> list[list[Array]]:
         """For each factor of a term, its columns, whose products are the term's. Any but `factors` are ones."""
-        codes = {
-            node: batch.factors[node.names[0]].recode(levels) for node in factors if (levels := self.levels_of(node))
-        }
+        codes = {node: factor_of(node, batch).recode(levels) for node in factors if (levels := self.levels_of(node))}
         return [
             list(self._side(node, parts, batch, codes)) if node in factors else [np.ones(len(batch))] * len(parts)
             for node, parts in zip(span.factors, span.parts, strict=True)

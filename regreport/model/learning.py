@@ -11,6 +11,7 @@ from regreport import limits
 from regreport.config.expressions import Node
 from regreport.config.formula import Formula
 from regreport.data.arrow import Array
+from regreport.data.aspects import as_factor
 from regreport.data.batch import Batch, Factor, concatenate
 from regreport.data.cells import level_order, read_level
 from regreport.data.cleaning import check_levels
@@ -21,6 +22,7 @@ from regreport.data.screening import is_missing
 from regreport.data.split import Splitter
 from regreport.data.store import Store
 from regreport.errors import ConfigError, DataError, ModelError
+from regreport.functions.calendar import CATEGORIES, Aspect, aspect_named
 from regreport.functions.knots import Knots
 from regreport.functions.table import BASES, FUNCTIONS
 from regreport.model.design import Design, block_rows
@@ -75,8 +77,9 @@ def _census(splitter: Splitter, names: Sequence[str], share: float, batch: Batch
     census = Census(samples=[batch[splitter.sampled(batch, share)]])
     for name in {*batch.numbers, *batch.factors, *batch.keys}:
         census.gaps[name] = int(np.count_nonzero(is_missing(batch, name)))
+    aspects = {name: aspect for name in names if (aspect := aspect_named(name))}
     for name in names:
-        factor = batch.factors[name]
+        factor = batch.factors[name] if name in batch.factors else as_factor(aspects[name], batch)
         counts = np.bincount(2 * (factor.codes.astype(np.intp) + 1) + trains)[2:]  # without the missing
         for index in counts.nonzero()[0]:
             (census.train if index % 2 else census.test)[name, factor.levels[index // 2]] = int(counts[index])
@@ -84,7 +87,13 @@ def _census(splitter: Splitter, names: Sequence[str], share: float, batch: Batch
 
 
 def is_categorical(node: Node, columns: Mapping[str, Column]) -> bool:
-    return node.op == "C" or (node.op == "name" and columns[node.value].categorical)
+    return node.op in ("C", *CATEGORIES) or (node.op == "name" and columns[node.value].categorical)
+
+
+def _with_levels(formulas: Sequence[Formula], columns: Mapping[str, Column]) -> Iterator[str]:
+    for formula in formulas:
+        yield from (name for name in formula.predictors if columns[name].factor)
+        yield from (aspect.name for aspect in formula.aspects)
 
 
 def open_study(
@@ -98,7 +107,7 @@ def open_study(
     n_test: int,
     fewest_rows: int,
 ) -> Study:
-    names = {name: None for formula in formulas for name in formula.predictors if columns[name].factor}
+    names = dict.fromkeys(_with_levels(formulas, columns))
     census, sample, test_sample = _survey(rows, splitter, list(names), n)
     return Study(
         rows=rows,
@@ -125,8 +134,7 @@ def _survey(rows: Rows, splitter: Splitter, names: Sequence[str], n: int) -> tup
 
 def counting(study: Study, formulas: Sequence[Formula]) -> Study:
     """With the levels of these formulas in its census too."""
-    wanted = (name for formula in formulas for name in formula.predictors if study.columns[name].factor)
-    names = tuple(dict.fromkeys((*study.counted, *wanted)))
+    names = tuple(dict.fromkeys((*study.counted, *_with_levels(formulas, study.columns))))
     if names == study.counted:
         return study
     return replace(study, census=_survey(study.rows, study.splitter, names, study.n)[0], counted=names)
@@ -223,9 +231,29 @@ def levels_of(column: Column, census: Census) -> tuple[str, ...]:
     return (*declared, *sorted(seen.difference(declared), key=level_order))
 
 
+def calendar_levels(aspect: Aspect, study: Study) -> tuple[str, ...]:
+    """Those that some training row has, in calendar order."""
+    census = study.census
+    if not any(name == aspect.name for name, _ in census.train):
+        census = study.rows.reduce(partial(_census, study.splitter, [aspect.name], 0.0), LIGHT)
+    return tuple(level for level in aspect.cycle.levels if census.train[aspect.name, level])
+
+
+def _check_times(formula: Formula, study: Study) -> None:
+    for aspect in formula.aspects:
+        if aspect.kind == "hour" and calendar_levels(aspect, study) == ("0",):
+            cause = f"hour() needs times of day, and {aspect.column} holds dates alone."
+            raise ModelError("model", cause, f"Remove {aspect.name}, or name a column with times.", public=cause)
+
+
+def _levels_of_factor(node: Node, study: Study) -> tuple[str, ...]:
+    return calendar_levels(node.aspect, study) if node.aspect else levels_of(study.columns[node.names[0]], study.census)
+
+
 def learn(formula: Formula, study: Study, shifted: bool = True) -> Design:
+    _check_times(formula, study)
     categorical = [node for node in formula.factors if is_categorical(node, study.columns)]
-    levels = {str(node): levels_of(study.columns[node.names[0]], study.census) for node in categorical}
+    levels = {str(node): _levels_of_factor(node, study) for node in categorical}
     design = Design(formula, levels, {})
     if design.width > limits.DESIGN_COLUMNS:
         cause = f"It has {design.width:,} columns; the limit is {limits.DESIGN_COLUMNS:,}."

@@ -8,6 +8,7 @@ from operator import sub
 from regreport.config.expressions import Node
 from regreport.config.formula import Term
 from regreport.data.columns import Column
+from regreport.functions.calendar import Aspect, aspect_named
 from regreport.functions.table import BASES, FUNCTIONS
 from regreport.model.design import Design
 from regreport.text import brief, day, decimals_for
@@ -23,9 +24,29 @@ class Names:
     columns: Mapping[str, Column]
 
     def label(self, name: str) -> str:
+        if aspect := self.aspect(name):
+            return self._aspect_label(aspect)
         return self.columns[name].label
 
+    def aspect(self, name: str) -> Aspect | None:
+        return None if name in self.columns else aspect_named(name)
+
+    def _aspect_label(self, aspect: Aspect) -> str:
+        """With one column of dates there is no need to say whose weekday it is."""
+        alone = sum(column.date for column in self.columns.values()) == 1
+        label = say(f"name_{aspect.kind}")
+        return label if alone else say("name_aspect_of", aspect=label, name=self.label(aspect.column))
+
+    def level(self, name: str, level: str) -> str:
+        aspect = self.aspect(name)
+        return say(f"level_of_{aspect.kind}", level=level) if aspect else level
+
+    def with_level(self, name: str, level: str) -> str:
+        return say("name_level", name=self.label(name), level=self.level(name, level))
+
     def factor(self, node: Node) -> str:
+        if node.aspect:
+            return self._aspect_label(node.aspect)
         if node.op in ("C", "I"):
             return self.factor(node.args[0])
         if node.op in _MESSAGES:
@@ -51,6 +72,8 @@ class Names:
 
     def value(self, name: str, value: float) -> str:
         """A value of a column, with its unit."""
+        if self.aspect(name):
+            return brief(value)
         column = self.columns[name]
         if column.date:
             return day(round(value))
@@ -73,6 +96,10 @@ class Names:
         ]
 
     def _cell(self, node: Node, part: str) -> str:
+        if node.op == "season":
+            return say("name_season_part", name=self.factor(node), sine=part.startswith("sin"), part=part[3:])
+        if node.aspect:
+            return self.with_level(node.aspect.name, part)
         if node.op in BASES and node.op in _MESSAGES:
             return say(f"{_MESSAGES[node.op]}_part", name=self.factor(node.args[0]), part=part)
         return say("name_level", name=self.factor(node), level=part) if part else self.factor(node)

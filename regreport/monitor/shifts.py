@@ -37,7 +37,7 @@ def _gained(name: str, past: Batch, new: Batch, model: Model) -> Shift | None:
     """The past is only a sample, so a level that the model knows is not new either."""
     design = model.design
     known = {
-        level for node in design.formula.factors if node.names == (name,) for level in design.levels_of(node) or ()
+        level for node in design.formula.factors if node.variables == (name,) for level in design.levels_of(node) or ()
     }
     counts = new.factors[name].counts()
     levels = sorted(counts.keys() - known - past.factors[name].counts().keys())

@@ -7,7 +7,8 @@ from math import isclose, isfinite
 from regreport.analysis.effects import Effect, Value
 from regreport.analysis.validation import Performance
 from regreport.config.expressions import column
-from regreport.config.formula import names_in
+from regreport.config.formula import variables_in
+from regreport.functions.calendar import MONTH, YEAR
 from regreport.model.names import headed, with_unit
 from regreport.report.digits import places_for, places_off_null, to_places
 from regreport.results.types import GateResult, Results
@@ -15,6 +16,7 @@ from regreport.text import brief, decimals_for, number, p_phrase
 from regreport.wording import say
 
 _ALERTS = 3
+_PERIODS = {YEAR: "step_years", MONTH: "step_months"}
 _CODE = re.compile(r"[-\d.]+|yes|no|true|false", re.IGNORECASE)
 
 
@@ -63,7 +65,7 @@ def typical_error(r: Results, found: Performance) -> str:
 
 
 def value_of(r: Results, name: str, value: Value) -> str:
-    return value if isinstance(value, str) else r.names.value(name, value)
+    return r.names.level(name, value) if isinstance(value, str) else r.names.value(name, value)
 
 
 def subtitle(r: Results) -> str:
@@ -95,6 +97,9 @@ def amount_of(r: Results, name: str, step: float) -> str:
     """A difference between two values of a column."""
     settings = r.columns[name]
     whole = int(step) if step.is_integer() else 0  # plurals go by whole numbers
+    for period, message in _PERIODS.items() if settings.date else ():
+        if (count := round(step / period, 1)) >= 1 and isclose(count * period, step):
+            return say(message, amount=brief(count), whole=int(count) if count.is_integer() else 0)
     if settings.date:
         return say("step_days", amount=brief(step), whole=whole)
     if settings.unit.startswith("%"):
@@ -111,7 +116,7 @@ def _compared(r: Results, effect: Effect) -> dict[str, object]:
     if effect.kind in ("level", "range"):
         start, end = (value_of(r, effect.name, value) for value in (effect.start, effect.end))
         return {"conditions": conditions, "step": None, "start": start, "end": end}
-    return {"conditions": conditions, "step": _step(r, effect)}
+    return {"conditions": conditions, "step": _step(r, effect), "in_time": r.columns[effect.name].date}
 
 
 def _named_level(r: Results, name: str, level: Value) -> str:
@@ -183,6 +188,9 @@ def factor_sentence(r: Results, levels: int, p_value: float) -> str:
 
 def levels_sentence(r: Results, effects: Sequence[Effect], p_value: float) -> str:
     """For several levels against one. The two ends were picked for their size, so they get no interval."""
+    aspect = r.names.aspect(effects[0].name)
+    if p_value >= 1 - r.model.confidence and aspect and aspect.kind == "season":
+        return say("effect_of_season_unclear", response=_responding(r), p=p_phrase(p_value))
     if p_value >= 1 - r.model.confidence:
         return factor_sentence(r, len(effects) + 1, p_value)
 
@@ -199,7 +207,9 @@ def levels_sentence(r: Results, effects: Sequence[Effect], p_value: float) -> st
 def _caveat(r: Results, effect: Effect) -> str:
     """For an effect that is a multiple of one coefficient, and so has its p-value, whose conclusion can change."""
     design = r.fitted.design
-    terms = {design.names[j] for span in design.spans if effect.name in names_in(span.factors) for j in span.columns}
+    terms = {
+        design.names[j] for span in design.spans if effect.name in variables_in(span.factors) for j in span.columns
+    }
     for item in r.sensitivity:
         same = item.term in terms and isclose(item.p_value, effect.p_value, rel_tol=1e-6)
         if same and not (item.survives_hc3 and item.survives_trimming):

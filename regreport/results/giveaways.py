@@ -38,6 +38,8 @@ def _rare_levels(r: Results) -> Iterator[DataError]:
             f"Leave such rows out with `filter: {exclusion}` under `data`, "
             f"or merge levels with `variables.{first.name}.levels`."
         )
+        if r.names.aspect(first.name):
+            remedy = "Use a smooth term such as `season()` in its place, or wait for more rows."
         yield _refusal(f"A level of {first.name} has too few training rows", remedy, f": {listing(own)}")
 
 

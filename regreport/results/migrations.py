@@ -49,7 +49,9 @@ class Format:
 
 def _as_format_1(config: Config, results: Sequence[Json], models: Sequence[Json]) -> Config:
     config = format1.as_read(config, results, models)
-    return config.with_habits(replace(config.habits, narrowed_by_compared=True, stand_in_variances=True))
+    return config.with_habits(
+        replace(config.habits, narrowed_by_compared=True, stand_in_variances=True, plain_dates=True)
+    )
 
 
 FORMATS = {

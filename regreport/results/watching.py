@@ -50,7 +50,7 @@ def _if_it_can_score(content: Json, table: Table) -> Model | None:
     for node in formula.factors:
         dummies = bool(design.levels_of(node))
         readable = node in today or all(
-            columns[name].factor if dummies else columns[name].number for name in node.names
+            columns[name].factor if dummies and not node.aspect else columns[name].number for name in node.names
         )
         if dummies != is_categorical(node, columns) or not readable:
             return None

@@ -13,6 +13,7 @@ import pyarrow as pa
 from regreport.backends.exports import from_rows
 from regreport.config.formula import Formula
 from regreport.config.schema import Config, Data, Variable
+from regreport.data.aspects import factor_of
 from regreport.data.batch import Batch, Factor
 from regreport.data.cells import Calendar, read_level
 from regreport.data.columns import Column
@@ -40,6 +41,10 @@ def _scored(model: Model, columns: Mapping[str, Column], batch: Batch) -> pa.Rec
             reasons[f"{name} has a new level"] = unknown = batch.factors[name].recode(known) < 0
             if unknown.any():
                 values = {key: np.where(unknown, np.nan, column) for key, column in values.items()}
+    for node in design.formula.factors:
+        if node.aspect and (levels := design.levels_of(node)):
+            reason = f"no training row has this {node.op} of {node.aspect.column}"
+            reasons[reason] = factor_of(node, batch).recode(levels) < 0
     for factor in design.absorbed.factors if design.absorbed else ():
         reasons[f"{factor.name} is missing"] = is_missing(batch, factor.name)
         reasons[f"{factor.name} has a new level"] = factor.of(batch) < 0
@@ -58,7 +63,7 @@ def _scored(model: Model, columns: Mapping[str, Column], batch: Batch) -> pa.Rec
 def _for_new_rows(column: Column, model: Model, config: Config) -> Column:
     """Read as in training, except where the settings for the new data say otherwise."""
     design, trained, settings = model.design, column.calendar, config.data
-    dummies = (design.levels_of(node) for node in design.formula.factors if node.names == (column.name,))
+    dummies = (design.levels_of(node) for node in design.formula.factors if node.variables == (column.name,))
     calendar = Calendar(
         pattern=settings.date_format or trained.pattern,
         latest_year=settings.latest_year or trained.latest_year,

@@ -15,14 +15,15 @@ import numpy as np
 
 from regreport.analysis.focus.plan import Plan, levels_batch, numbers_batch
 from regreport.config.expressions import Node
-from regreport.config.formula import names_in
+from regreport.config.formula import variables_in
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch, Factor
 from regreport.data.completed import Completed
 from regreport.data.rows import Sums
 from regreport.data.split import Splitter
+from regreport.functions.calendar import CYCLES, Aspect, aspect_named
 from regreport.model.design import Design, Span, block_rows
-from regreport.model.learning import Study, levels_of
+from regreport.model.learning import Study, calendar_levels, levels_of
 from regreport.model.triangle import Triangle
 
 
@@ -51,10 +52,15 @@ def _set(batch: Batch, plan: Plan, setting: int) -> Batch:
     return replace(batch, numbers=batch.numbers | numbers, factors=batch.factors | chosen.factors)
 
 
+def _moves(node: Node, plan: Plan) -> bool:
+    """Set dates bring their own weekday and season. A step along a date follows its trend alone."""
+    return plan.variable in node.variables or (plan.whole_dates and plan.variable in node.names)
+
+
 def _term_sums(design: Design, span: Span, plan: Plan, batch: Batch, weights: Array) -> Array:
     """By group, setting and column. `weights` has a row for each group."""
-    own = [node for node in span.factors if plan.variable in node.names]
-    if (own and plan.kind == "step") or any(len(node.names) > 1 for node in own):
+    own = [node for node in span.factors if _moves(node, plan)]
+    if (own and plan.kind == "step") or any(len(node.variables) > 1 for node in own):
         each = (_columns(design, span, _set(batch, plan, i), span.factors) for i in range(len(plan.settings)))
         return np.stack([weights @ columns.T for columns in each], axis=1)
     rest = [node for node in span.factors if node not in own]
@@ -63,7 +69,7 @@ def _term_sums(design: Design, span: Span, plan: Plan, batch: Batch, weights: Ar
 
 
 def _focused(design: Design, plan: Plan) -> list[Span]:
-    return [span for span in design.spans if plan.variable in names_in(span.factors)]
+    return [span for span in design.spans if any(_moves(node, plan) for node in span.factors)]
 
 
 @dataclass
@@ -118,6 +124,8 @@ def with_other_terms(rows: Array, design: Design, plan: Plan, others: Array) -> 
 
 def _grid_values(name: str, study: Study, means: dict[str, float]) -> Batch:
     """As emmeans does: every level, both values of a number that has two, and otherwise the mean."""
+    if name not in study.columns and (aspect := aspect_named(name)):
+        return numbers_batch(name, list(map(aspect.cycle.number, calendar_levels(aspect, study))))
     if name not in means:
         return levels_batch(name, levels_of(study.columns[name], study.census), study)
     distinct = np.unique(study.sample.numbers[name])
@@ -137,7 +145,9 @@ def over_grid(design: Design, study: Study, plan: Plan, means: dict[str, float],
     """Whole mean rows by setting, with levels weighted equally. `fixed` is one row that holds a subgroup's value."""
     rows = np.ones((len(plan.settings), design.width))
     for span in design.spans:
-        names = names_in(span.factors)
+        names = variables_in(span.factors)
+        if plan.whole_dates:
+            names = tuple(name for name in names if name not in {Aspect(kind, plan.variable).name for kind in CYCLES})
         axes = [
             fixed if fixed and name in (*fixed.numbers, *fixed.factors) else _grid_values(name, study, means)
             for name in names

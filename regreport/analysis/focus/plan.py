@@ -1,6 +1,7 @@
 """Which values of the focus are compared. It follows from the rows alone, so every model of a run shares it."""
 
 from dataclasses import dataclass, field
+from datetime import date
 from itertools import combinations
 
 import numpy as np
@@ -13,6 +14,8 @@ from regreport.data.batch import Batch, Factor
 from regreport.data.cells import read_level
 from regreport.data.evaluate import evaluate
 from regreport.errors import ConfigError, ModelError
+from regreport.functions.calendar import period_for
+from regreport.functions.knots import Knot
 from regreport.functions.table import LEARNING
 from regreport.model.learning import Study, is_categorical, levels_of
 
@@ -36,6 +39,8 @@ class Plan:
     """The groups that the rows fall into. A continuous focus has none."""
     codes: list[float] = field(default_factory=list)
     """The number of each group, where the column holds numbers."""
+    whole_dates: bool = False
+    """Whether the settings are dates that the config names."""
 
     @property
     def values(self) -> list[float | str]:
@@ -74,7 +79,7 @@ def levels_batch(name: str, levels: tuple[str, ...], study: Study) -> Batch:
 def has_levels(name: str, context: Context) -> bool:
     """Whether the main model takes the column as a category."""
     columns, factors = context.study.columns, context.usage.formula.factors
-    as_dummies = any(is_categorical(node, columns) for node in factors if node.names == (name,))
+    as_dummies = any(is_categorical(node, columns) for node in factors if node.variables == (name,))
     return as_dummies or not columns[name].number or (columns[name].categorical and columns[name].factor)
 
 
@@ -103,9 +108,19 @@ def _check_levels(name: str, count: int, settings: Focus) -> None:
         raise ModelError("focus.variable", cause, "Merge levels, or choose another column.", public=cause)
 
 
+def _positions(values: list[float | date], name: str, study: Study) -> list[float]:
+    holds_dates = study.columns[name].date
+    if any(isinstance(value, date) != holds_dates for value in values):
+        kind, example = ("dates", "[2024-01-01, 2024-07-01]") if holds_dates else ("numbers", "[30, 50]")
+        raise ConfigError(
+            "focus.at", f"{name} holds {kind}, and these are not all {kind}.", f"Write them as {example}."
+        )
+    return [Knot.of_date(value.isoformat()).position if isinstance(value, date) else value for value in values]
+
+
 def _check_defined(values: Batch, context: Context) -> None:
     for node in (own for factor in context.usage.formula.factors for own in factor.walk()):
-        fixed = not any(own.op in LEARNING for own in node.walk())
+        fixed = not any(own.op in LEARNING or own.aspect for own in node.walk())
         if fixed and node.names == tuple(values.numbers) and not (known := np.isfinite(evaluate(node, values))).all():
             cause = f"{node} is undefined at {values.numbers[node.names[0]][~known][0]:g}."
             raise ConfigError("focus.at", cause, "Choose values within the range of the data.")
@@ -126,12 +141,18 @@ def focus_plan(context: Context) -> Plan | None:
         if len(distinct) <= (_MOST_RANDOMISED_DOSES if settings.randomised else 2):
             codes, levels = distinct, tuple(map(read_level, distinct))
         if settings.at:
-            kind, values = "at", numbers_batch(name, settings.at)
+            kind, values = "at", numbers_batch(name, _positions(settings.at, name, study))
             _check_defined(values, context)
+        elif name not in context.usage.formula.variables:
+            cause = f"The model has no trend in {name}, so there is no step whose effect could be given."
+            raise ConfigError(
+                "focus.variable", cause, f"Add {name} itself to the formula, or list dates in `focus.at`."
+            )
         elif len(distinct) <= 2 and not study.columns[name].per:
             values = numbers_batch(name, distinct)
         else:
-            kind, step = "step", study.columns[name].per or round_step(study.sample.numbers[name])
+            usual = period_for(np.ptp(distinct)) if study.columns[name].date else round_step(study.sample.numbers[name])
+            kind, step = "step", study.columns[name].per or usual
             values = numbers_batch(name, [0, step])
     if len(values) < 2:
         cause = f"{name} has the same value in every row that is used, so it has no effect to estimate."
@@ -147,6 +168,7 @@ def focus_plan(context: Context) -> Plan | None:
         step=step,
         levels=levels,
         codes=codes,
+        whole_dates=kind == "at" and study.columns[name].date,
     )
 
 

@@ -94,7 +94,7 @@ def _crossing(name: str, plan: Plan, context: Context) -> _Crossing:
         apart = [node for term in crossed for node in term if node.names in ((focus,), (name,))]
         return _Crossing(name, _with_terms(formula, [(node,) for node in dict.fromkeys(apart)]), cuts, labels)
     as_in_model = [
-        node for node in formula.factors if node.names == (name,) and is_categorical(node, context.study.columns)
+        node for node in formula.factors if node.variables == (name,) and is_categorical(node, context.study.columns)
     ]
     others = [_above(name, cut) for cut in cuts] if labels else as_in_model[:1] or [column(name)]
     terms: list[Term] = [*((node,) for node in (*own, *others)), *((a, b) for b in others for a in own)]

@@ -16,7 +16,7 @@ from regreport.analysis.focus.plan import Plan, numbers_batch
 from regreport.analysis.questions import Context
 from regreport.analysis.within import of_units
 from regreport.config.expressions import Node
-from regreport.config.formula import Formula, Term, names_in
+from regreport.config.formula import Formula, Term, names_in, variables_in
 from regreport.data.arrow import Array
 from regreport.disclosure import Public
 from regreport.errors import RegreportError
@@ -41,7 +41,7 @@ def splines(context: Context) -> dict[str, Node]:
     design, sample = context.model.design, context.study.sample
     mains, found = main_effects(design.formula), {}
     for name in context[ranked_predictors]:
-        node, terms = mains.get(name), sum(name in names_in(term) for term in design.formula.terms)
+        node, terms = mains.get(name), sum(name in variables_in(term) for term in design.formula.terms)
         if node and terms == 1 and node.op not in BASES and not design.levels_of(node):
             distinct = len(np.unique(design.values(node, sample)))
             if distinct > 2:

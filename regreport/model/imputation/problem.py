@@ -11,6 +11,7 @@ import numpy as np
 from regreport import limits
 from regreport.config.formula import Formula, names_in
 from regreport.data.arrow import Array
+from regreport.data.aspects import factor_of
 from regreport.data.batch import Batch, concatenate
 from regreport.data.evaluate import evaluate
 from regreport.data.rows import LIGHT
@@ -118,9 +119,7 @@ def pose(study: Study, lacking: Batch, formula: Formula, *, auxiliary: Sequence[
     design = learn(replace(formula, absorb=()), study, shifted=False)
     # The incomplete rows may have levels that no complete one has.
     categorical = filter(design.levels_of, formula.factors)
-    design = replace(
-        design, levels={str(own): tuple(sorted(rows.factors[own.names[0]].counts())) for own in categorical}
-    )
+    design = replace(design, levels={str(own): tuple(sorted(factor_of(own, rows).counts())) for own in categorical})
     by_name = {own.name: own for own in variables}
     plain = [span for span in design.spans if _is_plain(span, design, by_name[span.factors[0].names[0]])]
     problem = Problem(
@@ -153,7 +152,7 @@ def _is_plain(span: Span, design: Design, variable: Variable) -> bool:
     node = span.factors[0]
     is_straight = node.op == "name" or (node.op in ("center", "scale") and node.args[0].op == "name")
     is_logged = any(own.op.startswith("log") and own.names == node.names for own in design.formula.factors)
-    if len(span.factors) > 1:
+    if len(span.factors) > 1 or node.aspect:
         return False
     return bool(design.levels_of(node)) or (is_straight and variable.levels <= 2 and not is_logged)
 

@@ -48,9 +48,9 @@ def _references(r: Results) -> Json:
     usual: dict[str, str] = {}
     others = []
     for model in across.models_of(r):
-        dummies = {node.names[0] for node in printed if model.design and model.design.levels_of(node)}
+        dummies = {node.variables[0] for node in printed if model.design and model.design.levels_of(node)}
         for name in (name for name in model.references if name in dummies):
-            level = say("name_level", name=r.names.label(name), level=model.references[name])
+            level = r.names.with_level(name, model.references[name])
             if usual.setdefault(name, level) != level:
                 others.append({"model": model.name, "level": level})
     return {"references": list(usual.values()), "other_references": others}

@@ -63,13 +63,13 @@ def descriptives(r: Results) -> list[Json]:
 def levels(r: Results) -> list[Json]:
     rows, previous = [], None
     for item in r.description.levels:
-        is_reference = r.model.references.get(item.name) == item.level
+        is_reference, level = r.model.references.get(item.name) == item.level, r.names.level(item.name, item.level)
         rows.append(
             {
                 "variable": r.names.label(item.name),
                 "variable_text": "" if item.name == previous else r.names.label(item.name),
                 "level": item.level,
-                "level_text": say("reference_level", level=item.level) if is_reference else item.level,
+                "level_text": say("reference_level", level=level) if is_reference else level,
                 "train": item.train,
                 "train_share": item.train / (r.rows.train - r.rows.imputed),
                 "test": item.test,

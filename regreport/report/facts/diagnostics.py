@@ -6,6 +6,7 @@ from math import isnan
 from regreport.analysis.collinearity import HIGH_VIF
 from regreport.analysis.evidence import harm, observation
 from regreport.analysis.observations import Record
+from regreport.analysis.rhythms import CYCLE_DAYS
 from regreport.analysis.verdict import Assumption, Check
 from regreport.analysis.views import PANELS
 from regreport.model.design import INTERCEPT
@@ -70,7 +71,11 @@ def draws_every_predictor(r: Results) -> bool:
 def draws_the_bend(r: Results) -> bool:
     """Whether the residuals are plotted against the predictor along which a curve was missed."""
     found, drawn = r.assumptions.linearity, [] if r.views.simple else r.views.against
-    return found.verdict == "problem" and any(found.along in node.names for node, _ in drawn)
+    return (
+        found.verdict == "problem"
+        and found.shape not in CYCLE_DAYS
+        and any(found.along in node.names for node, _ in drawn)
+    )
 
 
 def named_tests(r: Results) -> Json:
@@ -108,7 +113,7 @@ def robustness(r: Results) -> Json:
         "rows": rows,
         "trimming_withheld": not r.row_level and bool(r.influence.flagged),
         "exact_rows": [row["id"] or row["row"] for row in r.influence.leverage_one_rows],
-        "lone_levels": [say("name_level", name=r.names.label(item.name), level=item.level) for item in lone],
+        "lone_levels": [r.names.with_level(item.name, item.level) for item in lone],
     }
 
 

@@ -97,8 +97,12 @@ def definitions(r: Results) -> list[Json]:
     return [_defined(r, node) for node in nodes if node.op in LEARNING]
 
 
+def seasons(r: Results) -> bool:
+    return any(aspect.kind == "season" for aspect in r.fitted.design.formula.aspects)
+
+
 def dates(r: Results) -> list[str]:
     """The labels of the dates that enter the equation as numbers."""
     design = r.fitted.design
-    computed = (name for node in design.formula.factors if not design.levels_of(node) for name in node.names)
-    return [r.names.label(name) for name in dict.fromkeys(computed) if r.columns[name].date]
+    computed = (name for node in design.formula.factors if not design.levels_of(node) for name in node.variables)
+    return [r.names.label(name) for name in dict.fromkeys(computed) if name in r.columns and r.columns[name].date]

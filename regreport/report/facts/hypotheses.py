@@ -22,7 +22,9 @@ def _where(r: Results, item: Hypothesis) -> str:
         say(
             "condition",
             name=r.names.factor(nodes[name]),
-            value=phrases.value_of(r, name, value) if name in r.columns else brief(float(value)),
+            value=phrases.value_of(r, name, value)
+            if name in r.columns or r.names.aspect(name)
+            else brief(float(value)),
         )
         for name, value in item.given.items()
     ]

@@ -41,7 +41,7 @@ def rows(r: Results) -> Json:
 
 def _function_of(node: Node) -> str:
     """Empty for a bare column, and `other` for what only its own text can describe."""
-    if node.op in ("name", "C"):
+    if node.op in ("name", "C") or node.aspect:
         return ""
     return node.op if node.op in _GROUPED and node.args[0].op == "name" else "other"
 
@@ -60,13 +60,13 @@ def terms(r: Results) -> Json:
     """Of the model that was fitted, after any selection."""
     design, names = r.fitted.design, r.names
     formula = design.formula
-    curves = [node for node in formula.factors if node.op in (*SPLINES, "poly")]
+    curves = [node for node in formula.factors if node.op in (*SPLINES, "poly", "season")]
     transformed: dict[str, list[str]] = {}
     for node in (node for node in formula.factors if node not in curves and _function_of(node)):
         function = _function_of(node)
         transformed.setdefault(function, []).append(names.factor(node if function == "other" else node.args[0]))
     referenced = {
-        node: levels[0]
+        node: names.level(node.variables[0], levels[0])
         for span in design.spans
         for node, parts in zip(span.factors, span.parts, strict=True)
         if (levels := design.levels_of(node)) and len(parts) < len(levels)
@@ -74,7 +74,7 @@ def terms(r: Results) -> Json:
     return {
         "outcome": names.label(formula.response.names[0]),
         "response_function": _function_of(formula.response),
-        "predictors": list(map(names.label, formula.predictors)),
+        "predictors": list(map(names.label, formula.variables)),
         "transformed": transformed,
         "curves": [_curve(r, node) for node in curves],
         "categories": [

@@ -2,9 +2,10 @@
 
 from math import isfinite, prod
 
+from regreport.analysis.anova import ranked
 from regreport.analysis.collinearity import HIGH_VIF
 from regreport.config.expressions import Node
-from regreport.config.formula import names_in, parse_formula
+from regreport.config.formula import names_in, parse_formula, variables_in
 from regreport.functions.table import BASES
 from regreport.model.design import INTERCEPT, Span, term_name
 from regreport.model.names import with_unit
@@ -24,9 +25,7 @@ def overall(r: Results) -> Json:
         "error": with_unit(number(r.fit.root_mse), r.names.unit(r.fitted.design.formula.response)),
         "clear_terms": [term.label for term in strongest_first if term.p_value < 1 - r.model.confidence],
         "harmless_vifs": any(term.vif > HIGH_VIF for term in r.terms) and not r.collinearity.inflated,
-        "references": [
-            say("name_level", name=r.names.label(name), level=level) for name, level in r.model.references.items()
-        ],
+        "references": [r.names.with_level(name, level) for name, level in r.model.references.items()],
         "unexplained": 0 if r.fit.perfect else 1 - r.fit.r_squared,
     }
 
@@ -43,7 +42,7 @@ def coefficients(r: Results) -> list[Json]:
 def _step(r: Results, node: Node) -> str:
     step = brief(r.views.spreads[str(node)])
     if node.op == "name" and r.columns[node.value].date:
-        return say("step_days", amount=step, whole=int(step == "1"))
+        return phrases.amount_of(r, node.value, r.views.spreads[str(node)])
     return with_unit(step, r.names.unit(node))
 
 
@@ -112,7 +111,7 @@ def effects(r: Results) -> Json:
         )
     told = stated if len(stated) <= _EFFECT_SENTENCES else []
     return {
-        "ranked": r.ranked,
+        "ranked": ranked(r.fitted.design, r.terms, variables_in),
         "rows": rows,
         "in_percent": any(item.percent for item in r.effects),
         "told": [phrases.told(r, item) for item in told],

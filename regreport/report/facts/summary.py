@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from itertools import accumulate
 
+from regreport.analysis.anova import ranked
+from regreport.config.formula import variables_in
 from regreport.report import headlines, phrases
 from regreport.report.steps import arguments_of, next_steps
 from regreport.results.stored import Json, plain
@@ -42,9 +44,10 @@ def _fitting(lengths: list[int], room: int) -> int:
 
 
 def question(r: Results) -> Json:
-    of_interest = [name for name in r.ranked if name not in r.nuisances]
+    variables = ranked(r.fitted.design, r.terms, variables_in)
+    of_interest = [name for name in variables if name not in r.nuisances]
     of_interest = [name for name in of_interest if name not in r.absorbed_predictors] or of_interest
-    labels = list(map(r.names.label, of_interest or r.ranked))
+    labels = list(map(r.names.label, of_interest or variables))
     named = 2 if sum(map(len, labels[:5])) > 120 else 5
     reasons = {item.reason for item in r.rows.reasons}
     return {

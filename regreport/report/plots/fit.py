@@ -9,9 +9,11 @@ from regreport.analysis.boxcox import POWERS
 from regreport.analysis.effects import Curve
 from regreport.analysis.views import Cloud
 from regreport.data.arrow import Array
+from regreport.functions.calendar import Aspect
 from regreport.report import phrases
 from regreport.report.panels import FULL, HALF, SERIES, THIRD, Axis, Ink, Mark, Panel, identity, level, scatter
 from regreport.results.types import Results
+from regreport.wording import say
 
 _ON_PAGE_ONE = (200, 185)
 _BOX_COX_LIMIT = -1.92  # half of the 95th percentile of χ² on 1 df
@@ -74,9 +76,18 @@ def pairs(r: Results) -> list[Panel]:
     return [matrix]
 
 
+def _calendar_axis(r: Results, aspect: Aspect, levels: Sequence[str]) -> Axis:
+    """Short names, and no more of them than there is room for."""
+    kind, every = "month" if aspect.kind == "season" else aspect.kind, 3 if len(levels) > 7 else 1
+    names = [say(f"tick_of_{kind}", level=level) if place % every == 0 else "" for place, level in enumerate(levels)]
+    return Axis(r.names.label(aspect.name), names)
+
+
 def _effect(r: Results, name: str, curves: Sequence[Curve], size: tuple[int, int]) -> Panel:
     """Its title is the label of the predictor that the series differ in, if there is one."""
-    discrete = isinstance(curves[0].x[0], str) or len(curves[0].x) == 2
+    discrete, aspect = isinstance(curves[0].x[0], str) or len(curves[0].x) == 2, r.names.aspect(name)
+    if aspect and not discrete:  # onto an axis of months, with the middle of January at 0
+        curves = [replace(curve, x=[12 * float(share) - 0.5 for share in curve.x]) for curve in curves]
     partner = next(iter(curves[0].given), None)
     marks: list[Mark] = []
     key: list[tuple[str, Ink]] = []
@@ -89,9 +100,12 @@ def _effect(r: Results, name: str, curves: Sequence[Curve], size: tuple[int, int
             marks += [Mark("band", curve.x, [curve.low, curve.high], ink), Mark("line", curve.x, curve.fitted, ink)]
         if partner:
             key.append((phrases.value_of(r, partner, curve.given[partner]), ink))
-    axis = (
-        Axis(r.names.label(name), [phrases.value_of(r, name, x) for x in curves[0].x]) if discrete else _axis(r, name)
-    )
+    if aspect:
+        axis = _calendar_axis(r, aspect, list(map(str, curves[0].x)) if discrete else aspect.cycle.levels)
+    elif discrete:
+        axis = Axis(r.names.label(name), [phrases.value_of(r, name, x) for x in curves[0].x])
+    else:
+        axis = _axis(r, name)
     return Panel(title=r.names.label(partner) if partner else "", x=axis, marks=marks, size=size, key=key)
 
 
