@@ -17,6 +17,7 @@ from regreport.config.loading import load_config, located
 from regreport.config.schema import Config, Data, ModelSettings
 from regreport.data.columns import Column
 from regreport.data.readers import find_files, open_file, open_table
+from regreport.data.readers.source import Source
 from regreport.data.scan import scan
 from regreport.data.store import Store
 from regreport.errors import ConfigError, OutputError
@@ -30,7 +31,7 @@ from regreport.results.migrations import load_model
 from regreport.results.stored import Json, needed_columns, plain
 from regreport.results.types import Results, Run
 from regreport.runs.manifest import now
-from regreport.runs.scoring import check_target, score_source
+from regreport.runs.scoring import check_target, lagging_for, own_columns, score_source
 from regreport.runs.writing import cannot_write, replacing
 
 Saved = tuple[prediction.Model, Mapping[str, Column], str | None]
@@ -138,17 +139,18 @@ def _scored(saved: Saved, data: Any, reading: Mapping[str, Any]) -> Iterator[pa.
     settings = {key: value for key, value in reading.items() if key != "variables"}
     tree = {"data": {"path": data if on_disk else "-", **settings}, "variables": reading.get("variables")}
     config: Config = load_config(tree | {"model": {"formula": "y ~ 1"}})
-    wanted = saved[0].design.formula.predictors
+    wanted = own_columns(saved[0])
     files = find_files(config, config.data.path, "data").items() if on_disk else ()
-    sources = (
-        (open_file(path, name, config.data, wanted) for name, path in files)
-        if on_disk
-        else [open_table(data, config.data)]
-    )
+    tables = [] if on_disk else [open_table(data, config.data)]
+
+    def sources() -> Iterator[Source]:
+        yield from tables or (open_file(path, name, config.data, wanted) for name, path in files)
+
     done = 0
     with single_threaded_blas(), batch_pool() as pool:
-        for source in sources:
-            for batch in score_source(*saved, source, config, pool, done):
+        lagging = lagging_for(saved[0], saved[1], sources(), config, pool)
+        for source in sources():
+            for batch in score_source(*saved, source, config, pool, done, lagging):
                 done += len(batch)
                 yield batch
 

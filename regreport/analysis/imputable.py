@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from regreport.config.lags import lags_in
 from regreport.config.schema import Config, Split
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
@@ -50,7 +51,8 @@ class Imputable:
         assigned = usage.focus if config.focus and config.focus.randomised else None
         roles = (usage.weights, usage.cluster, usage.order, usage.time, usage.side, usage.group, assigned)
         others = (name for name in usage.required if name not in usage.formula.predictors)
-        needed = tuple(dict.fromkeys((*usage.formula.response.names, *others, *filter(None, roles))))
+        lags = (name for lag in lags_in(usage.required) for name in (lag, *lag.by))
+        needed = tuple(dict.fromkeys((*usage.formula.response.names, *others, *lags, *filter(None, roles))))
         return cls(_widened(splitter, config), needed, usage.weights)
 
     def __call__(self, batch: Batch) -> Array:

@@ -23,6 +23,7 @@ from regreport.analysis.estimation import (
 from regreport.analysis.imputable import where
 from regreport.analysis.scoring import Request, score
 from regreport.config.formula import Formula
+from regreport.config.lags import lags_in
 from regreport.config.schema import Impute
 from regreport.data.arrange import in_order
 from regreport.data.completed import Completed
@@ -50,7 +51,8 @@ class Imputer:
     settings: Impute
 
     def rows_of(self, spec: Spec) -> Study:
-        return narrowed(self.observed, set(spec.names) - set(spec.formula.predictors))
+        imputable = set(spec.formula.predictors) - set(lags_in(spec.formula.predictors))
+        return narrowed(self.observed, set(spec.names) - imputable)
 
     def completed(self, spec: Spec) -> Study:
         """The draws suit this very formula, and also learn from the main model's predictors."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from regreport.analysis.choice import IntervalChoice
 from regreport.analysis.finding import Finding
 from regreport.analysis.imputable import Imputable, obstacle
+from regreport.analysis.lags import series_of
 from regreport.analysis.questions import Answers, Context, question
 from regreport.analysis.selection import Selected
 from regreport.analysis.splines import Spline, splines_of
@@ -43,7 +44,7 @@ class Specification:
 @dataclass(frozen=True)
 class Exclusion:
     reason: Public[str]
-    """`filter`, `missing`, `zero_weight` or `singleton`."""
+    """`filter`, `series_start`, `missing`, `zero_weight` or `singleton`."""
     column: Public[str | None]
     rows: Public[int]
 
@@ -192,7 +193,7 @@ def interval_choice(context: Context) -> IntervalChoice:
 
 @question()
 def fitted_model(context: Context) -> Model:
-    return context.model
+    return replace(context.model, series=series_of(context.table, context.model.design.formula))
 
 
 @question()

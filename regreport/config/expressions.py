@@ -6,10 +6,11 @@ Text is parsed into a tree of allow-listed operations. Nothing is ever handed to
 import math
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from regreport import limits
+from regreport.config.lags import Lag, source_of
 from regreport.functions.calendar import CATEGORIES, CYCLES, Aspect
 from regreport.functions.knots import Knot, Knots, ascending
 from regreport.functions.table import BASES, FUNCTIONS, LEARNING, SPLINES, Option
@@ -20,6 +21,7 @@ COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 # C() is no function of numbers: it tells the design to make dummies.
 _CALLS = {spelling.lower(): name for name, own in FUNCTIONS.items() for spelling in (name, *own.synonyms)}
 _CALLS |= dict.fromkeys(("c", "factor", "as.factor"), "C")
+_CALLS["lag"] = "lag"  # nor is lag(): it names a column that the scan derives
 _SPELLINGS = {"**": "^", "=": "==", "<>": "!=", "&&": "and", "&": "and", "||": "or", "|": "or", "!": "not"}
 _SPELLINGS |= {"%in%": "in", "−": "-", "≥": ">=", "≤": "<="}
 _POWER = {"or": 1, "and": 2, "not": 3, "in": 4, "+": 5, "-": 5, "*": 6, "/": 6, "neg": 7, "^": 8}
@@ -117,8 +119,21 @@ def column(name: str) -> Node:
 
 
 def quote(name: str) -> str:
-    plain = re.fullmatch(_NAME, name) and name.lower() not in _KEYWORDS
+    plain = isinstance(name, Lag) or (re.fullmatch(_NAME, name) and name.lower() not in _KEYWORDS)
     return name if plain else "`" + name.replace("`", "``") + "`"
+
+
+def _lagged(node: Node, steps: int, by: tuple[str, ...]) -> Node:
+    """The lag of an expression is that expression of its columns' lags."""
+    if node.op != "name":
+        return replace(node, args=tuple(_lagged(arg, steps, by) for arg in node.args))
+    if isinstance(node.value, Lag):
+        steps, by = steps + node.value.steps, by or node.value.by
+    if not 1 <= steps <= limits.LAG_STEPS:
+        raise ValueError(f"A lag must be from 1 to {limits.LAG_STEPS:,} steps.")
+    source, units = source_of(node.value), ", ".join(map(quote, by))
+    within = f", by=[{units}]" if len(by) > 1 else f", by={units}" if by else ""
+    return column(Lag(f"lag({quote(source)}, {steps}{within})", source, steps, by))
 
 
 class Parser:
@@ -216,6 +231,8 @@ class Parser:
                 "If it is part of a column's name, put the name in `backticks`."
             )
         argument = self.expression()
+        if function == "lag":
+            return self._lag(argument)
         options, knots = self._options(function)
         if function == "C" and argument.op in CATEGORIES:
             return argument
@@ -224,6 +241,23 @@ class Parser:
         if any(node.op in (*BASES, "C") for node in argument.walk()):
             raise ValueError(f"C(), poly(), season() and splines cannot stand inside {function}().")
         return Node(function, (argument,), options=options, knots=knots)
+
+    def _lag(self, argument: Node) -> Node:
+        steps, by = 1, list[Node]()
+        if self.peek(1) != ("name", "by") and self.accept(","):
+            if self.peek(1) == ("symbol", "==") and self.peek()[1] in ("k", "n", "steps"):
+                del self.tokens[-2:]
+            steps = self._whole_number("the steps of lag()", hint=" Write `lag(x, 7)` or `lag(x, 1, by=unit)`.")
+        if self.peek(1) == ("name", "by") and self.accept(","):
+            self.tokens.pop()
+            self.expect("==")
+            listed = self.peek() == ("symbol", "[") or self.peek(1) == ("symbol", "(")
+            by = list(self._list().args) if listed else [self.factor()]
+        self.expect(")")
+        if not argument.names or any(unit.op != "name" or isinstance(unit.value, Lag) for unit in by):
+            raise ValueError("lag() takes a column, its steps, and in `by` the columns that name a unit.")
+        lagged = _lagged(argument, steps, tuple(unit.value for unit in by))
+        return Node("I", (lagged,)) if lagged.op in _POWER else lagged
 
     def _options(self, function: str) -> tuple[tuple[int, ...], Knots]:
         names = [option.name for option in _options_of(function)]

@@ -64,6 +64,8 @@ class Parse:
     id: str | None
     incomplete: Callable[[Batch], Batch] | None = None
     """Picks the rows that the screen leaves out for a missing value, where they are wanted."""
+    derive: Callable[[Batch], Batch] | None = None
+    """Adds the columns that the file does not hold, before any row is screened."""
     modelled: frozenset[str] = frozenset()
     response: str | None = None
     """Set where rows that sum up others are to be left out."""
@@ -123,6 +125,7 @@ class Parse:
                 and subtotal_rows(whole.numbers[self.response])
             ):
                 raise _MaySumUp
+            whole = self.derive(whole) if self.derive else whole
             usable, tally = self.screen(whole)
             # An empty slice would keep the whole piece in memory.
             incomplete = self.incomplete(whole) if self.incomplete and tally.incomplete else whole[np.empty(0, int)]

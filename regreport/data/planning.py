@@ -1,10 +1,11 @@
 """Whether each column is read as numbers, levels or keys, from its cells and the part that it plays."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from regreport.config.expressions import Node, column
+from regreport.config.lags import source_of
 from regreport.config.schema import Config, Data, Variable
 from regreport.data import arrow
 from regreport.data.cells import Calendar, is_currency, level_order, read_level
@@ -39,7 +40,8 @@ class _Part:
 
     @property
     def is_key(self) -> bool:
-        return self.name in (self.usage.id, self.usage.group, *self.usage.clusters, *self.usage.absorbed)
+        usage = self.usage
+        return self.name in (usage.id, usage.group, *usage.clusters, *usage.absorbed, *usage.units)
 
     @property
     def is_computed_with(self) -> bool:
@@ -80,7 +82,7 @@ class _Plan:
 
     @cached_property
     def position(self) -> int:
-        return self.source.position(self.part.name, "data")
+        return self.source.position(source_of(self.part.name), "data")
 
     @property
     def stored(self) -> str:
@@ -89,7 +91,7 @@ class _Plan:
     @cached_property
     def labels(self) -> dict[str, str]:
         """The file's labels name levels where every value has one, unless they only annotate a scale."""
-        labels = file_labels(self.source, self.part.name)
+        labels = file_labels(self.source, source_of(self.part.name))
         if not labels or self.variable.type == "numeric":
             return {}
         if self.variable.type != "categorical" and _annotate_a_scale(labels, self.stored in self.source.scales):
@@ -187,19 +189,23 @@ def missing_codes(config: Config, usage: Usage) -> dict[str, tuple[str, ...]]:
 
 
 def plan_columns(config: Config, usage: Usage, source: Source, styles: Mapping[str, Style]) -> dict[str, Column]:
-    operations: dict[str, list[Node]] = {name: [] for name in usage.names}
+    operations: dict[str, list[Node]] = {name: [] for name in (*usage.names, *usage.lags)}
     for node in usage.nodes():
         for name in (arg.value for arg in node.args if arg.op == "name"):
             operations[name].append(node)
     terms = {factor.value for formula in usage.formulas for factor in formula.factors if factor.op == "name"}
     terms |= {*usage.further, *usage.within, *usage.baseline}
-    columns = {}
-    for name, codes in missing_codes(config, usage).items():
-        part = _Part(name, usage, operations[name], is_term=name in terms)
-        plan = _Plan(part, usage.variables.get(name, Variable()), styles[name], source, codes)
+    columns, codes = {}, missing_codes(config, usage)
+    for name in operations:
+        part, read = _Part(name, usage, operations[name], is_term=name in terms), source_of(name)
+        plan = _Plan(part, usage.variables.get(read, Variable()), styles[read], source, codes[read])
         if part.is_response:
             _check_response(plan)
         columns[name] = plan.column(config.data)
+    for lag in usage.lags:  # a column is read in every form that one of its lags needs
+        own, earlier = columns[lag.source], columns[lag]
+        own = replace(own, number=True, written=earlier.written) if earlier.number else own
+        columns[lag.source] = replace(own, factor=own.factor or earlier.factor)
     return columns
 
 

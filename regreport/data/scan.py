@@ -6,6 +6,7 @@ from functools import partial, reduce
 from operator import attrgetter, iadd
 
 from regreport import limits
+from regreport.config.lags import Lag, source_of
 from regreport.config.schema import Config
 from regreport.data.batch import Batch
 from regreport.data.codes import find_codes
@@ -18,6 +19,7 @@ from regreport.data.readers import reading
 from regreport.data.readers.source import Source
 from regreport.data.rows import Part, Rows, stored
 from regreport.data.screening import Group, Tally, check_groups, incomplete_rows, screen
+from regreport.data.series import History, Layout, Series, gathered, labelled, learn_history
 from regreport.data.store import Store
 from regreport.data.summaries import Summaries
 from regreport.data.survey import Spelling, survey
@@ -56,6 +58,10 @@ class Table:
     """By column, the spellings in the data that were taken for another level."""
     unmatched: list[Unmatched] = field(default_factory=list)
     group: Group = ()
+    series: Series | None = None
+    """Set where the config has lags."""
+    tail: Batch | None = None
+    """The last rows of every series, from which later rows would take their lags."""
 
 
 @dataclass(frozen=True)
@@ -75,19 +81,21 @@ class _Files:
         numeric = frozenset(name for name, variable in usage.variables.items() if variable.type == "numeric")
         parses = [
             Parse(
-                columns,
+                _in_file(columns),
                 settings,
                 partial(screen, usage=usage, side=side),
                 id=usage.id,
                 incomplete=partial(incomplete_rows, usage=usage),
-                modelled=frozenset(name for formula in usage.formulas for name in formula.predictors),
-                response=usage.formula.response.names[0] if settings.summary_rows == "skip" else None,
+                modelled=frozenset(source_of(name) for formula in usage.formulas for name in formula.predictors),
+                response=source_of(usage.formula.response.names[0]) if settings.summary_rows == "skip" else None,
                 numeric=numeric,
                 spelling=None if index else self.first_spelling,
                 summaries=self.summaries.get(index),
             )
             for index, side in enumerate(self.sides)
         ]
+        if history := self._history(usage, parses):
+            parses = [replace(parse, derive=partial(history.with_lags, usage.lags)) for parse in parses]
         tally, readings, parts, lacking = Tally(), [], list[Part](), list[Part]()
         counted = self.pool.map(_count, zip(self.openers, parses, strict=True)) if self.pool.remote else None
         for index, opener in enumerate(self.openers):
@@ -113,8 +121,29 @@ class _Files:
             columns=columns,
             tally=tally,
             readings=readings,
+            series=history.series if history else None,
+            tail=history.tail(max(lag.steps for lag in usage.lags)) if history else None,
         )
         return table, parses
+
+    def _history(self, usage: Usage, parses: Sequence[Parse]) -> History | None:
+        """A reading of its own, since a row's lag may lie anywhere in any file."""
+        if not (usage.lags and usage.order):
+            return None
+        layout = Layout.of(usage.lags, usage.order, usage.by)
+        own = [replace(parse, screen=layout.screen, incomplete=None) for parse in parses]
+        jobs, remote = zip(self.openers, own, strict=True), self.pool.remote
+        files = self.pool.map(_series_rows, jobs) if remote else (_series_rows(job, self.pool) for job in jobs)
+
+        def numbered() -> Iterator[Batch]:
+            read = 0
+            for batches, rows in files:
+                yield from (replace(batch, row=batch.row + read) for batch in batches)
+                read += rows
+
+        # On a cluster the history goes to the workers with every task.
+        batches = gathered(numbered(), limits.SHIPPED_BYTES if remote else limits.SORT_BYTES)
+        return learn_history(layout, batches, parses[0].columns)
 
     def summaries_across(self, parses: Sequence[Parse]) -> dict[int, Summaries]:
         """A grand total may close the last of several parts. Empty where no row of any file sums up the others."""
@@ -178,13 +207,19 @@ def scan(
     if any(column.aliases for column in columns.values()):  # rare, so the files are simply read again
         table, parses = reader.read(usage, columns)
     spellings = [(how.name, parse.spelling or spelling) for how, parse in zip(table.readings, parses, strict=True)]
-    check_agreement(spellings, columns)
+    check_agreement(spellings, _in_file(columns))
     check_groups(len({group for group, _ in table.tally.counts}))
     if config.data.codes == "ask" and table.tally.usable:
         _refuse_codes(table, parses)
-    for name, column in columns.items():
+    for name, column in _in_file(columns).items():
         columns[name] = replace(column, decimal_comma=any(own.styles[name].decimal == "," for _, own in spellings))
+    if table.series:
+        columns = labelled(columns, usage.lags, table.series)
     return replace(table, columns=columns, merged=merged, unmatched=unmatched)
+
+
+def _in_file(columns: Mapping[str, Column]) -> dict[str, Column]:
+    return {name: column for name, column in columns.items() if not isinstance(name, Lag)}
 
 
 def _plan(config: Config, usage: Usage, first: Source, later: Sequence[Opener]) -> tuple[Spelling, dict[str, Column]]:
@@ -212,10 +247,10 @@ def _with_aliases(
     for parse in parses:
         spellings += parse.spellings
     settled, merged, unmatched = dict(columns), {}, []
-    for name in spellings.parts:
-        texts, counts = spellings.of(name)
+    for name in (*spellings.parts, *(lag for lag in usage.lags if columns[lag].factor)):
+        texts, counts = spellings.of(source_of(name))
         column = replace(columns[name], aliases=find_aliases(columns[name], texts, counts))
-        if column.aliases:
+        if column.aliases and not isinstance(name, Lag):
             merged[name] = column.aliases
         tested = named_levels(usage, columns, name)
         if tested or column.reference:
@@ -243,7 +278,9 @@ def _as_named(column: Column, tested: Mapping[str, str], levels: list[str]) -> t
 
 def _refuse_codes(table: Table, parses: Sequence[Parse]) -> None:
     measured = [column for column in table.columns.values() if column.number and not column.categorical]
-    labels = {c.name: {k: v for parse in parses for k, v in parse.value_labels[c.name].items()} for c in measured}
+    labels = {
+        c.name: {k: v for parse in parses for k, v in parse.value_labels[source_of(c.name)].items()} for c in measured
+    }
     if not (suspects := find_codes(table.rows, measured, labels)):
         return
     name, row = suspects[0].column, suspects[0].row
@@ -251,7 +288,7 @@ def _refuse_codes(table: Table, parses: Sequence[Parse]) -> None:
         if row <= how.rows:
             break
         row -= how.rows
-    codes, line = dict.fromkeys(suspect.text for suspect in suspects), table.columns[name].line_adding
+    codes, line = dict.fromkeys(suspect.text for suspect in suspects), table.columns[source_of(name)].line_adding
     remedy = f"Set {line('missing', *codes)}, or if that is data, {line('real', *codes)}."
     raise DataError(f"{how.name}, data row {row}, column {name}", suspects[0].cause, remedy)
 
@@ -268,6 +305,12 @@ def _count(job: tuple[Opener, Parse]) -> tuple[Parse, Reading]:
     for _ in parse.batches(source, Pool(), 0):
         pass
     return parse, _how(source, parse)
+
+
+def _series_rows(job: tuple[Opener, Parse], pool: Pool | None = None) -> tuple[list[Batch], int]:
+    """The rows of one file that have a place in a series, and how many rows it has in all."""
+    opener, parse = job
+    return gathered(parse.batches(opener(), pool or Pool(), 0), limits.SORT_BYTES), parse.tally.read
 
 
 def _reread(opener: Opener, parse: Parse, offset: int, pick: Callable[[Sifted], Batch]) -> Iterator[Batch]:

@@ -1,11 +1,12 @@
 """Which rows are usable, and why each of the others is not."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from regreport import limits
+from regreport.config.lags import lags_in
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.data.cells import BadCell
@@ -17,6 +18,8 @@ from regreport.errors import ConfigError
 
 Group = tuple[str, ...]
 USED = ("", "")
+STEPS_IN = "\0steps in"
+"""Among a batch's numbers until it is screened: how far each row is from the start of its series."""
 _SIDES = {"train": 0.0, "training": 0.0, "test": 1.0, "testing": 1.0}
 
 
@@ -74,6 +77,8 @@ def screen(batch: Batch, usage: Usage, side: float | None) -> tuple[Batch, Tally
 
     if usage.filter:
         exclude(evaluate(usage.filter, batch) != 1, "filter", "")
+    batch, early = _too_early(batch, usage)
+    exclude(early, "series_start", "")
     for name in usage.required:
         exclude(is_missing(batch, name), "missing", name)
     if usage.weights:
@@ -101,8 +106,18 @@ def screen(batch: Batch, usage: Usage, side: float | None) -> tuple[Batch, Tally
 
 def incomplete_rows(batch: Batch, usage: Usage) -> Batch:
     """Those that `screen` counts as missing: the filter keeps them, but they lack a value that the model needs."""
-    lacking = batch[np.logical_or.reduce([is_missing(batch, name) for name in usage.required])]
+    batch, early = _too_early(batch, usage)
+    lacking = batch[np.logical_or.reduce([is_missing(batch, name) for name in usage.required]) & ~early]
     return lacking[evaluate(usage.filter, lacking) == 1] if usage.filter else lacking
+
+
+def _too_early(batch: Batch, usage: Usage) -> tuple[Batch, Array]:
+    """The batch without `STEPS_IN`, and the rows whose lag lies before their series began, which is no fault."""
+    if STEPS_IN not in batch.numbers:
+        return batch, np.zeros(len(batch), bool)
+    numbers = dict(batch.numbers)
+    early = numbers.pop(STEPS_IN) < max((lag.steps for lag in lags_in(usage.required)), default=0)
+    return replace(batch, numbers=numbers), early
 
 
 def _refuse(rows: Array, name: str, cause: str, remedy: str) -> None:

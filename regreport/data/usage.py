@@ -1,10 +1,12 @@
 """The config's column names, settled against the data, and the part that each column plays."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from regreport.config.expressions import Node, parse_filter
+from regreport.config.expressions import Node, Parser, parse_filter
 from regreport.config.formula import Formula, parse_formula
+from regreport.config.lags import Lag, lags_in, source_of
 from regreport.config.schema import CLUSTERED_KINDS, Compared, Config, Focus, Variable
 from regreport.data.readers.source import Source
 from regreport.errors import ConfigError
@@ -61,16 +63,28 @@ class Usage:
     def required(self) -> list[str]:
         """A row that lacks one of these is left out."""
         formulas = self.formulas if self.narrowed_by_compared else (self.formula,)
-        modelled = (name for formula in formulas for name in formula.names)
+        modelled = [name for formula in formulas for name in formula.names]
+        lags = lags_in(modelled)  # they come last, so that a row is counted under what it lacks itself
+        own = (*(name for name in modelled if name not in lags), *(name for lag in lags for name in lag.by))
         roles = (self.weights, self.cluster, self.second_cluster, self.order, self.time, self.side, self.group)
-        return list(dict.fromkeys(filter(None, (*modelled, *roles, *self.formula.absorb))))
+        return list(dict.fromkeys(filter(None, (*own, *roles, *self.formula.absorb, *lags))))
+
+    @property
+    def lags(self) -> list[Lag]:
+        return lags_in(node.value for node in self.nodes())
+
+    @property
+    def units(self) -> tuple[str, ...]:
+        """The columns within whose values lags are taken."""
+        return next((lag.by for lag in self.lags), ())
 
     @property
     def names(self) -> list[str]:
+        """The columns to read from the file."""
         tested = self.filter.names if self.filter else ()
         compared = (name for formula in self.compared.values() for name in formula.names)
         names = (*self.required, *tested, *self.by, self.id, *self.further, *compared, *self.clusters, *self.absorbed)
-        return list(dict.fromkeys(filter(None, names)))
+        return list(dict.fromkeys(map(source_of, filter(None, (*names, *self.units)))))
 
     def nodes(self) -> Iterator[Node]:
         for formula in self.formulas:
@@ -97,7 +111,7 @@ def _roles(config: Config) -> dict[str, tuple[str | None, str]]:
 def wanted_names(config: Config) -> list[str]:
     """The names by which a reader knows the header row."""
     roles = (name for name, _ in _roles(config).values() if name)
-    return [*parse_formula(config.model.formula_text).names, *roles, *config.by, *config.model.absorb]
+    return [*map(source_of, parse_formula(config.model.formula_text).names), *roles, *config.by, *config.model.absorb]
 
 
 def find_usage(config: Config, source: Source, wanted: Mapping[str, str]) -> Usage:
@@ -137,7 +151,7 @@ def find_usage(config: Config, source: Source, wanted: Mapping[str, str]) -> Usa
     dot = [name for name in others if name and name not in (*roles.values(), *by)]
     formula = formula_of(config.model.formula_text, key, dot, absorb)
     for name in formula.names:
-        resolve(name, key)
+        resolve(source_of(name), key)
     compared, errors = {}, {}
     for name, own in config.compared.items():
         cluster, second = (way and resolve(way, f"compare.{name}.cluster") for way in own.ways)
@@ -169,12 +183,34 @@ def find_usage(config: Config, source: Source, wanted: Mapping[str, str]) -> Usa
         narrowed_by_compared=config.habits.narrowed_by_compared,
         **roles,
     )
+    _check_lags(usage)
+
+    def resolve_or_lag(name: str, key: str) -> str:
+        with suppress(ValueError):
+            if usage.lags and not source.matches(name):
+                called = Parser(name, lambda inner: resolve(inner, key)).factor().value
+                if called in usage.lags:
+                    return called
+        return resolve(name, key)
+
     if config.focus:
-        usage = _with_focus(usage, config.focus, resolve)
+        usage = _with_focus(usage, config.focus, resolve_or_lag)
     further = dict.fromkeys(
         [*usage.within, *usage.baseline, *usage.auxiliary, *(resolve(name, key) for name, key in wanted.items())]
     )
     return replace(usage, further=tuple(name for name in further if name != usage.id))
+
+
+def _check_lags(usage: Usage) -> None:
+    if not (lags := usage.lags):
+        return
+    if not usage.order:
+        cause = f"{lags[0]} needs the rows' sequence."
+        raise ConfigError("model.order", cause, "Name a column of dates or numbers in `model.order`.")
+    if other := next((lag for lag in lags if lag.by != lags[0].by), None):
+        raise ConfigError("model.formula", f"{lags[0]} and {other} differ in `by`.", "Give every lag the same `by`.")
+    if twin := next((n.value for n in usage.nodes() if n.value in lags and not isinstance(n.value, Lag)), None):
+        raise ConfigError("model.formula", f"{twin} is both a lag and a column of the data.", "Rename the column.")
 
 
 def _errors_of(own: Compared, cluster: str | None, second: str | None, config: Config, key: str) -> ComparedErrors:

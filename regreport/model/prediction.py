@@ -7,6 +7,7 @@ import numpy as np
 
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
+from regreport.data.series import Series
 from regreport.disclosure import Public
 from regreport.model.design import Design
 from regreport.model.fit import Fit
@@ -26,6 +27,8 @@ class Model:
     smearing: Public[float | None] = None
     """Duan's 1983 factor, from the geometric mean of a log response to its mean."""
     intervals: Intervals = CLASSICAL
+    series: Series | None = None
+    """Set in the published model, where it has lags."""
 
     @cached_property
     def shift(self) -> Array:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from regreport.config.lags import lags_in
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.data.columns import Column
@@ -86,7 +87,8 @@ def shifts(
 ) -> Iterator[Shift]:
     """Time moves on by its nature, and the response is judged elsewhere."""
     formula = model.design.formula
-    passed = (order, *formula.response.names)
+    echoes = (lag for lag in lags_in(formula.predictors) if lag.source in formula.names)  # judged when they were new
+    passed = (order, *formula.response.names, *echoes)
     names = [name for name in formula.predictors if name not in passed and not columns[name].date]
     if not len(new) or len(np.unique(places_of(past, order))) < FEWEST_PLACES:
         return

@@ -13,6 +13,7 @@ from pydantic import TypeAdapter
 from regreport.config.formula import parse_formula
 from regreport.data.arrow import Array
 from regreport.data.columns import Column
+from regreport.data.series import Series
 from regreport.errors import DataError
 from regreport.fields import UNSAVED
 from regreport.model.design import Design
@@ -67,7 +68,8 @@ def read_json(path: Path) -> Json:
 def needed_columns(model: Model, columns: Mapping[str, Column], id: str | None) -> dict[str, Column]:
     """Those that scoring new rows reads."""
     formula = model.design.formula
-    return {name: columns[name] for name in (*formula.predictors, *formula.absorb, model.weights, id) if name}
+    placing = model.series.layout.names if model.series else ()
+    return {name: columns[name] for name in (*formula.predictors, *formula.absorb, *placing, model.weights, id) if name}
 
 
 def model_json(model: Model, columns: Mapping[str, Column], id: str | None) -> Json:
@@ -83,6 +85,7 @@ def model_json(model: Model, columns: Mapping[str, Column], id: str | None) -> J
             for name in ("confidence", "weights", "smearing", "fit", "covariance", "intervals")
         },
         "absorbed": design.absorbed and pack(design.absorbed, model.fit.slopes),
+        "series": model.series,
     }
 
 
@@ -123,6 +126,7 @@ def model_from(content: Json) -> tuple[Model, dict[str, Column], str | None]:
         content["weights"],
         content["smearing"],
         loaded(Intervals, content["intervals"]),
+        series=TypeAdapter(Series).validate_python(content["series"]) if content.get("series") else None,
     )
     columns = {column.name: column for column in TypeAdapter(list[Column]).validate_python(content["columns"])}
     model.inference.each_coefficient()  # fails unless the shapes agree

@@ -34,6 +34,7 @@ from regreport.analysis.held_out import HeldOut, held_out
 from regreport.analysis.hypotheses import Hypothesis, hypotheses
 from regreport.analysis.imputation import Imputation, imputation
 from regreport.analysis.influence import Influence, influence
+from regreport.analysis.lags import Lags, lags
 from regreport.analysis.missing import Missing, missing
 from regreport.analysis.oddities import Oddities, oddities
 from regreport.analysis.questions import asked
@@ -79,6 +80,7 @@ class Results:
     rows: RowCounts = asked(setting.row_counts)
     split: SplitUsed = asked(setting.split_used)
     held_out: HeldOut | None = asked(held_out)
+    lags: Lags | None = asked(lags)
     description: Description = asked(description)
     baseline: Baseline | None = asked(baseline)
     dropout: list[Dropout] | None = asked(dropout)

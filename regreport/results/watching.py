@@ -3,6 +3,7 @@
 from pydantic import TypeAdapter
 
 from regreport.data.scan import Table
+from regreport.data.steps import Step
 from regreport.model.inference import Covariance
 from regreport.model.intervals import Intervals
 from regreport.model.learning import is_categorical
@@ -19,6 +20,8 @@ def _forecaster(model: Json) -> Json | None:
     if sum(own["levels"] for own in absorbed) > _MOST_LEVELS or any("effect" not in own for own in absorbed):
         return None
     kept = {key: model[key] for key in ("formula", "levels", "learned", "shift", "confidence", "weights", "intervals")}
+    if model.get("series"):  # without its tail, which holds rows
+        kept["step"] = model["series"]["step"]
     fit = model["fit"]
     if len(fit["inverse"]) > _MOST_COLUMNS:
         fit = fit | {"inverse": [[] for _ in fit["inverse"]]}
@@ -46,6 +49,8 @@ def _if_it_can_score(content: Json, table: Table) -> Model | None:
         return None
     if formula.response.names != usage.formula.response.names or not all(columns[name].key for name in formula.absorb):
         return None
+    if "step" in content and not (table.series and table.series.step.is_as_long_as(Step(**content["step"]))):
+        return None  # its lags had another length
     today = {node for factor in usage.formula.factors for node in factor.walk()}
     for node in formula.factors:
         dummies = bool(design.levels_of(node))

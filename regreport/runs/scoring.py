@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from regreport.backends.exports import from_rows
 from regreport.config.formula import Formula
+from regreport.config.lags import Lag, lags_in, source_of
 from regreport.config.schema import Config, Data, Variable
 from regreport.data.aspects import factor_of
 from regreport.data.batch import Batch, Factor
@@ -25,17 +26,27 @@ from regreport.errors import DataError, OutputError, RegreportError
 from regreport.model.design import block_rows
 from regreport.model.prediction import Model
 from regreport.parallel import Pool
+from regreport.runs.lagging import Lagging, read_lagging
 
 
 def _all_rows(batch: Batch) -> tuple[Batch, Tally]:
     return batch, Tally(Counter({((), USED): len(batch)}))
 
 
+def own_columns(model: Model) -> list[str]:
+    """Those that a row must itself have for its predictors."""
+    predictors, series = model.design.formula.predictors, model.series
+    placing = (series.layout.order, *series.layout.by) if series and lags_in(predictors) else ()
+    return [name for name in dict.fromkeys((*predictors, *placing)) if not isinstance(name, Lag)]
+
+
 @np.errstate(all="ignore")
 def _scored(model: Model, columns: Mapping[str, Column], batch: Batch) -> pa.RecordBatch:
     design, values = model.design, model.predict(batch)
     del values["distance"]
-    reasons = {f"{name} is missing": is_missing(batch, name) for name in design.formula.predictors}
+    reasons = {f"{name} is missing": is_missing(batch, name) for name in own_columns(model)}
+    for lag in lags_in(design.formula.predictors):
+        reasons[f"{lag} is missing: {columns[lag].label} is not known"] = is_missing(batch, lag)
     for name in design.formula.predictors:
         if (known := columns[name].known) and name in batch.factors:
             reasons[f"{name} has a new level"] = unknown = batch.factors[name].recode(known) < 0
@@ -74,6 +85,18 @@ def _for_new_rows(column: Column, model: Model, config: Config) -> Column:
     return replace(column, known=next(filter(None, dummies), column.known), calendar=calendar, missing=missing)
 
 
+def lagging_for(
+    model: Model, columns: Mapping[str, Column], sources: Iterable[Source], config: Config, pool: Pool
+) -> Lagging | None:
+    """It reads all of the sources, since a row's lag may lie in any of them."""
+    if not (model.series and (lags := lags_in(model.design.formula.predictors))):
+        return None
+    read = {name: _for_new_rows(column, model, config) for name, column in columns.items()}
+    for lag in lags:  # so that earlier rows spell their levels as the model does
+        read[lag.source] = replace(read[lag.source], known=read[lag.source].known or read[lag].known)
+    return read_lagging(model.series, lags, read, sources, config.data, pool)
+
+
 def score_source(
     model: Model,
     columns: Mapping[str, Column],
@@ -82,15 +105,18 @@ def score_source(
     config: Config,
     pool: Pool,
     offset: int,
+    lagging: Lagging | None = None,
 ) -> Iterator[pa.RecordBatch]:
-    needed, absorbed = (*model.design.formula.predictors, *model.design.formula.absorb), model.design.absorbed
+    needed, absorbed = (*own_columns(model), *model.design.formula.absorb), model.design.absorbed
     if absorbed and not absorbed.effects:
         cause = "Its absorbed effects are withheld, since each rests on a few rows."
         raise DataError("model.json", cause, "Fit it again with `report.row_level: true`.")
-    present = {name: column for name, column in columns.items() if name in needed or source.matches(name)}
+    lags: dict[str, Column]
+    lags = {lag: _for_new_rows(columns[lag], model, config) for lag in lags_in(model.design.formula.predictors)}
+    present = {name: columns[name] for name in columns if name in needed or (name not in lags and source.matches(name))}
     present = present or {source.columns[0]: Column(source.columns[0])}  # a mean alone still needs rows
     present = {name: _for_new_rows(column, model, config) for name, column in present.items()}
-    parse = Parse(present, config.data, _all_rows, id, numeric=frozenset(present))
+    parse = Parse(present, config.data, _all_rows, id, derive=lagging, numeric=frozenset(present))
 
     def blocks() -> Iterator[Batch]:
         done = offset
@@ -99,7 +125,7 @@ def score_source(
             yield from batch[batch.row > done].blocks(block_rows(model.design))
             done = max(done, batch.row[-1])
 
-    yield from pool.map(partial(_scored, model, present), blocks())
+    yield from pool.map(partial(_scored, model, present | lags), blocks())
     check_agreement([(source.name, parse.spelling)] if parse.spelling else [], present)
     if not parse.tally.read:
         raise DataError(source.name, "It has no rows to score.", "Check the file.")
@@ -117,11 +143,12 @@ def check_target(target: Path, inputs: Sequence[Path], formula: Formula) -> None
 
 def _holds_training_data(path: Path, formula: Formula) -> bool:
     """Known by its columns, since the file may have grown or moved since the fit."""
+    names = list(map(source_of, formula.names))
     try:
-        source = open_file(path, path.name, Data(path=[path.name]), formula.names)
+        source = open_file(path, path.name, Data(path=[path.name]), names)
     except RegreportError:
         return path.stat().st_size > 0  # what cannot be read here may have been read with other settings
     scored = source.columns[:1] == ["row"] and source.matches("fitted") and source.matches("reason")
-    unnamed = all(re.fullmatch(r"V[0-9]+", name) for name in formula.names)
-    holds_response = all(map(source.matches, formula.response.names))
+    unnamed = all(re.fullmatch(r"V[0-9]+", name) for name in names)
+    holds_response = all(source.matches(source_of(name)) for name in formula.response.names)
     return holds_response or (unnamed and not scored)

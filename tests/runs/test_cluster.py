@@ -106,3 +106,10 @@ def test_imputed_results_equal_local_ones(cluster, tmp_path):
     remote = pipeline.run(load_config(config), None, str, cluster.scheduler_address, False).made
     assert remote.rows.imputed
     assert_same(local.to_dict(), regreport.Analysis(remote, None).to_dict(), 1e-9)
+
+
+def test_lags_reach_across_the_files_of_different_workers(cluster, parts, tmp_path):
+    config = write_config(tmp_path, parts, "y ~ lag(y, 3) + lag(g)", model={"order": "t"})
+    local = regreport.run(config)
+    assert local.fit.n == 2997
+    assert_same(local.to_dict(), regreport.run(config, scheduler=cluster.scheduler_address).to_dict(), 1e-9)
