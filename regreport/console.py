@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -141,13 +142,24 @@ class Console:
     def _gates(self, r: "Results", group: str = "") -> None:
         for gate in (gate for gate in r.gates if not gate.passed):
             value = "undefined" if gate.value is None else gate.value
+            if gate.limit is not None or gate.reason:
+                value = f"{value}, against {'an undefined value' if gate.limit is None else gate.limit}"
             self.say(
                 "gate",
                 f"Gate failed{group}: {gate.gate} (it is {value})",
                 "error",
                 gate=gate.gate,
                 value=gate.value,
+                limit=gate.limit,
             )
+
+    def _skipped_gates(self, every: list["Results"]) -> None:
+        """One line for all groups, since a first run skips the same gate in each."""
+        skipped = Counter((gate.gate, gate.reason) for r in every for gate in r.gates if gate.skipped)
+        for (gate, reason), reports in skipped.items():
+            where = f" in {count(reports, 'group')}" if every[0].group else ""
+            why = "there is no earlier run" if reason == "no_earlier_run" else "the earlier run lacks the value"
+            self.say("gate_skipped", f"Gate skipped{where}: {gate} ({why})", "warning", gate=gate, reason=reason)
 
     def published(self, done: "Published") -> None:
         if done.made is None:
@@ -164,9 +176,11 @@ class Console:
                 else:
                     told = group.private or group
                     self.say("group", f"  {told.name} was not fitted: {told.error}", "warning", group=told.name)
+            self._skipped_gates([group.results for group in done.made if group.results])
         else:
             self.results(done.made)
             self._gates(done.made)
+            self._skipped_gates([done.made])
         main = [name for name in done.files if name.startswith("report.")] or ["results.json"]
         paths = [_shortest(done.folder / name) for name in main]
         self.say("published", f"  Files     {', '.join(paths)}", files=paths, exit_status=done.exit_status)

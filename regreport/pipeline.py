@@ -78,6 +78,7 @@ def _predecessors(folder: Folder, last: Json | None, job: Job, time: str) -> Jso
             results=read_json(folder.path / place / "results.json"),
             model=read_json(folder.path / place / "model.json"),
             earlier=last["previous"].get(place.as_posix()),
+            gates=job.config.gates,
         )
         for place in sorted(places)
     }

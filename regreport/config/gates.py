@@ -9,6 +9,7 @@ _QUOTED = r""""(?:[^"]|"")*"|'(?:[^']|'')*'"""
 _GATE = re.compile(
     rf"(?P<path>[a-zA-Z].*?[^\s<>=!])\s*(?P<op>[<>=!]=|[<>=])\s*(?P<value>{_QUOTED}|[-+.\w]+)", re.DOTALL
 )
+_ARITHMETIC = re.compile(r"[-+*/()]|[<>=]\s*[a-z_]+[.\[]|\A\s*[0-9.]")
 _QUOTED_STEP = re.compile(rf"(?:\.({_QUOTED})|\.?\[({_QUOTED})\])(?=[.\[]|\Z)")
 _STEP_END = re.compile(r"(?=[.\[])|\Z")
 
@@ -45,6 +46,17 @@ def _unquote(text: str) -> str:
     return text[1:-1].replace(text[0] * 2, text[0])
 
 
+def check_length(path: str) -> None:
+    if len(_STEP_END.findall(path)) > _MOST_PARTS:
+        raise ValueError(f"A gate's path has at most {_MOST_PARTS} dots and brackets.")
+
+
+def check_syntax(source: str) -> None:
+    """Arithmetic is read later, since it takes the types of the results to tell where a path ends."""
+    if len(source) > _MOST_CHARACTERS or not _ARITHMETIC.search(source):
+        parse_gate(source)
+
+
 def parse_gate(source: str) -> Gate:
     match = _GATE.fullmatch(source.strip()) if len(source) <= _MOST_CHARACTERS else None
     if not match:
@@ -52,8 +64,7 @@ def parse_gate(source: str) -> Gate:
             "A gate compares a result with a value, such as `validation.r_squared >= 0.7`. "
             "Put text with spaces or signs in quotes."
         )
-    if len(_STEP_END.findall(match["path"])) > _MOST_PARTS:
-        raise ValueError(f"A gate's path has at most {_MOST_PARTS} dots and brackets.")
+    check_length(match["path"])
     quoted = match["value"][0] in "\"'"
     op = "==" if match["op"] == "=" else match["op"]
     gate = Gate(match["path"], op, _unquote(match["value"]) if quoted else match["value"], quoted)

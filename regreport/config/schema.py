@@ -25,7 +25,7 @@ from regreport import limits
 from regreport.config.durations import days_in, period_in
 from regreport.config.expressions import parse_filter, quote
 from regreport.config.formula import parse_formula
-from regreport.config.gates import parse_gate
+from regreport.config.gates import check_syntax
 from regreport.config.settings import Settings, with_defaults
 
 
@@ -487,8 +487,8 @@ class Config(Settings):
     """Other models to set beside this one, as `name: formula`, or each with settings of its own."""
     by: Names = []
     """Columns whose groups each get their own report."""
-    gates: Annotated[list[Annotated[str, _parsed_by(parse_gate)]], Listed] = []
-    """Conditions on the results, such as `validation.r_squared >= 0.7`. A failure exits 3."""
+    gates: Annotated[list[Annotated[str, _parsed_by(check_syntax)]], Listed] = []
+    """Conditions on the results, such as `validation.rmse <= 1.3 * previous.validation.rmse`. A failure exits 3."""
     report: Report = Report()
     """How the report looks."""
     output: Output = Output()

@@ -80,9 +80,15 @@ def gate_value(gate: GateResult) -> str:
     return gate.value if isinstance(gate.value, str) else brief(gate.value, 6)
 
 
+def _failure(gate: GateResult) -> str:
+    if gate.limit is None and not gate.reason:
+        return say("gate_failed", gate=gate.gate, value=gate_value(gate))
+    return say("gate_failed_against", gate=gate.gate, value=gate_value(gate), limit=say("gate_limit", limit=gate.limit))
+
+
 def failed_gates(r: Results) -> list[str]:
     failed = [gate for gate in r.gates if not gate.passed]
-    alerts: list[str] = [say("gate_failed", gate=gate.gate, value=gate_value(gate)) for gate in failed[:_ALERTS]]
+    alerts: list[str] = list(map(_failure, failed[:_ALERTS]))
     return [*alerts, say("more_gates_failed", gates=len(failed) - _ALERTS)] if len(failed) > _ALERTS else alerts
 
 

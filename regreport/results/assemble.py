@@ -18,11 +18,10 @@ from regreport.disclosure import FEWEST_ROWS
 from regreport.errors import DataError
 from regreport.model.learning import Study, absorbing, open_study
 from regreport.monitor.night import Night
-from regreport.monitor.types import ALARMS, NOTES
 from regreport.results.changes import changes
 from regreport.results.findings import findings
 from regreport.results.fonts import missing_fonts
-from regreport.results.gates import judge_gates
+from regreport.results.gates import for_gates, judge_gates
 from regreport.results.giveaways import refuse_giveaways
 from regreport.results.imputing import imputing, refuse_few_imputed
 from regreport.results.privacy import withhold, without_rows
@@ -77,14 +76,6 @@ def _publishable(results: Results) -> Results:
     return withhold(results, replace(results, description=replace(results.description, levels=levels)))
 
 
-def _for_gates(results: Results) -> Json:
-    """Without `monitor`, what it finds must not change the exit status of a config that counts findings."""
-    if results.monitor and not results.monitor.declared:
-        results = replace(results, findings=[own for own in results.findings if own.code not in (*ALARMS, *NOTES)])
-    content: Json = plain(results)
-    return content
-
-
 @np.errstate(all="ignore")  # an undefined statistic is NaN, and is reported as such
 def analyse(table: Table, config: Config, run: Run, previous: Json | None, progress: Progress) -> Outcome:
     progress("Fitting")
@@ -108,5 +99,6 @@ def analyse(table: Table, config: Config, run: Run, previous: Json | None, progr
     moved = withhold(changes(previous, plain(results), model, study), results) if previous else None
     results = replace(results, changes=moved, findings=findings(results) + missing_fonts(results, config))
     if config.gates:
-        results = replace(results, gates=judge_gates(config.gates, _for_gates(results)))
+        earlier = previous.get("values", {}) if previous else None
+        results = replace(results, gates=judge_gates(config.gates, for_gates(plain(results)), earlier))
     return Outcome(results, study if results.row_level else without_rows(study), context[farthest])

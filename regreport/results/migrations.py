@@ -15,6 +15,7 @@ from regreport.errors import DataError
 from regreport.model.prediction import Model
 from regreport.results import format1
 from regreport.results.changes import snapshot
+from regreport.results.gates import earlier_values
 from regreport.results.stored import Json, model_from, read_json
 from regreport.results.watching import kept_watch
 
@@ -118,11 +119,14 @@ def old_defaults(manifest: Json, config: Config) -> Json:
     return left_out | dict(manifest.get("defaults", {}))
 
 
+def _brought_forward(results: Json) -> Json:
+    for entry in since(results):
+        results = entry.results(results)
+    return results
+
+
 def read_results(path: Path) -> Json:
-    content = read_json(path)
-    for entry in since(content):
-        content = entry.results(content)
-    return content
+    return _brought_forward(read_json(path))
 
 
 def load_model(path: Path) -> tuple[Model, dict[str, Column], str | None]:
@@ -144,9 +148,11 @@ def predecessors(manifest: Json) -> Json:
     return previous
 
 
-def kept_of_previous(results: Json, model: Json, earlier: Json | None) -> Json:
+def kept_of_previous(results: Json, model: Json, earlier: Json | None, gates: Sequence[str] = ()) -> Json:
     """What the next run's manifest keeps of a published one, given its files and what it kept of the one before."""
     kept = snapshot(results, model | model.get("tested", {}))  # a refit has seen most of today's test rows
     for entry in since(results):
         kept, model = entry.history(entry.carried(kept, results)), entry.model(model)
+    if values := earlier_values(gates, _brought_forward(results)):
+        kept["values"] = values
     return kept | {"watch": kept_watch(results, model if kept["predictor"] else None, earlier and earlier.get("watch"))}

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 from regreport.analysis import setting
 from regreport.analysis.advice import Advice, advice
@@ -67,7 +68,13 @@ class Run:
 class GateResult:
     gate: Public[str]
     value: Public[float | str | None]
+    """Of its left side."""
     passed: Public[bool]
+    """A gate that is skipped fails no run, so it has passed."""
+    limit: Public[float | str | None] = None
+    """Its right side, where that was worked out."""
+    skipped: Public[bool] = False
+    reason: Public[Literal["no_earlier_run", "no_earlier_value", "undefined_limit"] | None] = None
 
 
 @dataclass(frozen=True, kw_only=True)
