@@ -15,26 +15,22 @@ from regreport.backends.html import Theme, load_theme
 from regreport.backends.table import Material, html_of, start_pdf
 from regreport.config.loading import load_config, located
 from regreport.config.schema import Config, Data, ModelSettings
-from regreport.data.columns import Column
 from regreport.data.readers import find_files, open_file, open_table
 from regreport.data.readers.source import Source
 from regreport.data.scan import scan
 from regreport.data.store import Store
 from regreport.errors import ConfigError, OutputError
-from regreport.model import prediction
 from regreport.parallel import batch_pool, pdf_helper, single_threaded_blas
 from regreport.report.document import compose
 from regreport.report.overview import GroupResult
 from regreport.results.assemble import analyse, wanted_columns
 from regreport.results.gates import check_gates
-from regreport.results.migrations import load_model
-from regreport.results.stored import Json, needed_columns, plain
+from regreport.results.stored import Json, plain
 from regreport.results.types import Results, Run
 from regreport.runs.manifest import now
+from regreport.runs.mixed import GroupModels, Saved, load_models, models_of, saved_of, score_mixed
 from regreport.runs.scoring import check_target, lagging_for, own_columns, score_source
 from regreport.runs.writing import cannot_write, replacing
-
-Saved = tuple[prediction.Model, Mapping[str, Column], str | None]
 
 
 class Analysis:
@@ -73,8 +69,7 @@ class Analysis:
         return {table.name: exports.from_table(table)[0].to_pandas() for table in tables}
 
     def predict(self, data: Any, **reading: Any) -> Any:
-        model, id = self.results.saved_model, self.results.model.id
-        return _frame((model, needed_columns(model, self.results.columns, id), id), data, reading)
+        return _frame(saved_of(self.results), data, reading)
 
     def _render(self, kind: str, path: str | Path | None) -> bytes:
         with pdf_helper(kind == "pdf") as helper:
@@ -101,6 +96,12 @@ class GroupedAnalysis(dict[str, Analysis]):
     def __init__(self, groups: list[GroupResult], theme: Theme) -> None:
         super().__init__({group.name: Analysis(group.results, theme) for group in groups if group.results})
         self.errors = {told.name: told.error for told in (g.private or g for g in groups) if told.error}
+        self.alarms = {group.name: group.alarms for group in groups if group.alarms}
+        self._groups = groups
+
+    def predict(self, data: Any, **reading: Any) -> Any:
+        """Scores each row with the model of its own group."""
+        return _frame(models_of(self._groups), data, reading)
 
 
 def run(
@@ -134,12 +135,12 @@ def analyze(frame: Any, formula: str, **settings: Any) -> Analysis:
         return Analysis(analyse(table, config, Run(now(), "", __version__), None, str).results, theme)
 
 
-def _scored(saved: Saved, data: Any, reading: Mapping[str, Any]) -> Iterator[pa.RecordBatch]:
+def _scored(saved: Saved | GroupModels, data: Any, reading: Mapping[str, Any]) -> Iterator[pa.RecordBatch]:
     on_disk = isinstance(data, str | Path)
     settings = {key: value for key, value in reading.items() if key != "variables"}
     tree = {"data": {"path": data if on_disk else "-", **settings}, "variables": reading.get("variables")}
     config: Config = load_config(tree | {"model": {"formula": "y ~ 1"}})
-    wanted = own_columns(saved[0])
+    wanted = saved.wanted if isinstance(saved, GroupModels) else own_columns(saved[0])
     files = find_files(config, config.data.path, "data").items() if on_disk else ()
     tables = [] if on_disk else [open_table(data, config.data)]
 
@@ -148,6 +149,9 @@ def _scored(saved: Saved, data: Any, reading: Mapping[str, Any]) -> Iterator[pa.
 
     done = 0
     with single_threaded_blas(), batch_pool() as pool:
+        if isinstance(saved, GroupModels):
+            yield from score_mixed(saved, sources, config, pool)
+            return
         lagging = lagging_for(saved[0], saved[1], sources(), config, pool)
         for source in sources():
             for batch in score_source(*saved, source, config, pool, done, lagging):
@@ -155,14 +159,14 @@ def _scored(saved: Saved, data: Any, reading: Mapping[str, Any]) -> Iterator[pa.
                 yield batch
 
 
-def _frame(saved: Saved, data: Any, reading: Mapping[str, Any]) -> Any:
+def _frame(saved: Saved | GroupModels, data: Any, reading: Mapping[str, Any]) -> Any:
     frame = pa.Table.from_batches(list(_scored(saved, data, reading))).to_pandas()
     return frame.set_axis(data.index) if hasattr(data, "iloc") and len(data) == len(frame) else frame
 
 
 def predict(model: str | Path, data: Any, output: str | Path | None = None, **reading: Any) -> Any:
-    """Score a file or DataFrame with a model.json. Gives a DataFrame; or with `output`, the number of rows written."""
-    saved = load_model(Path(model))
+    """Score a file or DataFrame with a run's folder or model.json. With `output`, gives the number of rows written."""
+    saved = load_models(Path(model))
     if output is None:
         return _frame(saved, data, reading)
     target, rows = Path(output), []
@@ -170,8 +174,9 @@ def predict(model: str | Path, data: Any, output: str | Path | None = None, **re
         raise OutputError(
             str(output), "Predictions are written as CSV or Parquet.", "End the name in .csv or .parquet."
         )
-    inputs = [Path(given).expanduser() for given in (model, data) if isinstance(given, str | Path)]
-    check_target(target, inputs, saved[0].design.formula)
+    inputs = [Path(data).expanduser()] if isinstance(data, str | Path) else []
+    inputs += [] if Path(model).is_dir() else [Path(model)]
+    check_target(target, inputs, (saved.first if isinstance(saved, GroupModels) else saved)[0].design.formula)
 
     def counted() -> Iterator[pa.RecordBatch]:
         for batch in _scored(saved, data, reading):

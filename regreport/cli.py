@@ -78,7 +78,7 @@ def _root(
     """Turn a data file into a linear regression report.
 
     Exit status: 0 done; 2 the config, data or surroundings need fixing;
-    3 a gate or a verification failed; 4 another run holds the folder.
+    3 an alarm, or a gate or a verification failed; 4 another run holds the folder.
     """
 
 
@@ -97,6 +97,10 @@ def run(
         from regreport import pipeline
 
         done = pipeline.run(settings, helper, progress, scheduler, if_changed)
+    for group in done.made if isinstance(done.made, list) else ():
+        for code, message in group.alarms.items():
+            level = "error" if settings.monitor else "warning"
+            console.say("alarm", f"Alarm in {group.name}: {message}", level, group=group.name, code=code)
     console.published(done)
     raise typer.Exit(done.exit_status)
 
@@ -164,7 +168,7 @@ def verify(
 
 @app.command()
 def predict(
-    model: Annotated[Path, typer.Argument(metavar="MODEL_JSON", help="The model.json of a run.")],
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="The output folder of a run, or its model.json.")],
     data: Annotated[Path, typer.Argument(help="A data file, or a folder of parts.")],
     output: Annotated[Path, typer.Option(metavar="FILE", help="A .csv or .parquet file to write.")],
     overrides: Annotated[

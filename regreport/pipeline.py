@@ -20,6 +20,7 @@ from regreport.runs import manifest
 from regreport.runs.folder import Folder, altered, claimed
 from regreport.runs.groups import write_groups
 from regreport.runs.job import Job, open_job
+from regreport.runs.roster import with_roster
 from regreport.runs.verify import Original, Verification
 
 GATE_FAILED = 3
@@ -73,7 +74,8 @@ def _predecessors(folder: Folder, last: Json | None, job: Job, time: str) -> Jso
         return predecessors(last)
     places = {Path(name).parent for name in last["outputs"] if name.endswith("model.json")}
     places -= {Path(name).parent for name in altered(folder.path, last) if name.endswith(".json")}
-    return {
+    places -= {Path()} if last["config"]["by"] else set()  # that model.json only lists the groups
+    kept = {
         place.as_posix(): kept_of_previous(
             results=read_json(folder.path / place / "results.json"),
             model=read_json(folder.path / place / "model.json"),
@@ -82,6 +84,7 @@ def _predecessors(folder: Folder, last: Json | None, job: Job, time: str) -> Jso
         )
         for place in sorted(places)
     }
+    return with_roster(kept, folder.path, last)
 
 
 def run(
@@ -99,8 +102,10 @@ def run(
         folder.staging.mkdir()
         made = _make(job, folder.staging, manifest.run_of(job.inputs, time), previous, helper, progress)
         job.check_unchanged()
-        every = [group.results for group in made] if isinstance(made, list) else [made]
-        passed = all(results.passed and not results.alarmed if results else not config.gates for results in every)
+        if isinstance(made, list):
+            passed = not any(group.fails(config) for group in made)
+        else:
+            passed = made.passed and not made.alarmed
         status = 0 if passed else GATE_FAILED
         record = {
             "time": time,

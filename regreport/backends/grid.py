@@ -26,6 +26,8 @@ class GridRow:
     marked: bool
     heading: bool
     indented: bool
+    links: dict[int, str]
+    """The folders of other reports, by the place of the cell."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,7 @@ def _rows(columns: Sequence[TableColumn], table: ReportTable) -> list[GridRow]:
             marked=bool(table.marked) and table.marked[index],
             heading=bool(table.headings) and table.headings[index],
             indented=any(table.headings[:index]) and not table.headings[index],
+            links={place: link for place, own in enumerate(columns) if own.links and (link := own.links[index])},
         )
         for index, row in enumerate(cells)
     ]

@@ -65,6 +65,7 @@ def lay_out(page: str, variant: str, images: Images) -> Any:
             return super().fetch(url, headers)
 
     printed = re.sub(r"(?s)@media screen \{.*?\n\}\n", "", page)  # it would parse these rules only to skip them
+    printed = re.sub(r'(<a class="report" href="[^"]*)\.html"', r'\1.pdf"', printed)  # a PDF leads to other PDFs
     if variant != "tagged":  # where a background would count as decoration
         printed = _with_late_panels(printed)
     return HTML(string=printed, url_fetcher=Fetcher(allowed_protocols={"data"})).render(**_options(variant))

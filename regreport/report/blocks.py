@@ -115,6 +115,8 @@ class TableColumn:
     """May be left to the exported table where the page is too narrow."""
     forest: Forest | None = None
     """Such a column is drawn, and not exported."""
+    links: Sequence[str | None] = ()
+    """For each row, the folder of another report, relative to this one. A back end links to its own file there."""
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """The kinds of table column, as a template calls them: `column.decimals("t", _("t"), 2)`."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import isfinite, isnan, nan
@@ -10,6 +11,7 @@ from regreport.report.digits import places_for, places_off_null, to_places
 from regreport.text import UNDEFINED, brief, number, p_value, percent
 
 Row = Mapping[str, Any]
+_FOLDER = re.compile(r"[\w-]+(/[\w-]+)*", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class ColumnPlan:
     """What to print, where that is not what is exported."""
     over: str = ""
     optional: bool = False
+    link: str | None = None
+    """The field that holds the folder of the report which each cell links to."""
 
     def filled(self, rows: Sequence[Row]) -> TableColumn:
         """A row without the field has an empty cell, and an undefined number is a dash."""
@@ -51,6 +55,7 @@ class ColumnPlan:
             numeric=self.form is not None,
             over=str(self.over),
             optional=bool(self.optional),
+            links=[_folder(row.get(self.link)) for row in rows] if self.link else (),
         )
 
     def _text(self, value: Any, row: Row) -> str:
@@ -116,6 +121,12 @@ class ForestPlan:
         if isnan(low) or isnan(high):
             low = high = estimate
         return Estimate(estimate=estimate, low=min(low, high), high=max(low, high), alt=self.fields.text(row))
+
+
+def _folder(link: Any) -> str | None:
+    if link and not _FOLDER.fullmatch(link):
+        raise ValueError(f"a link names a folder inside the report's own, unlike {link!r}")
+    return str(link) if link else None
 
 
 def _require(field: str, rows: Sequence[Row]) -> None:

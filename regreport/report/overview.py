@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from math import isfinite
+from math import inf, isfinite, isnan
 
 import numpy as np
 
-from regreport.config.schema import Report
+from regreport.config.schema import Config, Report
+from regreport.data.columns import Column
 from regreport.model.design import INTERCEPT
 from regreport.report import contrasts, phrases
 from regreport.report.digits import places_for
@@ -15,9 +16,22 @@ from regreport.report.facts import focus
 from regreport.report.panels import HALF, Axis, Mark, Panel
 from regreport.results.stored import Json, plain
 from regreport.results.types import Results, Run
+from regreport.text import brief, long_date
 from regreport.wording import say
 
 _TERMS_DRAWN, _GROUPS_DRAWN = 8, 60
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lapse:
+    """What is amiss with a group that only the run as a whole can see."""
+
+    code: str
+    """`group_gone`, `group_unfitted` or `group_silent`."""
+    raised: str
+    """The time of the run that first found it."""
+    open: bool
+    """False once it has been accepted."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +43,73 @@ class GroupResult:
     error: str | None = None
     private: "GroupResult | None" = None
     """The name and error in full, where files must withhold them. For the terminal alone."""
+    lapse: Lapse | None = None
+    is_new: bool = False
+    by: Sequence[Column] = ()
+    """How new rows are matched with it. Empty where it has no rows, or its name is withheld."""
+
+    @property
+    def alarms(self) -> dict[str, str]:
+        """The sentence of each, by its code."""
+        said: dict[str, str] = {}
+        if self.lapse and self.lapse.open:
+            said[self.lapse.code] = say(self.lapse.code, raised=self.lapse.raised, error=self.error)
+        if self.results and self.results.monitor:
+            said |= {own.code: own.message for own in self.results.findings if own.code in self.results.monitor.alarms}
+        return said
+
+    @property
+    def is_gone(self) -> bool:
+        return bool(self.lapse and self.lapse.code == "group_gone")
+
+    def fails(self, config: Config) -> bool:
+        """Whether it sets the exit status. A group that cannot be fitted fails any gate."""
+        failed_gate = not self.results.passed if self.results else bool(config.gates) and not self.is_gone
+        return failed_gate or bool(config.monitor and self.alarms)
+
+
+def _rank(group: GroupResult) -> tuple[bool, float]:
+    """Alarms come first. Among them, rows that are absent outrank any that are merely off forecast."""
+    found = group.results.monitor if group.results else None
+    surprise = found.surprise if found and not isnan(found.surprise) else inf if group.alarms else -inf
+    return not group.alarms, -surprise
+
+
+def _status(group: GroupResult) -> str:
+    found = group.results.monitor if group.results else None
+    if group.alarms:
+        return "alarm"
+    if group.is_new:
+        return "new"
+    if not found or not found.since:
+        return "unjudged" if group.results else "unfitted"
+    if not found.new_rows:
+        return "no_rows"
+    return "expected" if isfinite(found.surprise) else "unjudged"
+
+
+def _news(group: GroupResult) -> Json:
+    found = group.results.monitor if group.results else None
+    through = found.data_through if found else None
+    row = {
+        "group": group.name,
+        "folder": group.folder,
+        "status": _status(group),
+        "alarmed": bool(group.alarms),
+        "alarms": list(group.alarms.values()),
+        "is_new": group.is_new,
+        "data_through": through,
+        "through": long_date(through) if isinstance(through, str) else "" if through is None else brief(through),
+        "new_rows": found.new_rows if found and found.since else "",
+    }
+    if not found or not found.new:
+        return row | dict.fromkeys(("outside", "bias", "relative", "surprise"), "")
+    return row | {
+        "outside": found.outside,
+        "bias": found.bias,
+        "relative": found.new.relative,
+        "surprise": found.surprise,
+    }
 
 
 def _fit(group: GroupResult, r: Results) -> Json:
@@ -39,11 +120,15 @@ def _fit(group: GroupResult, r: Results) -> Json:
         "r_squared": r.fit.r_squared,
         "within_r_squared": r.fit.within_r_squared,
         "root_mse": r.fit.root_mse,
+        "test": r.rows.test,
+        "test_r_squared": r.validation.r_squared if r.validation else "",
         "test_rmse": r.validation.rmse if r.validation else "",
         "problems": say("comma_list", items=problems) if problems else say("no_problems"),
         **{question: say(f"status_{answer.status}") for question, answer in r.trust.answers.items()},
         "doubtful": any(answer.status == "doubtful" for answer in r.trust.answers.values()),
         "failed": not r.passed,
+        "outcome": "failed" if not r.passed else "alarm" if group.alarms else "passed",
+        "marked": not r.passed or bool(group.alarms),
         "folder": group.folder,
     }
 
@@ -108,16 +193,35 @@ def _forest(label: str, rows: Sequence[Json]) -> Panel:
     return Panel(title=label, y=names, marks=marks, size=(HALF[0], 50 + max(9 * len(rows), 40)))
 
 
+def _explained(r: Results, on_test_rows: bool) -> float:
+    if r.fit.within_r_squared is not None:
+        return r.fit.within_r_squared
+    return r.validation.r_squared if r.validation and on_test_rows else r.fit.r_squared
+
+
+def _sections(groups: Sequence[GroupResult], first: Results) -> list[str]:
+    """The first answers the config's question, unless there is an alarm."""
+    names = ["effect", "groups"] if first.focus else ["groups", "coefficients"]
+    found = [group.results.monitor for group in groups if group.results and group.results.monitor]
+    if any(group.alarms for group in groups) or any(own.declared for own in found):
+        return ["new_rows", *names]
+    if any(group.is_new for group in groups) or any(own.new_rows for own in found):
+        names.insert(1 if first.focus else 0, "new_rows")
+    return names
+
+
 def overview(groups: Sequence[GroupResult], run: Run, settings: Report, templates: Templates) -> Document:
     fitted = [(group, group.results) for group in groups if group.results]
     first, by_term = fitted[0][1], _by_term(fitted)
     slopes = {label: rows for label, rows in by_term.items() if rows[0]["term"] != INTERCEPT}
-    explained = (r.fit.r_squared if r.fit.within_r_squared is None else r.fit.within_r_squared for _, r in fitted)
-    shares = list(filter(isfinite, explained))
+    all_tested, ranked = all(r.validation for _, r in fitted), sorted(groups, key=_rank)
+    shares = list(filter(isfinite, (_explained(r, all_tested) for _, r in fitted)))
     facts = {
         "formula": first.model.requested,
         "absorbed": list(map(first.names.label, first.model.absorb)),
-        "fits": [_fit(group, r) for group, r in fitted],
+        "fits": [_fit(group, group.results) for group in ranked if group.results],
+        "news": list(map(_news, ranked)),
+        "all_tested": all_tested,
         "unfitted": [{"name": group.name, "error": group.error} for group in groups if group.error],
         "r_squared": {"least": min(shares), "most": max(shares)} if shares else None,
         "tested": any(r.validation for _, r in fitted),
@@ -129,18 +233,22 @@ def overview(groups: Sequence[GroupResult], run: Run, settings: Report, template
         "groups_drawn": _GROUPS_DRAWN,
     }
     forests = [_forest(label, rows[:_GROUPS_DRAWN]) for label, rows in list(slopes.items())[:_TERMS_DRAWN]]
-    late = [group.name for group, r in fitted if not r.passed] + [g.name for g in groups if g.error and first.gates]
+    late = [group.name for group, r in fitted if not r.passed]
+    late += [group.name for group in groups if group.error and not group.is_gone and first.gates]
     with blaming(templates):
         wording = wording_of(templates)
         variables = wording.again(plain(facts)) | {"forests": forests, "report": settings.model_dump()}
+        sections = [
+            build_section(name, wording.environment.get_template(f"overview/{name}.j2"), wording, variables)
+            for name in _sections(groups, first)
+        ]
+        opening = sections.pop(0) if sections[0].name == "new_rows" else None
         return Document(
             title=wording.again(first.title),
             subtitle=wording.say("overview_subtitle", columns=list(map(first.names.label, first.group))),
             run=run,
-            sections=[
-                build_section(name, wording.environment.get_template(f"overview/{name}.j2"), wording, variables)
-                for name in (("effect", "groups") if first.focus else ("groups", "coefficients"))
-            ],
+            summary=opening,
+            sections=sections,
             say=wording.say,
             alerts=[wording.say("groups_failed_gates", groups=wording.again(late))] if late else [],
         )

@@ -77,7 +77,10 @@ def _publishable(results: Results) -> Results:
 
 
 @np.errstate(all="ignore")  # an undefined statistic is NaN, and is reported as such
-def analyse(table: Table, config: Config, run: Run, previous: Json | None, progress: Progress) -> Outcome:
+def analyse(
+    table: Table, config: Config, run: Run, previous: Json | None, progress: Progress, groups: int = 1
+) -> Outcome:
+    """`groups` is how many the run has, which share the chance of a false alarm."""
     progress("Fitting")
     questions, study = questions_of(Results), prepare(table, config)
     context = imputing(Context(table, study, config, questions.values()), questions.values())
@@ -85,7 +88,7 @@ def analyse(table: Table, config: Config, run: Run, previous: Json | None, progr
 
     progress("Summarising")
     results = Results(run=run, **{name: context[own] for name, own in questions.items()})
-    night = Night(table, study, config, run.time, watch_from(previous and previous.get("watch"), table))
+    night = Night(table, study, config, run.time, watch_from(previous and previous.get("watch"), table), groups=groups)
     results = replace(results, extent=night.extent, monitor=night.monitor)
     if config.guards_rows:
         refuse_giveaways(results, study)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -41,7 +41,7 @@ def own_columns(model: Model) -> list[str]:
 
 
 @np.errstate(all="ignore")
-def _scored(model: Model, columns: Mapping[str, Column], batch: Batch) -> pa.RecordBatch:
+def scored_rows(model: Model, columns: Mapping[str, Column], batch: Batch) -> pa.RecordBatch:
     design, values = model.design, model.predict(batch)
     del values["distance"]
     reasons = {f"{name} is missing": is_missing(batch, name) for name in own_columns(model)}
@@ -71,7 +71,7 @@ def _scored(model: Model, columns: Mapping[str, Column], batch: Batch) -> pa.Rec
     )
 
 
-def _for_new_rows(column: Column, model: Model, config: Config) -> Column:
+def for_new_rows(column: Column, model: Model, config: Config) -> Column:
     """Read as in training, except where the settings for the new data say otherwise."""
     design, trained, settings = model.design, column.calendar, config.data
     dummies = (design.levels_of(node) for node in design.formula.factors if node.variables == (column.name,))
@@ -91,10 +91,44 @@ def lagging_for(
     """It reads all of the sources, since a row's lag may lie in any of them."""
     if not (model.series and (lags := lags_in(model.design.formula.predictors))):
         return None
-    read = {name: _for_new_rows(column, model, config) for name, column in columns.items()}
+    read = {name: for_new_rows(column, model, config) for name, column in columns.items()}
     for lag in lags:  # so that earlier rows spell their levels as the model does
         read[lag.source] = replace(read[lag.source], known=read[lag.source].known or read[lag].known)
     return read_lagging(model.series, lags, read, sources, config.data, pool)
+
+
+def columns_to_read(model: Model, columns: Mapping[str, Column], source: Source, config: Config) -> dict[str, Column]:
+    needed, absorbed = (*own_columns(model), *model.design.formula.absorb), model.design.absorbed
+    if absorbed and not absorbed.effects:
+        cause = "Its absorbed effects are withheld, since each rests on a few rows."
+        raise DataError("model.json", cause, "Fit it again with `report.row_level: true`.")
+    lags: dict[str, Column]
+    lags = {lag: for_new_rows(columns[lag], model, config) for lag in lags_in(model.design.formula.predictors)}
+    present = {name: columns[name] for name in columns if name in needed or (name not in lags and source.matches(name))}
+    present = present or {source.columns[0]: Column(source.columns[0])}  # a mean alone still needs rows
+    return {name: for_new_rows(column, model, config) for name, column in present.items()} | lags
+
+
+def new_rows(
+    columns: Mapping[str, Column],
+    id: str | None,
+    source: Source,
+    config: Config,
+    pool: Pool,
+    offset: int,
+    lagging: Callable[[Batch], Batch] | None,
+) -> Iterator[Batch]:
+    """Every row once, in batches that are never empty."""
+    present = {name: column for name, column in columns.items() if not isinstance(name, Lag)}
+    parse, done = Parse(present, config.data, _all_rows, id, derive=lagging, numeric=frozenset(present)), offset
+    for batch in filter(None, parse.batches(source, pool, offset)):
+        # After a fresh start, rows already scored are skipped: nothing in them was open to doubt.
+        if batch.row[-1] > done:
+            yield batch[batch.row > done]
+            done = batch.row[-1]
+    check_agreement([(source.name, parse.spelling)] if parse.spelling else [], present)
+    if not parse.tally.read:
+        raise DataError(source.name, "It has no rows to score.", "Check the file.")
 
 
 def score_source(
@@ -107,28 +141,10 @@ def score_source(
     offset: int,
     lagging: Lagging | None = None,
 ) -> Iterator[pa.RecordBatch]:
-    needed, absorbed = (*own_columns(model), *model.design.formula.absorb), model.design.absorbed
-    if absorbed and not absorbed.effects:
-        cause = "Its absorbed effects are withheld, since each rests on a few rows."
-        raise DataError("model.json", cause, "Fit it again with `report.row_level: true`.")
-    lags: dict[str, Column]
-    lags = {lag: _for_new_rows(columns[lag], model, config) for lag in lags_in(model.design.formula.predictors)}
-    present = {name: columns[name] for name in columns if name in needed or (name not in lags and source.matches(name))}
-    present = present or {source.columns[0]: Column(source.columns[0])}  # a mean alone still needs rows
-    present = {name: _for_new_rows(column, model, config) for name, column in present.items()}
-    parse = Parse(present, config.data, _all_rows, id, derive=lagging, numeric=frozenset(present))
-
-    def blocks() -> Iterator[Batch]:
-        done = offset
-        for batch in filter(None, parse.batches(source, pool, offset)):
-            # After a fresh start, rows already scored are skipped: nothing in them was open to doubt.
-            yield from batch[batch.row > done].blocks(block_rows(model.design))
-            done = max(done, batch.row[-1])
-
-    yield from pool.map(partial(_scored, model, present | lags), blocks())
-    check_agreement([(source.name, parse.spelling)] if parse.spelling else [], present)
-    if not parse.tally.read:
-        raise DataError(source.name, "It has no rows to score.", "Check the file.")
+    read = columns_to_read(model, columns, source, config)
+    batches = new_rows(read, id, source, config, pool, offset, lagging)
+    blocks = (block for batch in batches for block in batch.blocks(block_rows(model.design)))
+    return pool.map(partial(scored_rows, model, read), blocks)
 
 
 def check_target(target: Path, inputs: Sequence[Path], formula: Formula) -> None:

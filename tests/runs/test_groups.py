@@ -2,7 +2,7 @@ import pandas as pd
 from pytest import approx
 
 from regreport import analyze
-from regreport.runs.groups import folder_name
+from regreport.runs.roster import folder_name
 from tests.support import cli, load, run, sample
 
 

@@ -1,0 +1,250 @@
+"""Scoring rows of several groups, each with the model of its own group."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from pydantic import TypeAdapter
+
+from regreport.backends.exports import from_rows
+from regreport.config.lags import lags_in
+from regreport.config.schema import Config
+from regreport.data.arrow import Array
+from regreport.data.batch import Batch
+from regreport.data.cells import read_level
+from regreport.data.columns import Column
+from regreport.data.readers.source import Source
+from regreport.data.screening import Group
+from regreport.data.series import Series
+from regreport.errors import DataError
+from regreport.model.design import block_rows
+from regreport.model.prediction import Model
+from regreport.parallel import Pool
+from regreport.report.overview import GroupResult
+from regreport.results.migrations import load_model
+from regreport.results.stored import Json, needed_columns, read_json
+from regreport.results.types import Results
+from regreport.runs.folder import read_manifest
+from regreport.runs.lagging import Lagging
+from regreport.runs.roster import folder_name
+from regreport.runs.scoring import columns_to_read, for_new_rows, lagging_for, new_rows, own_columns, scored_rows
+
+Saved = tuple[Model, Mapping[str, Column], str | None]
+"""A model, how its columns are read, and its id column."""
+Sources = Callable[[], Iterator[Source]]
+"""Opens the files afresh, since lags need a reading of their own."""
+
+
+@dataclass(frozen=True)
+class GroupModels:
+    by: Sequence[Column]
+    models: Mapping[Group, Saved | None]
+    """None for a group that could not be fitted."""
+
+    @cached_property
+    def fitted(self) -> dict[Group, Saved]:
+        return {group: saved for group, saved in self.models.items() if saved}
+
+    @cached_property
+    def first(self) -> Saved:
+        return next(iter(self.fitted.values()))
+
+    @cached_property
+    def wanted(self) -> list[str]:
+        """The columns that a file must have."""
+        own = (name for model, _, _ in self.fitted.values() for name in own_columns(model))
+        return list(dict.fromkeys([*(column.name for column in self.by), *own]))
+
+    @cached_property
+    def shown(self) -> list[str]:
+        """The groups' columns, and every predictor that some group's model has."""
+        predictors = (name for model, _, _ in self.fitted.values() for name in model.design.formula.predictors)
+        return list(dict.fromkeys([*(column.name for column in self.by), *predictors]))
+
+
+def matching(columns: Sequence[Column], groups: Sequence[GroupResult], row_level: bool) -> list[Column]:
+    """The columns of `by`, as new rows are matched with the groups. Without rows, they name no other value."""
+    kept = []
+    for column in columns:
+        known = tuple(sorted({group.values[column.name] for group in groups if group.values} - {""}))
+        own = replace(column, known=known, order=())
+        if not row_level:
+            labels = {code: level for code, level in column.labels.items() if level in known}
+            own_labels = {code: level for code, level in column.own_labels.items() if level in known}
+            own = replace(own, labels=labels, own_labels=own_labels, aliases={}, real=(), reference=None)
+        kept.append(own)
+    return kept
+
+
+def saved_of(results: Results) -> Saved:
+    model, id = results.saved_model, results.model.id
+    return model, needed_columns(model, results.columns, id), id
+
+
+def models_of(groups: Sequence[GroupResult]) -> GroupModels:
+    """Those of a run that has just been made."""
+    present = [group for group in groups if group.by]
+    models = {tuple(own.values.values()): saved_of(own.results) if own.results else None for own in present}
+    return GroupModels(present[0].by, models)
+
+
+def _by_of_format_1(folder: Path, listing: Json) -> list[Column]:
+    """Such a run kept no rule for reading them, but its manifest has the settings."""
+    if not (manifest := read_manifest(folder)):
+        raise DataError(str(folder), "It has no manifest.json to say how groups are read.", "Run the report again.")
+    settings, columns = manifest["config"], []
+    for name, spelled in zip(listing["by"], settings["by"], strict=True):
+        variable = settings["variables"].get(name) or settings["variables"].get(spelled) or {}
+        known = tuple({own["values"][name]: None for own in listing["groups"] if own["values"].get(name)})
+        labels = {read_level(code): label for code, label in (variable.get("levels") or {}).items()}
+        columns.append(
+            Column(
+                name,
+                factor=True,
+                exact=True,
+                known=known,
+                missing=tuple(map(read_level, [*settings["data"]["missing"], *variable.get("missing", [])])),
+                labels={level: level for level in known} | labels,  # so that a file's own labels are used too
+                own_labels=labels,
+            )
+        )
+    return columns
+
+
+def load_models(path: Path) -> Saved | GroupModels:
+    """From a model.json, or from the output folder that holds it."""
+    if path.is_dir():
+        has_none = not (path / "model.json").exists() and (path / "groups").is_dir()
+        path /= "results.json" if has_none else "model.json"
+    content = read_json(path)
+    if "groups" not in content:
+        return load_model(path)
+    try:
+        if content["format"] == 1:
+            by = _by_of_format_1(path.parent, content)
+        else:
+            by = TypeAdapter(list[Column]).validate_python(content["columns"])
+        listed = {tuple(own["values"][c.name] for c in by): own["folder"] for own in content["groups"] if own["values"]}
+        if not any(listed.values()):
+            raise ValueError
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise DataError(str(path), "It is not a whole regreport model.", "Name the model.json of a run.") from None
+    places = {group: path.parent / folder_name(group) / "model.json" for group in listed}
+    return GroupModels(by, {group: load_model(places[group]) if folder else None for group, folder in listed.items()})
+
+
+def _shared_columns(by: Sequence[Column], each: Sequence[Mapping[str, Column]]) -> dict[str, Column]:
+    """A file is read once for all groups, whose columns differ only in the levels that they have met."""
+    shared = {column.name: column for column in by}
+    for name, column in (item for columns in each for item in columns.items()):
+        so_far = shared.get(name, column)
+        shared[name] = replace(
+            so_far,
+            number=so_far.number or column.number,
+            known=tuple(dict.fromkeys([*so_far.known, *column.known])),
+            labels=so_far.labels | column.labels,
+            own_labels=so_far.own_labels | column.own_labels,
+        )
+    return shared
+
+
+def _members(batch: Batch, by: Sequence[Column]) -> Iterator[tuple[Group, Array]]:
+    """Unlike a run, this has no limit on the number of groups: any number may be unknown."""
+    factors, index = [batch.factors[column.name] for column in by], np.zeros(len(batch), np.int64)
+    for factor in factors:
+        index = np.unique(index * (len(factor.levels) + 1) + factor.codes + 1, return_inverse=True)[1]
+    for rows in np.split(np.argsort(index, kind="stable"), np.cumsum(np.bincount(index))[:-1]):
+        yield tuple(own.levels[own.codes[rows[0]]] if own.codes[rows[0]] >= 0 else "" for own in factors), rows
+
+
+@dataclass(frozen=True)
+class _Scorer:
+    groups: GroupModels
+    own_columns: Mapping[Group, Mapping[str, Column]]
+    columns: Mapping[str, Column]
+
+    def _predictions(self, group: Group, batch: Batch) -> pa.Table:
+        """Without the row's own columns, which come before `fitted`."""
+        model = self.groups.fitted[group][0]
+        blocks = batch.blocks(block_rows(model.design))
+        table = pa.Table.from_batches([scored_rows(model, self.own_columns[group], block) for block in blocks])
+        return table.select(range(table.column_names.index("fitted"), table.num_columns))
+
+    def schema(self, batch: Batch) -> pa.Schema:
+        """Every batch must have the same columns, whichever groups are in it."""
+        schema = pa.unify_schemas([self._predictions(group, batch[:1]).schema for group in self.groups.fitted])
+        return schema.remove(schema.get_field_index("reason")).append(schema.field("reason"))
+
+    def _reason(self, group: Group) -> str:
+        if group in self.groups.models:
+            return "its group was not fitted"
+        lacking = [column.name for column, value in zip(self.groups.by, group, strict=True) if not value]
+        return f"{lacking[0]} is missing" if lacking else "its group has no model"
+
+    def scored(self, schema: pa.Schema, batch: Batch) -> pa.RecordBatch:
+        tables, places, reasons = [schema.empty_table()], [], dict[str, list[Array]]()
+        for group, rows in _members(batch, self.groups.by):
+            if group in self.groups.fitted:
+                tables.append(self._predictions(group, batch[rows]))
+                places.append(rows)
+            else:
+                reasons.setdefault(self._reason(group), []).append(rows)
+        for reason, parts in reasons.items():
+            places.append(np.concatenate(parts))
+            tables.append(pa.table({"reason": pa.repeat(reason, len(places[-1]))}))
+        table = pa.concat_tables(tables, promote_options="default").take(np.argsort(np.concatenate(places)))
+        values = {name: table[name].combine_chunks() for name in schema.names}
+        return from_rows(batch, self.columns, self.groups.shown, values)
+
+
+def _joined(series: Sequence[Series]) -> Series:
+    """With the tails of all. Each row of a tail names its group, so no lag reaches from one into another."""
+    tails = [own.tail for own in series if own.tail]
+    tail = {
+        kind: {name: [value for own in tails for value in own[kind][name]] for name in names}
+        for kind, names in (tails[0].items() if tails else ())
+    }
+    return replace(series[0], tail=tail)
+
+
+def _laggings(groups: GroupModels, sources: Sources, config: Config, pool: Pool) -> Iterator[Lagging | None]:
+    """One serves all the groups that have the same lags."""
+    alike: dict[tuple[object, ...], list[Saved]] = {}
+    for saved in groups.fitted.values():
+        if series := saved[0].series:
+            alike.setdefault((series.layout, *lags_in(saved[0].design.formula.predictors)), []).append(saved)
+    for models in alike.values():
+        series = _joined([model.series for model, _, _ in models if model.series])
+        columns = _shared_columns(groups.by, [own for _, own, _ in models])
+        yield lagging_for(replace(models[0][0], series=series), columns, sources(), config, pool)
+
+
+def _with_lags(laggings: Sequence[Lagging], batch: Batch) -> Batch:
+    for lagging in laggings:
+        batch = lagging(batch)
+    return batch
+
+
+def score_mixed(groups: GroupModels, sources: Sources, config: Config, pool: Pool) -> Iterator[pa.RecordBatch]:
+    def grouped() -> Iterator[Source]:
+        """Without a group's column, a search for lags would take all the rows for one series."""
+        for source in sources():
+            for column in groups.by:
+                source.position(column.name, "data")
+            yield source
+
+    (first_model, _, id), fitted, done = groups.first, groups.fitted.items(), 0
+    lagging = partial(_with_lags, list(filter(None, _laggings(groups, grouped, config, pool))))
+    by = [for_new_rows(column, first_model, config) for column in groups.by]
+    for source in grouped():
+        own = {group: columns_to_read(model, columns, source, config) for group, (model, columns, _) in fitted}
+        scorer = _Scorer(groups, own, _shared_columns(by, list(own.values())))
+        batches = new_rows(scorer.columns, id, source, config, pool, done, lagging)
+        first = next(batches)
+        for batch in pool.map(partial(scorer.scored, scorer.schema(first)), chain([first], batches)):
+            done += len(batch)
+            yield batch
