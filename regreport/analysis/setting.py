@@ -10,6 +10,7 @@ from regreport.analysis.lags import series_of
 from regreport.analysis.questions import Answers, Context, question
 from regreport.analysis.selection import Selected
 from regreport.analysis.splines import Spline, splines_of
+from regreport.config.lags import source_of
 from regreport.data.columns import Column
 from regreport.data.scan import Reading, Table
 from regreport.data.screening import USED
@@ -78,7 +79,7 @@ def exclusions(table: Table) -> list[Exclusion]:
 
 @question()
 def title(context: Context) -> str:
-    labels = list(map(context.names.label, context.usage.formula.response.names))
+    labels = list(map(context.names.label, dict.fromkeys(map(source_of, context.usage.formula.response.names))))
     if focus := context.usage.focus:
         return context.config.title or say("focus_default_title", response=labels[0], name=context.names.label(focus))
     return context.config.title or say("default_title", responses=labels)

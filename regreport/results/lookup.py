@@ -130,6 +130,7 @@ class Lookup:
                 raise ValueError(f"No finding has the code {step.name!r}.", suggest(step.name, FINDING_CODES))
             return 0 if lost.route[2:] == (COUNT,) else None
         expected = {*self.columns, *self.results["assumptions"], "intercept", "filter", "missing", "zero_weight"}
+        expected.add("series_start")
         known = {word.lower() for word in _words(step.name)} <= {word.lower() for word in expected}
         if not node or known or (isinstance(node, list) and _is_row(node[0])):
             return None

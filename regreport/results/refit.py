@@ -10,6 +10,7 @@ from regreport.analysis.anova import Coefficient, coefficients, coefficients_of,
 from regreport.analysis.cells import cell_sizes
 from regreport.analysis.estimation import Fitted
 from regreport.analysis.imputable import where, with_imputable
+from regreport.analysis.lags import series_of
 from regreport.analysis.pooled import pooled_fits
 from regreport.analysis.questions import Context
 from regreport.analysis.splines import Spline, splines_of
@@ -149,5 +150,5 @@ def refit(tested: Context, whole: Context) -> Refit:
         coefficients=[_beside(own, earlier.get(own.term)) for own in coefficients_of(saved, tested.names)],
         splines=splines_of(design),
         redefined=rebased or design.learned != before.learned,
-        model=saved.model,
+        model=replace(saved.model, series=series_of(whole.table, design.formula)),
     )

@@ -145,6 +145,7 @@ def test_the_report_names_the_lag_its_step_and_the_first_rows_which_are_no_fault
     assert "Riders 7 days earlier" in text
     assert "Lagged values were taken in steps of 1 day in day, before any observation was excluded" in text
     assert "at the start of the series" in text
+    assert "7 more came too early to have a lag" in text
     assert "many_excluded" not in codes(found)
     assert [own.n for own in found.comparison.models] == [33, 31]
 
@@ -183,6 +184,16 @@ def test_predict_takes_lags_from_the_new_rows_and_then_from_the_tail(row_level, 
     alone = regreport.predict(model, data.loc[[100, 105], ["day", "temp"]])
     assert alone.fitted[100] == pytest.approx(expected[100] if row_level else np.nan, nan_ok=True)
     assert alone.reason[105] == "lag(riders, 2) is missing: riders 2 days earlier is not known"
+
+
+def test_a_refit_keeps_the_tail_too():
+    data, split = series(61), {"last": 10, "refit": True}
+    found = regreport.analyze(data[:60], "I(riders - lag(riders)) ~ lag(riders)", order="day", split=split)
+    data = data.assign(before=data.riders.shift())
+    expected = smf.ols("I(riders - before) ~ before", data[:60]).fit().predict(data[60:])
+    assert found.predict(data.loc[60:, ["day"]]).fitted.tolist() == pytest.approx(expected.tolist())
+    assert found.title == "A model of riders"
+    assert "riders 1 day earlier" in found.to_html()
 
 
 def test_predict_finds_each_unit_across_files(tmp_path):
