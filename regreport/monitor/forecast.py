@@ -15,7 +15,7 @@ from regreport.monitor.ordinary import FEWEST_PLACES, recent_width, singly, toge
 from regreport.monitor.survey import places_of
 
 WEEK = 7
-_SINGLY, _TOGETHER, _SCATTER = 0.001, 0.006, 0.0005
+_SINGLY, _TOGETHER, _SCATTER = 0.001, 0.008, 0.0005
 """The chance of each check on an ordinary night. Real series exceed these, and an alarm may last."""
 _LEAST_SHIFT, _LEAST_SCATTER = 0.5, 1.5
 """In typical errors, and as a multiple of them. With thousands of new rows, anything would be detected."""
