@@ -59,6 +59,11 @@ class Analysis:
             f'srcdoc="{page}"></iframe>'
         )
 
+    @property
+    def alarmed(self) -> bool:
+        """Whether a declared `monitor` raised an alarm."""
+        return self.results.alarmed
+
     def to_dict(self) -> Json:
         return dict(plain(self.results))
 
@@ -103,11 +108,16 @@ class GroupedAnalysis(dict[str, Analysis]):
         """Scores each row with the model of its own group."""
         return _frame(models_of(self._groups), data, reading)
 
+    @property
+    def alarmed(self) -> list[str]:
+        """The groups in which a declared `monitor` raised an alarm."""
+        return [name for name, own in self.items() if own.alarmed]
+
 
 def run(
     config: str | Path | Mapping[str, Any] = "pipeline.yaml", *, scheduler: str | None = None
 ) -> Analysis | GroupedAnalysis:
-    """Publish the report. A failed gate raises nothing: see `passed`."""
+    """Publish the report. A failed gate or an alarm raises nothing: see `passed` and `alarmed`."""
     settings = load_config(config)
     with located(settings), pdf_helper("pdf" in settings.output.formats) as helper:
         done = pipeline.run(settings, helper, str, scheduler, False)

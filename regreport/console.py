@@ -106,6 +106,8 @@ class Console:
                 yield status.update
 
     def results(self, r: "Results") -> None:
+        from regreport.monitor.types import ALARMS
+        from regreport.report.facts.nights import freshness, state
         from regreport.report.steps import next_steps
         from regreport.results.stored import plain
 
@@ -127,17 +129,29 @@ class Console:
         )
         parts = {"Effect": _effects(r), "Rows": [rows], "Absorbed": [", ".join(absorbed)] if absorbed else []}
         parts |= {"Fit": [fit] if r.predicts else [], "Trust": _answers(r)}
+        if r.monitor and r.monitor.declared:
+            parts = {"New rows": [f"{freshness(r)} {state(r)}".strip()]} | parts
+        if r.monitor:
+            fields["monitor"] = {key: getattr(r.monitor, key) for key in ("data_through", "new_rows", "alarms")}
         lines = [f"  {head:10}" + f"\n{'':12}".join(own) for head, own in parts.items() if own]
         self.say("results", "\n".join([r.title, *lines]), **fields)
         if self.as_json:
             for finding in r.findings:
                 self.say("finding", f"  {finding.severity.capitalize():9} {finding.message}", code=finding.code)
             return
-        steps = [step for step in next_steps(r) if step.severity != "note" and step.code != "better_formula"]
+        unsaid = ("better_formula", *ALARMS)  # each has a line of its own
+        steps = [step for step in next_steps(r) if step.severity != "note" and step.code not in unsaid]
         for step in steps[:3]:
             self.say("finding", f"  {step.severity.capitalize():9} {step.text}")
         if r.advice:
             self.say("advice", f"  Try       formula: {r.advice.formula}")
+
+    def _alarms(self, r: "Results", group: str | None = None) -> None:
+        """They are errors where they set the exit status."""
+        codes, where = r.monitor.alarms if r.monitor else [], f" in {group}" if group else ""
+        for own in (own for own in r.findings if own.code in codes):
+            level = "error" if r.alarmed else "warning"
+            self.say("alarm", f"Alarm{where}: {own.message}", level, code=own.code, group=group)
 
     def _gates(self, r: "Results", group: str = "") -> None:
         for gate in (gate for gate in r.gates if not gate.passed):
@@ -165,13 +179,15 @@ class Console:
         if done.made is None:
             self.say(
                 "skipped",
-                "Nothing has changed since the last run." + (" Its gates failed." if done.exit_status else ""),
+                "Nothing has changed since the last run."
+                + (" It had an alarm or a failed gate." if done.exit_status else ""),
             )
         elif isinstance(done.made, list):
             fitted = sum(bool(group.results) for group in done.made)
             self.say("groups", f"Fitted {fitted:,} of {count(len(done.made), 'group')}.")
             for group in done.made:
                 if group.results:
+                    self._alarms(group.results, group.name)
                     self._gates(group.results, f" in {group.name}")
                 else:
                     told = group.private or group
@@ -179,6 +195,7 @@ class Console:
             self._skipped_gates([group.results for group in done.made if group.results])
         else:
             self.results(done.made)
+            self._alarms(done.made)
             self._gates(done.made)
             self._skipped_gates([done.made])
         main = [name for name in done.files if name.startswith("report.")] or ["results.json"]

@@ -56,8 +56,11 @@ def _dates(span: Span, most: int) -> list[Tick]:
         years = MaxNLocator(most, integer=True).tick_values(_EPOCH.year + low / _YEAR, _EPOCH.year + high / _YEAR)
         ticks = [Tick((date(int(year), 1, 1) - _EPOCH).days, f"{year:.0f}") for year in years if 0 < year < 1e4]
         return [tick for tick in ticks if low <= tick.place <= high]
-    places = np.linspace(low, high, 5)[[1, 3]]  # a whole date is wide, so there is room for two
-    return [Tick(place, day(place)) for place in (np.round(places) if high - low > 9 else places)]
+    if most > 5 and high - low > 9:
+        step = np.ceil((high - low) / 6)
+        return [Tick(place, day(place)) for place in np.arange(np.ceil(low + step / 3), high, step)]
+    places = np.linspace(low, high, 5)[[1, 3]]  # a whole date is wide, so a small plot has room for two
+    return [Tick(place, day(place)) for place in (np.round(places) if high - low > 2 else places)]
 
 
 def _numbers(span: Span, most: int, suffix: str) -> list[Tick]:

@@ -210,6 +210,7 @@ class Night:
             outside=new.outside if new else 0,
             bias=new.bias if new else np.nan,
             surprise=verdict.surprise if verdict else np.nan,
+            judged=bool(verdict),
             new_normal=bool(level),
             shifts=list(shifts(model, self.table.columns, order, past, latest, self.groups)),
         )

@@ -83,6 +83,8 @@ class Monitor:
     new: Stretch | None = None
     surprise: Screened[float] = np.nan
     """Above 1, they are off forecast. Undefined where there is too little past to judge by."""
+    judged: Public[bool] = False
+    """Whether there was a forecast and enough past, which a withheld `surprise` does not tell."""
     off: Stretch | None = None
     """The rows that are off forecast, which may begin before the new ones."""
     off_kind: Public[str | None] = None

@@ -16,6 +16,7 @@ from regreport.config.schema import Report, SectionName
 from regreport.errors import ConfigError
 from regreport.report import facts, phrases, plots
 from regreport.report.blocks import Beside, ReportBlock, ReportFigure, ReportTable, Section
+from regreport.report.facts.nights import alarms
 from regreport.report.macros import SectionBuilder
 from regreport.report.panels import Panel
 from regreport.results.stored import Json, plain
@@ -41,6 +42,8 @@ class Document:
     """Page 1, which has no title or number."""
     alerts: list[str] = field(default_factory=list)
     """Failed gates, which head page 1 whichever sections are chosen."""
+    alarms: list[str] = field(default_factory=list)
+    """Those of a declared `monitor`, which head it too."""
     json: Json | None = None
     """The results as in results.json, for templates. None for the overview of groups."""
 
@@ -109,9 +112,18 @@ def wording_of(templates: Templates) -> Wording:
     return _own_wording(templates[WORDS_FILE]) if templates.get(WORDS_FILE) else builtin_wording()
 
 
-def build_section(name: str, template: Template, wording: Wording, variables: Mapping[str, Any]) -> Section:
+def build_section(
+    name: str, template: Template, wording: Wording, variables: Mapping[str, Any], title: str = ""
+) -> Section:
     builder = SectionBuilder(name, wording)
-    return builder.finish(wording.render(template, {**variables, **builder.macros()}))
+
+    def part(file: str) -> str:
+        """What several sections share. Unlike `include`, it takes a user's blocks."""
+        return wording.render(wording.environment.get_template(f"parts/{file}.j2"), names)
+
+    names = {**variables, **builder.macros(), "part": part}
+    builder.title(title)
+    return builder.finish(wording.render(template, names))
 
 
 def _modules(package: ModuleType) -> dict[str, ModuleType]:
@@ -134,6 +146,7 @@ def _variables(results: Results, settings: Report, wording: Wording) -> dict[str
         "results": wording.again(plain(results)),
         "report": settings.model_dump() | {"sections": sections},
         "predicts": results.predicts,
+        "opens_on_new_rows": "summary" in sections and _opens_on_new_rows(results),
         "label": results.names.label,
         "label_with_unit": partial(answer, phrases.label_with_unit),
         **answer(phrases.shared),
@@ -149,8 +162,12 @@ def _variables(results: Results, settings: Report, wording: Wording) -> dict[str
     }
 
 
+def _opens_on_new_rows(results: Results) -> bool:
+    return bool(results.monitor and results.monitor.declared and (results.alarmed or not results.focus))
+
+
 def _opening(results: Results) -> str:
-    """Page 1 answers the question that the config asks."""
+    """Page 1 answers the question that the config asks. It becomes a section where the new rows take its place."""
     return "openings/focus.j2" if results.focus else "sections/summary.j2"
 
 
@@ -165,6 +182,10 @@ def compose(results: Results, settings: Report, templates: Templates | None = No
             if name == "summary" and path not in templates:
                 path = _opening(results)
             template = environment.from_string(templates[path]) if path in templates else environment.get_template(path)
+            if name == "summary" and variables["opens_on_new_rows"]:
+                title = wording.say("title_effect_in_brief" if results.focus else "title_model_in_brief")
+                built = {"in-brief": build_section("in-brief", template, wording, variables, title), **built}
+                template = environment.get_template("openings/monitor.j2")
             built[name] = build_section(name, template, wording, variables)
         first = built.pop("summary", None)
         if untitled := [
@@ -179,5 +200,6 @@ def compose(results: Results, settings: Report, templates: Templates | None = No
             say=wording.say,
             summary=first,
             alerts=wording.again(phrases.failed_gates(results)),
+            alarms=wording.again(alarms(results)) if results.alarmed else [],
             json=variables["results"],
         )

@@ -7,6 +7,7 @@ from regreport.analysis.assumptions import CODES
 from regreport.analysis.finding import Finding
 from regreport.analysis.judgement import Judgement
 from regreport.analysis.trust import FINDING_OF_CHECK
+from regreport.monitor.types import ALARMS
 from regreport.results.types import Results
 from regreport.wording import Message, say
 
@@ -62,7 +63,7 @@ def _answers(r: Results) -> list[Judgement]:
 
 
 def next_steps(r: Results) -> list[Step]:
-    """Serious matters first, then what follows from the answers. What the run has allowed for needs no step."""
+    """Alarms and serious matters first, then what follows from the answers. What is allowed for needs no step."""
     allowed = {CODES[name] for name, found in r.assumptions.items() if found.allowed_for}
     findings = {finding.code: finding for finding in r.findings if finding.code not in allowed}
     steps = [
@@ -77,6 +78,8 @@ def next_steps(r: Results) -> list[Step]:
 
 def _urgency(step: Step) -> int:
     """A better formula comes early even for a small gain, since it answers the first question."""
+    if step.code in ALARMS:
+        return -1
     if step.severity == "serious":
         return 0
     return 1 if step.code == "better_formula" else 2 if step.severity == "caution" else 3

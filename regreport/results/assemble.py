@@ -23,6 +23,7 @@ from regreport.results.findings import findings
 from regreport.results.fonts import missing_fonts
 from regreport.results.gates import for_gates, judge_gates
 from regreport.results.giveaways import refuse_giveaways
+from regreport.results.history import history
 from regreport.results.imputing import imputing, refuse_few_imputed
 from regreport.results.privacy import withhold, without_rows
 from regreport.results.refit import refit, unsplit
@@ -99,8 +100,11 @@ def analyse(
         whole, unheld = unsplit(table, config)
         results = replace(results, refit=refit(context, Context(whole, prepare(whole, unheld), unheld, [])))
     results = _publishable(results)
-    moved = withhold(changes(previous, plain(results), model, study), results) if previous else None
-    results = replace(results, changes=moved, findings=findings(results) + missing_fonts(results, config))
+    if previous:
+        now = plain(results)
+        moved = withhold(changes(previous, now, model, study), results)
+        results = replace(results, changes=moved, history=history(previous, now))
+    results = replace(results, findings=findings(results) + missing_fonts(results, config))
     if config.gates:
         earlier = previous.get("values", {}) if previous else None
         results = replace(results, gates=judge_gates(config.gates, for_gates(plain(results)), earlier))

@@ -15,6 +15,7 @@ from regreport.model.design import Design, block_rows
 from regreport.model.fit import Fit
 from regreport.model.learning import Study, is_categorical
 from regreport.model.prediction import Model
+from regreport.results.history import handed_on
 from regreport.results.stored import Json, load_design
 
 HISTORY = 24
@@ -85,6 +86,7 @@ def snapshot(results: Json, model: Json) -> Json:
         "description": results["description"] | {"correlations": []},
         "assumptions": {name: {"verdict": item["verdict"]} for name, item in results["assumptions"].items()},
         "history": (results["changes"] or {}).get("history") or [_point(results)],
+        "runs": handed_on(results),
         "predictor": {key: model[key] for key in ("formula", "levels", "learned", "shift")}
         | {"fit": model["fit"] | {"inverse": [], "effects": []}},
     }

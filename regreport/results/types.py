@@ -54,6 +54,7 @@ from regreport.model.prediction import Model
 from regreport.monitor.state import Extent
 from regreport.monitor.types import Monitor
 from regreport.results.changes import Changes
+from regreport.results.history import PastRun
 from regreport.results.refit import Refit
 
 
@@ -131,6 +132,7 @@ class Results:
     extent: Extent | None = None
     monitor: Monitor | None = None
     changes: Changes | None = None
+    history: list[PastRun] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     gates: list[GateResult] = field(default_factory=list)
 

@@ -350,12 +350,13 @@ def test_a_private_report_draws_no_row(report_of):
     assert drawn[:, 1].mean() == pytest.approx(report.results["fit"]["response_mean"], rel=0.01)
 
 
-@pytest.mark.parametrize(("title", "key"), [("Training rows", "n"), ("R²", "r_squared"), ("Root MSE of y", "root_mse")])
+@pytest.mark.parametrize(("title", "key"), [("Rows fitted", "rows"), ("Typical error (RMSE)", "test_error")])
 def test_the_history_of_runs(title, key, report_of):
     report = report_of("second_run")
-    axes, history = axes_of(report, "Run", "", title), report.results["changes"]["history"]
-    assert_points(*points(axes), axes.get_xticks(), column(history, key))
-    assert [label.get_text() for label in axes.get_xticklabels()] == ["11-14", "11-14"]
+    axes, history = axes_of(report, "Run", "Rows" if key == "rows" else "y", title), report.results["history"]
+    days = [pd.Timestamp(own["time"]).timestamp() / 86400 for own in history]
+    assert_points(points(axes)[-1], days, column(history, key))
+    assert all(label.get_text().startswith("2023-11-1") for label in axes.get_xticklabels())
 
 
 @pytest.mark.parametrize("term", ["x", "z"])

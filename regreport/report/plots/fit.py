@@ -196,11 +196,3 @@ def tail(r: Results, subset: str, end: str) -> Panel:
     if r.model.absorb and np.isnan(values("ci_low")).all():
         del marks[1], key[1]
     return Panel(x=Axis(counts=len(rows)), marks=marks, size=(HALF[0], 160), key=key)
-
-
-def history(r: Results, figure: str) -> Panel:
-    """One figure of the last runs, by month and day."""
-    points = r.changes.history if r.changes else []
-    x, y = range(len(points)), [vars(point)[figure] for point in points]
-    marks = [Mark("line", x, y), Mark("dots", x, y)]
-    return Panel(x=Axis(names=[point.time[5:10] for point in points]), marks=marks, size=(THIRD[0], 100))
