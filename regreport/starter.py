@@ -31,6 +31,7 @@ from regreport.model.fit import factorise, solve
 from regreport.model.learning import learn
 from regreport.results.assemble import prepare
 from regreport.runs.job import open_job
+from regreport.starter_time import Proposal, formula_text, propose
 from regreport.text import fold, percent
 
 _ID_NAME = re.compile(
@@ -274,6 +275,16 @@ def _without_unfit(tree: dict[str, Any], verdicts: dict[str, str], focus: str | 
     return verdicts
 
 
+def _in_time(tree: dict[str, Any], kept: list[str], verdicts: dict[str, str]) -> tuple[str | None, Proposal]:
+    """Dates that repeat may be dates of birth, so they are the order only if the response follows them."""
+    if order := tree["model"]["order"]:
+        return order, propose(tree, kept)
+    for name in [name for name, why in verdicts.items() if why == _REPEATED_DATES][:1]:
+        if (tried := propose(tree | {"model": tree["model"] | {"order": name}}, kept)).terms:
+            return name, tried
+    return None, Proposal()
+
+
 def _config_text(data: Path, response: str, focus: str | None, target: Path, given: dict[str, Any]) -> str:
     """`given` holds the user's own settings, which take the place of any that would be chosen."""
     if "focus" in given and not (focus and isinstance(given["focus"], dict) and "variable" not in given["focus"]):
@@ -302,6 +313,8 @@ def _config_text(data: Path, response: str, focus: str | None, target: Path, giv
     tree.setdefault("split", {"train": 0.7} if splits else None)
     verdicts = _without_unfit(tree, verdicts, focus)
     kept = [column for column in kept if not verdicts[column]]
+    order, timed = (order, Proposal()) if focus else _in_time(tree, kept, verdicts)
+    verdicts = {name: why for name, why in verdicts.items() if name != order or name == focus}
 
     title = f"{response} in relation to {focus}" if focus else f"A model of {response}"
     lines = ["# Run with: regreport run. `regreport schema` lists every setting."]
@@ -310,7 +323,9 @@ def _config_text(data: Path, response: str, focus: str | None, target: Path, giv
     if id:
         lines.append(f"  id: {_scalar(id)}  # names rows in tables")
     lines += _variable_lines(response, variables, {name: look.coded[name] for name in kept if name in look.coded})
-    lines += ["model:", f"  response: {_scalar(response)}", *_settings(model_given, "  ")]
+    formula = _settings({"formula": formula_text(response, [*map(quote, kept), *timed.terms])}, "  ")
+    lines += ["model:", *(formula if timed.terms else [f"  response: {_scalar(response)}"])]
+    lines += [*timed.comments(), *_settings(model_given, "  ")]
     if order:
         use = "checks for runs in time" + ("" if focus else "; a split holds out the latest rows")
         lines.append(f"  order: {_scalar(order)}  # {use}")
@@ -318,18 +333,31 @@ def _config_text(data: Path, response: str, focus: str | None, target: Path, giv
         lines.append(f"  # absorb: [{_scalar(unit)}]  # compare rows only within each {_scalar(unit)} (fixed effects)")
         lines += [] if config.model.cluster else [f"  # cluster: {_scalar(unit)}  # its rows are not independent"]
     advice = f"  # keep what was settled before {_scalar(focus)}, and nothing that it may affect" if focus else ""
-    lines.append(f"  predictors:{advice}" if kept else "  predictors: []")
-    lines += [
-        f"    # - {_scalar(name)}  # {why}" if why else f"    - {_scalar(name)}" for name, why in verdicts.items()
-    ]
+    if timed.terms:
+        lines += [f"  # left out: {_scalar(name)}  # {why}" for name, why in verdicts.items() if why]
+    else:
+        lines.append(f"  predictors:{advice}" if kept else "  predictors: []")
+        lines += [
+            f"    # - {_scalar(name)}  # {why}" if why else f"    - {_scalar(name)}" for name, why in verdicts.items()
+        ]
     if focus:
         lines += _focus_lines(focus, focus_given, [name for name in kept[1:] if name in look.grouping])
         if len(kept) > 1 and "compare" not in given:
             lines += ["compare:", f"  Crude: {_formula(response, focus)}"]
-    if splits:
+    if splits and timed.last:
+        lines += [
+            "split:",
+            f"  last: {timed.last}  # these rows test the model",
+            "  refit: true  # then it is fitted to all rows, for `predict`",
+        ]
+    elif splits:
         lines += ["split:", "  train: 0.7  # the other rows test the model"]
     elif may_split:
         lines.append("# Too few rows to hold some out for testing.")
+    if timed.max_age and "monitor" not in given:
+        lines.append(
+            f"# monitor: {{max_age: {timed.max_age}}}  # on a schedule: exit 3 if new rows are off forecast, or late"
+        )
     return "\n".join([*lines, *_settings(given, "")]) + "\n"
 
 
@@ -366,7 +394,7 @@ def _formula(response: str, focus: str) -> str:
 
 
 def _settings(tree: dict[str, Any], indent: str) -> list[str]:
-    text = yaml.safe_dump(tree, allow_unicode=True, sort_keys=False) if tree else ""
+    text = yaml.safe_dump(tree, allow_unicode=True, sort_keys=False, width=np.inf) if tree else ""
     return [indent + line for line in text.splitlines()]
 
 

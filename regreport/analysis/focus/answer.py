@@ -96,7 +96,8 @@ def focus(context: Context) -> Focus | None:
         return None
     rows, counts = _mean_rows(context, plan)
     curve, bend, spanning = None, None, rows
-    if plan.kind != "levels":
+    jumps_daily = any(plan.sets(aspect.name) for aspect in model.design.formula.aspects)
+    if plan.kind != "levels" and not jumps_daily:
         x = curve_values(context.study, plan)
         spanning, _ = _mean_rows(context, replace(plan, kind="at", settings=numbers_batch(plan.variable, x)))
         curve, bend = Curve.of(model, x, spanning, context.study, plan), nonlinearity(model, x, spanning)
@@ -108,7 +109,7 @@ def focus(context: Context) -> Focus | None:
         average=settings.average,
         compares=settings.contrasts,
         adjust=plan.adjust,
-        covariates=[name for name in model.design.formula.predictors if name != plan.variable],
+        covariates=[name for name in model.design.formula.variables if not plan.sets(name)],
         means=[] if plan.kind == "step" else _means(model, plan, rows, counts),
         contrasts=judged(model, plan, differences(plan, rows)),
         test=model.inference.test_span(estimable(model, spanning[1:] - spanning[0])),

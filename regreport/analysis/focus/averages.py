@@ -21,7 +21,7 @@ from regreport.data.batch import Batch, Factor
 from regreport.data.completed import Completed
 from regreport.data.rows import Sums
 from regreport.data.split import Splitter
-from regreport.functions.calendar import CYCLES, Aspect, aspect_named
+from regreport.functions.calendar import aspect_named
 from regreport.model.design import Design, Span, block_rows
 from regreport.model.learning import Study, calendar_levels, levels_of
 from regreport.model.triangle import Triangle
@@ -53,8 +53,7 @@ def _set(batch: Batch, plan: Plan, setting: int) -> Batch:
 
 
 def _moves(node: Node, plan: Plan) -> bool:
-    """Set dates bring their own weekday and season. A step along a date follows its trend alone."""
-    return plan.variable in node.variables or (plan.whole_dates and plan.variable in node.names)
+    return any(map(plan.sets, node.variables))
 
 
 def _term_sums(design: Design, span: Span, plan: Plan, batch: Batch, weights: Array) -> Array:
@@ -146,12 +145,10 @@ def over_grid(design: Design, study: Study, plan: Plan, means: dict[str, float],
     rows = np.ones((len(plan.settings), design.width))
     for span in design.spans:
         names = variables_in(span.factors)
-        if plan.whole_dates:
-            names = tuple(name for name in names if name not in {Aspect(kind, plan.variable).name for kind in CYCLES})
         axes = [
             fixed if fixed and name in (*fixed.numbers, *fixed.factors) else _grid_values(name, study, means)
             for name in names
-            if name != plan.variable or plan.kind == "step"
+            if not plan.sets(name) or plan.kind == "step"
         ]
         grid = _crossed(axes) if axes else plan.settings[:1]
         rows[:, span.columns] = _term_sums(design, span, plan, grid, np.full((1, len(grid)), 1 / len(grid)))[0]

@@ -14,7 +14,7 @@ from regreport.data.batch import Batch, Factor
 from regreport.data.cells import read_level
 from regreport.data.evaluate import evaluate
 from regreport.errors import ConfigError, ModelError
-from regreport.functions.calendar import period_for
+from regreport.functions.calendar import aspect_named, period_for
 from regreport.functions.knots import Knot
 from regreport.functions.table import LEARNING
 from regreport.model.learning import Study, is_categorical, levels_of
@@ -45,6 +45,11 @@ class Plan:
     @property
     def values(self) -> list[float | str]:
         return list(self.levels) if self.kind == "levels" else list(self.settings.numbers[self.variable].tolist())
+
+    def sets(self, variable: str) -> bool:
+        """Dates that the config names bring their own weekday and season. A step along a date is its trend alone."""
+        aspect = aspect_named(variable) if self.whole_dates else None
+        return variable == self.variable or bool(aspect and aspect.column == self.variable)
 
     def sizes(self, counts: Array) -> dict[float | str, int]:
         """From a count for each of `levels`, the count for each of `values` that has a group."""

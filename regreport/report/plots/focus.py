@@ -24,7 +24,10 @@ def adjusted_means(r: Results, wide: bool = False) -> Panel:
         return Panel(
             x=Axis(phrases.label_with_unit(r, name), dates=r.columns[name].date), marks=marks, size=(width, 165)
         )
-    names = [say("level_with_rows", level=own.level, rows=own.n) for own in means]
+    names = [
+        phrases.value_of(r, name, own.level) if own.n is None else say("level_with_rows", level=own.level, rows=own.n)
+        for own in means
+    ]
     places, height = np.arange(len(means)), max(_MARGINS + _ROW * len(means), 140)
     marks = [Mark("spans", ends[1:], places), Mark("dots", ends[0], places)]
     return Panel(y=Axis(names=names), marks=marks, size=(width, height if wide else min(height, 230)))
