@@ -17,7 +17,7 @@ from regreport.disclosure import FEWEST_ROWS
 from regreport.model.learning import Study
 from regreport.text import fold
 
-_IN_UNITS = re.compile(r"(?i)(estimate|std_error|ci_low|ci_high|mse|mae|bias|press|aic|bic)\W*[<>=!]")
+_IN_UNITS = re.compile(r"(?i)(estimate|std_error|ci_low|ci_high|mse|mae|bias|press|aic|bic)\b")
 
 
 def named_elsewhere(context: Context) -> set[str]:
