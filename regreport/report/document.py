@@ -173,7 +173,7 @@ def _opening(results: Results) -> str:
 
 def compose(results: Results, settings: Report, templates: Templates | None = None) -> Document:
     """A section whose template gives it no title has nothing to say, and is left out."""
-    templates, built = templates or {}, {}
+    templates, built = templates or {}, dict[str, Section]()
     with blaming(templates):
         wording = wording_of(templates)
         variables, environment = _variables(results, settings, wording), wording.environment

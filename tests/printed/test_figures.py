@@ -355,7 +355,7 @@ def test_the_history_of_runs(title, key, report_of):
     report = report_of("second_run")
     axes, history = axes_of(report, "Run", "Rows" if key == "rows" else "y", title), report.results["history"]
     days = [pd.Timestamp(own["time"]).timestamp() / 86400 for own in history]
-    assert_points(points(axes)[-1], days, column(history, key))
+    assert points(axes)[-1] == pytest.approx(np.column_stack([days, column(history, key)]))
     assert all(label.get_text().startswith("2023-11-1") for label in axes.get_xticklabels())
 
 
