@@ -29,9 +29,9 @@ def observe(model: Model, batch: Batch, trains: Array, farthest: float) -> dict[
         "dffits": block.rstudent * np.sqrt(block.leverage / block.free),
         "covratio": ((df - block.student**2) / (df - 1 or np.nan)) ** p / block.free,
     }
-    values = {"observed": observed, "fitted": predicted["fitted"], "residual": block.residual} | predicted
-    if model.scale:
-        values["observed_original"] = batch.numbers[model.design.formula.response.names[0]]
+    values = {"observed_original": batch.numbers[model.design.formula.response.names[0]]} if model.scale else {}
+    values |= {name: own for name, own in predicted.items() if name.endswith("_original")}  # a reader wants these first
+    values |= {"observed": observed, "fitted": predicted["fitted"], "residual": block.residual} | predicted
     values |= {name: np.where(trains, column, np.nan) for name, column in deletion.items()}
     outside = (observed < predicted["pi_low"]) | (observed > predicted["pi_high"])
     return values | {"outside": outside & bool(model.fit.sse), "extrapolation": is_beyond(distance, farthest)}

@@ -106,6 +106,12 @@ class _Drawn:
         sampled = slice(len(x) - extremes)
         return Cloud(x, y, trend=smooth(x[sampled], y[sampled]) if trend else None, extremes=extremes)
 
+    def observed(self) -> Cloud:
+        """Against the fitted values, both in the response's own units."""
+        block, scale = self.block, self.block.model.scale
+        x, y = (scale.back(own) if scale else own for own in (block.fitted, block.observed))
+        return self.cloud(x, y)
+
     def ascending(self) -> tuple[Cloud, Cloud]:
         """The centred response and its residual, against the response's rank in percent."""
         block, sampled = self.block, slice(len(self.block.batch) - self.extremes)
@@ -173,8 +179,7 @@ def _one_predictor(context: Context, drawn: _Drawn) -> tuple[str, Cloud, list[Cu
 def held_out_cloud(context: Context) -> Cloud | None:
     if not len(context.study.test_sample):
         return None
-    block = Block(context.model, context.study.test_sample)
-    return _Drawn(block, extremes=0).cloud(block.fitted, block.observed)
+    return _Drawn(Block(context.model, context.study.test_sample), extremes=0).observed()
 
 
 @question()
@@ -187,7 +192,7 @@ def views(context: Context) -> Views:
     estimable = [name for name in context[ranked_variables] if name not in context[absorbed_predictors]]
     return Views(
         sampled=len(study.sample) if len(study.sample) < study.n else 0,
-        observed=drawn.cloud(block.fitted, block.observed),
+        observed=drawn.observed(),
         within=drawn.within(),
         observed_test=held_out_cloud(context),
         ascending=drawn.ascending(),

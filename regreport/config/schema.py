@@ -109,11 +109,11 @@ CLUSTERED_KINDS = ("auto", "cluster", "cr2")
 Clusters = Annotated[Name | Annotated[list[Name], Field(min_length=2, max_length=2)] | None, BeforeValidator(_ways)]
 SectionName = Literal[
     "summary", "notes", "changes", "focus", "stability", "data", "baseline", "missing", "model", "effects",
-    "comparison", "assumptions", "influence", "validation", "deciles", "collinearity", "added_variables", "methods",
-    "appendix",
+    "comparison", "assumptions", "influence", "validation", "misses", "deciles", "collinearity", "added_variables",
+    "methods", "appendix",
 ]  # fmt: skip
 OPTIONAL_SECTIONS = ("collinearity", "added_variables")
-_PREDICTION_SECTIONS = ("validation", "deciles")
+_PREDICTION_SECTIONS = ("validation", "misses", "deciles")
 _FOCUS_SECTIONS = (
     "summary", "notes", "changes", "baseline", "focus", "comparison", "stability", "methods", "data", "missing",
     "model", "assumptions", "influence", *_PREDICTION_SECTIONS, "appendix",

@@ -106,7 +106,7 @@ class Model:
             "pi_low_classical": low_classical,
             "pi_high_classical": high_classical,
         }
-        return scored | self._in_original_units(scored) | {"distance": distance}
+        return self._in_original_units(scored) | scored | {"distance": distance}
 
     def _in_original_units(self, scored: dict[str, Array]) -> dict[str, Array]:
         if not self.scale:

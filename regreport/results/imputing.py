@@ -23,6 +23,7 @@ from regreport.analysis.headlines import headlines, nuisance_factors
 from regreport.analysis.hypotheses import hypotheses
 from regreport.analysis.imputable import obstacle, with_imputable
 from regreport.analysis.imputation import imputation
+from regreport.analysis.misses import misses
 from regreport.analysis.missing import missing
 from regreport.analysis.observations import farthest
 from regreport.analysis.pooled import pooled_fits
@@ -39,7 +40,7 @@ _ESTIMATES: list[Question[Any]] = [
     *(ranked_predictors, hypotheses, focus, effects, headlines, nuisance_factors, collinearity, comparison),
 ]
 """Of the pooled fit, on all rows."""
-_PREDICTIONS: list[Question[Any]] = [training, validation, calibration, deciles, farthest]
+_PREDICTIONS: list[Question[Any]] = [training, validation, calibration, deciles, misses, farthest]
 """Of the pooled fit, on the complete rows. Every other question is of the fit to the complete rows."""
 
 

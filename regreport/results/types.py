@@ -36,6 +36,7 @@ from regreport.analysis.hypotheses import Hypothesis, hypotheses
 from regreport.analysis.imputation import Imputation, imputation
 from regreport.analysis.influence import Influence, influence
 from regreport.analysis.lags import Lags, lags
+from regreport.analysis.misses import Misses, misses
 from regreport.analysis.missing import Missing, missing
 from regreport.analysis.oddities import Oddities, oddities
 from regreport.analysis.questions import asked
@@ -114,6 +115,7 @@ class Results:
     calibration: Calibration = asked(calibration)
     cross_validation: CrossValidation | None = asked(cross_validation)
     deciles: Deciles = asked(deciles)
+    misses: Misses | None = asked(misses)
     comparison: Comparison | None = asked(comparison)
     selection: Selected | None = asked(setting.selection)
     intervals: IntervalChoice = asked(setting.interval_choice)

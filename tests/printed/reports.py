@@ -16,7 +16,7 @@ HTML = {"formats": ["html"]}
 WITH_ROWS = HTML | {"observations": "csv"}
 EVERY_SECTION = [
     "summary", "notes", "changes", "data", "model", "effects", "comparison", "assumptions", "influence",
-    "validation", "deciles", "collinearity", "added_variables", "methods", "appendix",
+    "validation", "misses", "deciles", "collinearity", "added_variables", "methods", "appendix",
 ]  # fmt: skip
 
 

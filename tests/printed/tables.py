@@ -4,6 +4,7 @@ A function is registered under its table's caption. It gives a dict for each row
 its value: a number, a text, or None for an empty cell. It may name more columns than a report prints.
 """
 
+import math
 import re
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -61,6 +62,15 @@ def listed(words: Iterable[str], last: str = "and") -> str:
 
 def state_of(assumption: Row) -> str:
     return "allowed_for" if assumption["verdict"] == "problem" and assumption["allowed_for"] else assumption["verdict"]
+
+
+def in_percent(difference: float) -> float:
+    return 100 * math.expm1(difference)
+
+
+def geometric(item: Row) -> Row:
+    means = {f"Geometric mean / {key.capitalize()}": math.exp(min(item[key], 700)) for key in ("fitted", "observed")}
+    return means | {"Bias (%)": in_percent(min(item["bias"], 700))}
 
 
 def is_split(report: Published) -> bool:
@@ -173,6 +183,7 @@ def coefficient_plot(report):
         numbers = [name for name in item["term"].split(":") if name in spreads]
         step = spreads[numbers[0]] if numbers else 1
         interval = tuple(step * item[key] for key in ("estimate", "ci_low", "ci_high"))
+        interval = tuple(map(in_percent, interval)) if report.logged else interval
         unit = report.variables.get(numbers[0], {}).get("unit") if numbers else None
         per = f"{step:g} {unit or ''}".strip() if numbers else None
         yield {"Term": item["label"], "Per": per} | dict.fromkeys(
@@ -276,7 +287,8 @@ def _identifier(report: Published, row: Row, mark: str = "") -> Row:
 
 @table(r"The (\d+) (?:training )?rows with the largest Cook's D")
 def influential_rows(report, count):
-    keys = {"Observed": "observed", "Fitted": "fitted", "Leverage": "leverage", SHADED: "flagged"}
+    units = "_original" if report.logged else ""
+    keys = {"Observed": f"observed{units}", "Fitted": f"fitted{units}", "Leverage": "leverage", SHADED: "flagged"}
     keys |= {"Studentised / Internal": "studentized", "Studentised / External": "rstudent"}
     keys |= {"Cook's D": "cooks_d", "DFFITS": "dffits", "Cov. ratio": "covratio"}
     for row in sorted(report.results["influence"]["rows"], key=lambda row: -row["cooks_d"])[: int(count)]:
@@ -298,8 +310,13 @@ def performance(report):
     }
     for name, item in subsets.items():
         if item:
-            original = item["original"]["rmse"] if item.get("original") else item.get("original_rmse")
-            yield {"Rows": name, "RMSE, original units": original} | cells(item, keys)
+            row = {"Rows": name} | cells(item, keys)
+            if report.logged:
+                original = item.get("original") or {"rmse": item["original_rmse"]}
+                row |= {"RMSE of log(Price)": item["rmse"]} | cells(
+                    original, {"RMSE": "rmse", "MAE": "mae", "Bias": "bias"}
+                )
+            yield row
 
 
 @table("How often the .+ prediction intervals hold unseen rows")
@@ -324,7 +341,11 @@ def calibration(report):
     keys = {"n": "n", "Fitted": "fitted", "Observed": "observed", "Bias": "bias"} | COVERAGE
     keys |= {"Binomial limits / From": "coverage_low", "Binomial limits / To": "coverage_high"}
     for place, item in enumerate(report.results["calibration"]["bins"], 1):
-        yield cells(item, keys) | {"Group": place, SHADED: item["pi_coverage"] < item["coverage_low"]}
+        yield (
+            cells(item, keys)
+            | (geometric(item) if report.logged else {})
+            | {"Group": place, SHADED: item["pi_coverage"] < item["coverage_low"]}
+        )
 
 
 @table("The tails, in .+")
@@ -334,24 +355,37 @@ def tails(report):
         if own := report.results["deciles"][key]:
             for tail, end in TAILS.items():
                 name = f"{subset}, {tail}" if is_split(report) else tail.capitalize()
-                yield {"Tail": name} | cells(own[end], keys | COVERAGE)
+                yield {"Tail": name} | cells(own[end], keys | COVERAGE) | (geometric(own[end]) if report.logged else {})
+
+
+def _signs(row):
+    signs = {"*": row["outside"], "†": row["extrapolation"], "‡": not row["pi_low"] <= row["fitted"] <= row["pi_high"]}
+    return "".join(f" {sign}" for sign, due in signs.items() if due)
 
 
 @table("(?:(Training|Test) rows: the 10%|The 10% of rows) with the (lowest|highest) fitted .+")
 def tail_rows(report, subset, tail):
     units = "_original" if report.logged else ""
     for row in report.results["deciles"][SUBSETS[subset or "Training"]][TAILS[tail]]["rows"]:
-        signs = {
-            "*": row["outside"],
-            "†": row["extrapolation"],
-            "‡": not row["pi_low"] <= row["fitted"] <= row["pi_high"],
-        }
         yield (
-            _identifier(report, row, "".join(f" {sign}" for sign, due in signs.items() if due))
+            _identifier(report, row, _signs(row))
             | {report.heading(name): value for name, value in row["predictors"].items()}
             | cells(row, {"Observed": f"observed{units}", "Fitted": f"fitted{units}", SHADED: "outside"})
             | limits(f"{report.level} CI, mean", row, f"ci_low{units}", f"ci_high{units}")
             | limits(f"{report.level} PI, one row", row, f"pi_low{units}", f"pi_high{units}")
+        )
+
+
+@table("The largest (over|under)estimates of .+")
+def misses(report, side):
+    units = "_original" if report.logged else ""
+    for row in report.results["misses"][side]:
+        observed, fitted = row[f"observed{units}"], row[f"fitted{units}"]
+        yield (
+            _identifier(report, row, _signs(row))
+            | {report.heading(name): value for name, value in row["predictors"].items()}
+            | {"Observed": observed, "Fitted": fitted, "Miss": fitted - observed}
+            | {"Miss (%)": 100 * (fitted / observed - 1) if observed else None}
         )
 
 

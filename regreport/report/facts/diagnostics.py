@@ -129,6 +129,7 @@ def influential_rows(r: Results) -> list[Json]:
     for row, name in zip(r.influence.rows, row_names(r, r.influence.rows), strict=True):
         term, size = max(row["dfbetas"].items(), key=lambda pair: abs(pair[1]), default=("", None))
         places = decimals_for(r.fit.root_mse, 3)
+        row = row | {"original_places": decimals_for((r.training.original or r.training).rmse, 3)}
         rows.append({**row, "name": name, "dfbetas": size, "dfbetas_term": labels.get(term, ""), "places": places})
     return rows
 

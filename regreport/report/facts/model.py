@@ -9,7 +9,7 @@ from regreport.config.formula import names_in, parse_formula, variables_in
 from regreport.functions.table import BASES
 from regreport.model.design import INTERCEPT, Span, term_name
 from regreport.model.names import with_unit
-from regreport.report import phrases
+from regreport.report import original, phrases
 from regreport.report.digits import places_for
 from regreport.results.stored import Json, plain
 from regreport.results.types import Results
@@ -64,7 +64,14 @@ def coefficient_plot(r: Results) -> Json:
     nuisances = [span for span in design.spans if set(names_in(span.factors)) & set(r.nuisances)]
     spans = [span for span in design.spans if span not in curves + nuisances] or design.spans
     rows = [row for span in spans for row in _plotted(r, span) if row["label"] not in r.collinearity.absorbed]
+    in_percent = bool(rows) and original.is_logged(r)
+    for row in rows if in_percent else ():
+        row |= {
+            key: original.difference(r, row[key]) for key in ("estimate", "ci_low", "ci_high") if row[key] is not None
+        }
+        row.pop("places", None)
     return {
+        "in_percent": in_percent,
         "rows": rows or [plain(item) | {"per": ""} for item in r.coefficients],
         "stepped": any(row["per"] for row in rows),
         "products": any(len(span.factors) > 1 for span in design.spans),

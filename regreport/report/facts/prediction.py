@@ -3,11 +3,10 @@
 from math import isfinite
 from statistics import pstdev
 
-from regreport.analysis.deciles import Tail
 from regreport.analysis.observations import Record
 from regreport.config.formula import parse_formula
 from regreport.disclosure import FEWEST_ROWS
-from regreport.report import phrases
+from regreport.report import original, phrases
 from regreport.report.digits import as_recorded, to_places
 from regreport.report.facts.diagnostics import row_names
 from regreport.results.stored import Json, plain
@@ -31,7 +30,7 @@ def performance(r: Results) -> Json:
         if found:
             name = say("subset", subset=_named(r, subset), folds=folds and folds.folds)
             row = plain(found) | {"subset": name, "places": places}
-            rows.append(row | {"original_rmse": row["original"]["rmse"]} if row.get("original") else row)
+            rows.append(row | {f"original_{key}": value for key, value in (row.get("original") or {}).items()})
     nodes = (node for factor in parse_formula(r.model.requested).factors for node in factor.walk())
     return {
         "rows": rows,
@@ -39,6 +38,8 @@ def performance(r: Results) -> Json:
         "test_error": r.validation and phrases.typical_error(r, r.validation),
         "folds_error": folds and (folds.original_rmse if isfinite(folds.original_rmse) else folds.rmse),
         "transformed": bool(r.fitted.scale),
+        "logged": original.is_logged(r),
+        "original_places": r.training.original and decimals_for(r.training.original.rmse, 4),
         "has_knots": any(node.op in ("ns", "bs") for node in nodes),
     }
 
@@ -61,6 +62,7 @@ def calibration(r: Results) -> list[Json]:
     return [
         plain(item)
         | {"group": number, "places": decimals_for(r.fit.root_mse, 3)}
+        | original.means(r, item.fitted, item.observed, item.bias)
         | {"biased": item.bias_low > 0 or item.bias_high < 0, "short": item.pi_coverage < item.coverage_low}
         for number, item in enumerate(r.calibration.bins, 1)
     ]
@@ -81,9 +83,9 @@ def _predictor(r: Results, name: str, rows: list[Record]) -> Json:
     return {"name": name, "numeric": not isinstance(values[0], str), "cells": values, "texts": texts}
 
 
-def _listed(r: Results, tail: Tail) -> Json:
-    """A tail's rows, to the digits that tell the limits of its narrowest confidence interval apart."""
-    rows, suffix = tail.rows, "_original" if r.fitted.scale else ""
+def listed_rows(r: Results, rows: list[Record]) -> Json:
+    """Rows in full, to the digits that tell the limits of its narrowest confidence interval apart."""
+    suffix = "_original" if r.fitted.scale else ""
     widths = [row[f"ci_high{suffix}"] - row[f"ci_low{suffix}"] for row in rows]
     finest = min((width for width in widths if width > 0), default=abs(rows[0][f"fitted{suffix}"]) / 1000)
     error = finest if r.fit.perfect else (r.training.original or r.training).rmse
@@ -110,12 +112,16 @@ def deciles(r: Results) -> Json:
         for end, tail in {"low": both.low, "high": both.high}.items() if both else ():
             row = plain(tail) | {"subset": subset, "end": end, "tail": say("tail", subset=_named(r, subset), end=end)}
             row["places"] = decimals_for(r.fit.root_mse or r.fit.response_mean, 3)
-            tails.append(row | _listed(r, tail) if tail.rows else row)
+            row |= original.means(r, tail.fitted, tail.observed, tail.bias)
+            tails.append(row | listed_rows(r, tail.rows) if tail.rows else row)
     judged = r.deciles.test or r.deciles.train
     low, high = judged.low, judged.high
     return {
         "tails": tails,
-        "biases": [0.0 if abs(tail.bias) < _ROUNDING * r.fit.root_mse else tail.bias for tail in (low, high)],
+        "biases": [
+            0.0 if abs(tail.bias) < _ROUNDING * r.fit.root_mse else original.difference(r, tail.bias)
+            for tail in (low, high)
+        ],
         "transformed": bool(r.fitted.scale),
         "gives_bias": not r.fit.perfect and low.n > 2 and isfinite(low.bias),
         "withheld_below": FEWEST_ROWS if not r.row_level and any(row["n"] < FEWEST_ROWS for row in tails) else None,

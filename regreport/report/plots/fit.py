@@ -10,7 +10,7 @@ from regreport.analysis.effects import Curve
 from regreport.analysis.views import Cloud
 from regreport.data.arrow import Array
 from regreport.functions.calendar import Aspect
-from regreport.report import phrases
+from regreport.report import original, phrases
 from regreport.report.panels import FULL, HALF, SERIES, THIRD, Axis, Ink, Mark, Panel, identity, level, scatter
 from regreport.results.types import Results
 from regreport.wording import say
@@ -160,14 +160,17 @@ def added_variables(r: Results) -> dict[int, Panel]:
 
 def bias(r: Results) -> Panel:
     bins = r.calibration.bins
-    x, limits = [item.fitted for item in bins], [[item.bias_low for item in bins], [item.bias_high for item in bins]]
-    marks = [level(), Mark("bars", x, limits), Mark("dots", x, [item.bias for item in bins])]
-    return Panel(marks=marks, size=(HALF[0], 145))
+    x = [original.level(r, item.fitted) for item in bins]
+    middle, *limits = (
+        [original.difference(r, vars(own)[key]) for own in bins] for key in ("bias", "bias_low", "bias_high")
+    )
+    marks = [level(), Mark("bars", x, limits), Mark("dots", x, middle)]
+    return Panel(y=Axis(suffix="%" if original.is_logged(r) else ""), marks=marks, size=(HALF[0], 145))
 
 
 def coverage(r: Results) -> Panel:
     bins = r.calibration.bins
-    x = [item.fitted for item in bins]
+    x = [original.level(r, item.fitted) for item in bins]
     band = [[100 * item.coverage_low for item in bins], [100 * item.coverage_high for item in bins]]
     held = Mark("dots", x, [100 * item.pi_coverage for item in bins])
     marks = [Mark("band", x, band, "guide"), level(100 * r.model.confidence), held]
