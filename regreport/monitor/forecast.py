@@ -19,7 +19,7 @@ _SINGLY, _TOGETHER, _SCATTER = 0.001, 0.008, 0.0005
 """The chance of each check on an ordinary night. Real series exceed these, and an alarm may last."""
 _LEAST_SHIFT, _LEAST_SCATTER = 0.5, 1.5
 """In typical errors, and as a multiple of them. With thousands of new rows, anything would be detected."""
-_STILL_OFF = 0.4
+_STILL_OFF, _FAR_OFF = 0.4, 2.0
 
 
 @dataclass(frozen=True)
@@ -167,6 +167,12 @@ def judge(
         return found
     share = (new.error.mean() - usual) / (open_shift - usual)
     return Verdict(float(share / _STILL_OFF), "still", after) if share > _STILL_OFF else found
+
+
+def beside_rewritten(past: Foretold, new: Foretold, after: float) -> Verdict | None:
+    """Where the past was rewritten and is now far off too, as after a change of units, it cannot say what is ordinary."""
+    sizes = [float(np.median(np.abs(own.error))) if len(own.place) else 0 for own in (past, new)]
+    return Verdict(sizes[1] / _FAR_OFF, "together", after) if min(sizes) > _FAR_OFF else None
 
 
 def manner(doubted: Foretold, verdict: Verdict) -> str:

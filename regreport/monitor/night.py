@@ -15,7 +15,7 @@ from regreport.model.inference import chance_of_at_most
 from regreport.model.learning import Study
 from regreport.model.prediction import Model
 from regreport.monitor.describing import Describer, iso
-from regreport.monitor.forecast import Foretold, Verdict, at_new_level, foretell, judge, manner
+from regreport.monitor.forecast import Foretold, Verdict, at_new_level, beside_rewritten, foretell, judge, manner
 from regreport.monitor.shifts import shifts
 from regreport.monitor.state import Episode, Extent, Memory, Watch
 from regreport.monitor.survey import Gaps, Reach, Survey, digest, gaps, places_of, survey
@@ -184,8 +184,12 @@ class Night:
             ordinary &= (places <= after) | (places > through)
         return ordinary
 
-    def _verdict(self, rows: Foretold) -> Verdict | None:
+    def _verdict(self, rows: Foretold, rewritten: bool) -> Verdict | None:
         cleared, episode = self._memory.cleared_after, self._episode
+        if rewritten and (
+            found := beside_rewritten(rows.through(self._trusted), rows.after(self._judged_after), self._judged_after)
+        ):
+            return found
         return judge(
             rows[self._is_ordinary(rows.place)],
             rows.after(self._judged_after),
@@ -201,7 +205,10 @@ class Night:
             return found
         places, describer = places_of(batch, order), Describer(model, self._dates)
         rows, level = at_new_level(rows, self._accepted, self._trusted)
-        verdict, new = self._verdict(rows), describer.stretch(rows.after(self._seen))
+        verdict, new = (
+            self._verdict(rows, bool(found.rewritten or found.earlier_rows_change)),
+            describer.stretch(rows.after(self._seen)),
+        )
         past, latest = batch[self._is_ordinary(places)], batch[places > self._judged_after]
         found = replace(
             found,

@@ -48,6 +48,10 @@ def test_an_alarm_outlasts_the_refit_and_clears_when_rows_fit_again(nights):
     assert [nights.run(DOWN[: START + end])[0] for end in range(22, 30)] == [0] * 8
 
 
+def test_a_history_in_new_units_does_not_pass_for_ordinary(nights):
+    assert nights.run(DATA.assign(riders=DATA.riders / 1000)[: START + 7])[1]["alarms"] == ["new_rows_off"]
+
+
 def test_mended_rows_clear_it(nights):
     nights.run(DOWN[: START + 7])
     status, found = nights.run(DATA[: START + 7])
