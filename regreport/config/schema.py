@@ -108,9 +108,9 @@ CLUSTERED_KINDS = ("auto", "cluster", "cr2")
 """Those that make use of a cluster."""
 Clusters = Annotated[Name | Annotated[list[Name], Field(min_length=2, max_length=2)] | None, BeforeValidator(_ways)]
 SectionName = Literal[
-    "summary", "notes", "changes", "focus", "stability", "data", "baseline", "missing", "model", "effects",
-    "comparison", "assumptions", "influence", "validation", "misses", "deciles", "collinearity", "added_variables",
-    "methods", "appendix",
+    "summary", "notes", "changes", "focus", "centiles", "standards", "stability", "data", "baseline", "missing",
+    "model", "effects", "comparison", "assumptions", "influence", "validation", "misses", "deciles", "collinearity",
+    "added_variables", "methods", "appendix",
 ]  # fmt: skip
 OPTIONAL_SECTIONS = ("collinearity", "added_variables")
 _PREDICTION_SECTIONS = ("validation", "misses", "deciles")
@@ -200,6 +200,8 @@ class Variable(Settings):
     """Labels for codes, such as `{0: female, 1: male}`. Makes the column categorical."""
     reference: Name | None = None
     """The level that the others are compared with. By default the first in sorted order."""
+    fill: Name | None = None
+    """What stands in for a missing value: `median`, `mode` or a value. It is learned on training rows."""
     missing: Codes = []
     """Further missing-value codes for this column."""
     real: Codes = []
@@ -268,6 +270,8 @@ class ModelSettings(Settings):
     """A column of dates or numbers that puts the rows in sequence."""
     impute: Annotated[Impute | None, BeforeValidator(_imputations)] = None
     """Multiple imputation of the predictors' missing values. The number of imputations alone will do."""
+    pool_below: Annotated[int, Field(ge=2)] | None = None
+    """Levels with fewer training rows than this are pooled into one, which also scores levels never seen."""
     aliased: Annotated[Literal["error", "drop"], AnyCase] = "error"
     """What to do with a column that earlier columns determine exactly."""
     selection: Annotated[Selection | None, _or_just("method")] = None
@@ -381,6 +385,17 @@ class Monitor(Settings):
         return days_in(self.max_age) if self.max_age else None
 
 
+class Centiles(Settings):
+    along: Name
+    """The numeric predictor that the chart runs along, such as age."""
+    levels: Annotated[list[Annotated[float, Field(ge=0.1, le=99.9)]], Listed, Field(min_length=1, max_length=15)] = [
+        5,
+        50,
+        95,
+    ]
+    """The centiles to draw and tabulate."""
+
+
 class Deciles(Settings):
     fraction: Annotated[Share, Field(le=0.5)] = 0.1
     """The share of rows in each tail."""
@@ -479,6 +494,8 @@ class Config(Settings):
     """How rows are held out for testing. Left out, every row trains."""
     monitor: Annotated[Monitor | None, BeforeValidator(_switch)] = None
     """Gives page 1 to the newest rows, and makes an alarm exit 3. `true` will do."""
+    centiles: Annotated[Centiles | None, _or_just("along")] = None
+    """Reference limits, whose chart page 1 then leads with. A column's name alone will do."""
     deciles: Deciles = Deciles()
     """The tables of lowest and highest fitted values."""
     tolerances: Tolerances = Tolerances()

@@ -127,7 +127,13 @@ def _fit(group: GroupResult, r: Results) -> Json:
         **{question: say(f"status_{answer.status}") for question, answer in r.trust.answers.items()},
         "doubtful": any(answer.status == "doubtful" for answer in r.trust.answers.values()),
         "failed": not r.passed,
-        "outcome": "failed" if not r.passed else "alarm" if group.alarms else "skipped" if r.gates and all(gate.skipped for gate in r.gates) else "passed",
+        "outcome": "failed"
+        if not r.passed
+        else "alarm"
+        if group.alarms
+        else "skipped"
+        if r.gates and all(gate.skipped for gate in r.gates)
+        else "passed",
         "marked": not r.passed or bool(group.alarms),
         "folder": group.folder,
     }
