@@ -1,5 +1,6 @@
 """Each fold of the training rows, predicted by a fit to the others, or in time to the earlier ones."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,12 +9,16 @@ from regreport.analysis.selection import Search
 from regreport.analysis.sizes import ErrorSums
 from regreport.config.schema import Selection
 from regreport.data.arrow import Array
+from regreport.data.repairs import Pooling
 from regreport.data.rows import Sums
 from regreport.data.split import Splitter
 from regreport.disclosure import Aggregate, Public
 from regreport.model.block import Block
 from regreport.model.design import Design
 from regreport.model.fit import Fit, Folds, solve
+from regreport.model.triangle import Triangle
+
+_ABSENT = 1e-11  # of the total weight: what rounding leaves of none
 
 
 @dataclass(frozen=True)
@@ -37,16 +42,34 @@ class _OutOfFold(Sums):
     original: ErrorSums
 
 
+def _for_absent_levels(design: Design, triangle: Triangle) -> Iterator[tuple[str, Pooling]]:
+    """A dummy's product with the column of ones is its level's total weight, so this takes no pass over the rows."""
+    totals = triangle.upper[:, 0] @ triangle.upper
+    for span in design.spans:
+        node = span.factors[0]
+        levels, pooling = design.levels_of(node), design.repairs.poolings.get(node.names[0])
+        if len(span.factors) > 1 or not (levels and pooling):
+            continue
+        weights = dict(zip(span.parts[0], totals[span.columns], strict=True))
+        weights = {levels[0]: totals[0] - sum(weights.values())} | weights
+        present = tuple(level for level in levels if weights[level] > _ABSENT * totals[0])
+        if len(present) < len(levels):
+            into = pooling.into if pooling.into in present else max(present, key=weights.__getitem__)
+            yield node.names[0], Pooling(kept=present, into=into)
+
+
 @dataclass(frozen=True)
 class FoldFits:
     design: Design
     splitter: Splitter
     fits: dict[int, Fit]
+    poolings: dict[int, dict[str, Pooling]]
+    """For each fit, what stands in for the levels of pooled factors that its rows lack."""
 
     @classmethod
     def of(cls, design: Design, folds: Folds, splitter: Splitter, selection: Selection | None) -> "FoldFits":
         """None where effects are absorbed, since those have seen every fold."""
-        fits = {}
+        fits, poolings = {}, {}
         for fold in () if design.absorbed else range(splitter.folds):
             triangle = folds.merged(range(fold) if splitter.time else set(range(splitter.folds)) - {fold})
             if triangle.n > len(design.offered):
@@ -58,7 +81,8 @@ class FoldFits:
                         *(column for index in sorted(subset) for column in design.spans[index].columns),
                     ]
                 fits[fold] = solve(triangle, columns, design.shift)
-        return cls(design, splitter, fits)
+                poolings[fold] = dict(_for_absent_levels(design, triangle))
+        return cls(design, splitter, fits, poolings)
 
     def errors(self, block: Block) -> Array:
         """Each row's error under the fit that left its fold out. NaN where that fit cannot score it."""
@@ -68,7 +92,11 @@ class FoldFits:
             slopes[index] = fit.slopes
         fitted = (matrix[:, :-1] @ slopes.T).take(np.arange(len(fold)) * len(slopes) + fold)
         for index, fit in self.fits.items():
-            if fit.aliased:
+            if poolings := self.poolings[index]:
+                own = block.batch[fold == index]
+                factors = own.factors | {name: pooling.of(own.factors[name]) for name, pooling in poolings.items()}
+                fitted[fold == index] = fit.predict(self.design.matrix(replace(own, factors=factors)))
+            elif fit.aliased:
                 fitted[fold == index] = fit.predict(matrix[fold == index])
         return np.asarray(matrix[:, -1] - fitted)
 

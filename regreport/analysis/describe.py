@@ -13,7 +13,7 @@ from regreport.data.rows import Greatest, Sums
 from regreport.data.split import Splitter
 from regreport.disclosure import Aggregate, Public, RowLevel, Screened
 from regreport.functions.calendar import CATEGORIES
-from regreport.model.learning import levels_of
+from regreport.model.learning import trained_levels
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def description(context: Context) -> Description:
     spreads = np.sqrt(np.diag(centered))
     levels = []
     for name in (name for name in formula.names if name not in names):
-        trained = levels_of(study.columns[name], census) if name in formula.predictors else ()
+        trained = trained_levels(name, study) if name in formula.predictors else ()
         unseen = sorted(level for column, level in census.test if column == name and level not in trained)
         levels += [Level(name, lv, census.train[name, lv], census.test[name, lv]) for lv in (*trained, *unseen)]
     for aspect in (aspect for aspect in formula.aspects if aspect.kind in CATEGORIES):

@@ -28,6 +28,9 @@ def obstacle(config: Config, usage: Usage) -> ConfigError | None:
     if usage.absorbed:
         cause = "The imputed values would know nothing of the absorbed effects, which would bias the estimates."
         return ConfigError("model.impute", cause, "Put those factors in the formula, or remove `impute`.")
+    if usage.filled:
+        cause = f"{usage.filled[0]} has a `fill`, and the pooled errors would take its filled values for data."
+        return ConfigError("model.impute", cause, "Keep `impute` to estimate effects, or `fill` to predict.")
     return None
 
 
@@ -102,4 +105,4 @@ def with_imputable(table: Table, study: Study, config: Config) -> tuple[Table, S
         fewest_rows=study.fewest_rows,
     )
     lost = where(table.incomplete, imputable, wanted=False)
-    return replace(table, rows=rows, incomplete=lost, tally=Tally(tally)), whole
+    return replace(table, rows=rows, incomplete=lost, tally=Tally(tally)), replace(whole, repairs=study.repairs)

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from regreport.data.aspects import position
 from regreport.data.batch import Batch
 from regreport.data.cells import read_date, read_level, read_number
 from regreport.data.measures import read_measure
+from regreport.data.repairs import as_read
 from regreport.errors import ConfigError
 from regreport.functions.table import FUNCTIONS
 
@@ -55,8 +56,8 @@ class _Evaluation:
                 return np.float64(node.value)
             case "text":
                 return _literal(node.value, self.root)
-            case "missing" if node.args[0].op == "name" and node.args[0].value in self.batch.factors:
-                return (self.batch.factors[node.args[0].value].codes < 0).astype(float)
+            case "missing":
+                return replace(self, batch=as_read(self.batch)).gaps(node)
             case op if node.aspect:
                 return FUNCTIONS[op].apply(position(node.aspect, self.batch), node.options, ())
             case op if op in FUNCTIONS:
@@ -67,6 +68,12 @@ class _Evaluation:
             case op if op in COMPARE:
                 return self.compare(op, *node.args)
         return _OPERATIONS[node.op](*map(self.value, node.args))
+
+    def gaps(self, node: Node) -> Any:
+        argument = node.args[0]
+        if argument.op == "name" and argument.value in self.batch.factors:
+            return (self.batch.factors[argument.value].codes < 0).astype(float)
+        return FUNCTIONS[node.op].apply(self.value(argument), node.options, ())
 
     def compare(self, op: str, left: Node, right: Node) -> Any:
         sides = (left, right)

@@ -12,7 +12,8 @@ from regreport.data.batch import Batch
 from regreport.data.codes import find_codes
 from regreport.data.columns import Column
 from regreport.data.conditions import Unmatched, check_comparisons, in_levels, match_named, named_levels
-from regreport.data.levels import Spellings, find_aliases
+from regreport.data.fills import asked_fills
+from regreport.data.levels import Spellings, find_aliases, matched
 from regreport.data.parsing import Parse, Sifted, check_agreement
 from regreport.data.planning import missing_codes, plan_columns
 from regreport.data.readers import reading
@@ -79,6 +80,9 @@ class _Files:
     def read(self, usage: Usage, columns: dict[str, Column]) -> tuple[Table, list[Parse]]:
         usage, settings = in_levels(usage, columns), self.config.data
         numeric = frozenset(name for name, variable in usage.variables.items() if variable.type == "numeric")
+        modelled = frozenset(source_of(name) for formula in usage.formulas for name in formula.predictors)
+        if self.config.model.pool_below:  # the limit on levels then waits until they are pooled
+            modelled &= {usage.focus}
         parses = [
             Parse(
                 _in_file(columns),
@@ -86,7 +90,7 @@ class _Files:
                 partial(screen, usage=usage, side=side),
                 id=usage.id,
                 incomplete=partial(incomplete_rows, usage=usage),
-                modelled=frozenset(source_of(name) for formula in usage.formulas for name in formula.predictors),
+                modelled=modelled,
                 response=source_of(usage.formula.response.names[0]) if settings.summary_rows == "skip" else None,
                 numeric=numeric,
                 spelling=None if index else self.first_spelling,
@@ -193,6 +197,7 @@ def scan(
     usage = find_usage(config, first, wanted)
     spelling, columns = _plan(config, usage, first, files[1:])
     check_comparisons(usage, columns)
+    asked_fills(usage, columns)  # a mistake in one is found before the rows are read
     openers = [files[0] if pool.remote else lambda: first, *files[1:], *test_files]
     sides = [float(index >= len(files)) if test_files else None for index in range(len(openers))]
     reader = _Files(config, openers, sides, spelling, pool, store)
@@ -246,7 +251,7 @@ def _with_aliases(
     spellings = Spellings()
     for parse in parses:
         spellings += parse.spellings
-    settled, merged, unmatched = dict(columns), {}, []
+    settled, merged, unmatched, fills = dict(columns), {}, [], asked_fills(usage, columns)
     for name in (*spellings.parts, *(lag for lag in usage.lags if columns[lag].factor)):
         texts, counts = spellings.of(source_of(name))
         column = replace(columns[name], aliases=find_aliases(columns[name], texts, counts))
@@ -256,6 +261,8 @@ def _with_aliases(
         if tested or column.reference:
             levels = [text for text in texts.to_pylist() if text not in column.aliases]
             levels = list(dict.fromkeys([*levels, *filter(None, column.aliases.values())]))
+            if name in fills and (fill := fills[name].level):  # it may be a level that no cell has
+                levels = list(dict.fromkeys([*levels, *matched([fill], replace(column, known=tuple(levels)))]))
             column, absent = _as_named(column, tested, levels)
             unmatched += absent
         if "model.formula" in tested.values() and len(texts) <= limits.LEVELS:

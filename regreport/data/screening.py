@@ -79,7 +79,7 @@ def screen(batch: Batch, usage: Usage, side: float | None) -> tuple[Batch, Tally
         exclude(evaluate(usage.filter, batch) != 1, "filter", "")
     batch, early = _too_early(batch, usage)
     exclude(early, "series_start", "")
-    for name in usage.required:
+    for name in usage.unfilled:
         exclude(is_missing(batch, name), "missing", name)
     if usage.weights:
         weights = batch.numbers[usage.weights]
@@ -107,7 +107,7 @@ def screen(batch: Batch, usage: Usage, side: float | None) -> tuple[Batch, Tally
 def incomplete_rows(batch: Batch, usage: Usage) -> Batch:
     """Those that `screen` counts as missing: the filter keeps them, but they lack a value that the model needs."""
     batch, early = _too_early(batch, usage)
-    lacking = batch[np.logical_or.reduce([is_missing(batch, name) for name in usage.required]) & ~early]
+    lacking = batch[np.logical_or.reduce([is_missing(batch, name) for name in usage.unfilled]) & ~early]
     return lacking[evaluate(usage.filter, lacking) == 1] if usage.filter else lacking
 
 

@@ -44,6 +44,8 @@ class Usage:
     compared_errors: dict[str, ComparedErrors] = field(default_factory=dict)
     narrowed_by_compared: bool = False
     """Whether every row needs the compared models' columns too."""
+    dropped: tuple[str, ...] = ()
+    """Factors that were required of the rows, and then left the formulas for having one level."""
 
     @property
     def formulas(self) -> tuple[Formula, ...]:
@@ -61,13 +63,24 @@ class Usage:
 
     @property
     def required(self) -> list[str]:
-        """A row that lacks one of these is left out."""
+        """A row that lacks one of these is left out, unless it is filled."""
         formulas = self.formulas if self.narrowed_by_compared else (self.formula,)
         modelled = [name for formula in formulas for name in formula.names]
         lags = lags_in(modelled)  # they come last, so that a row is counted under what it lacks itself
         own = (*(name for name in modelled if name not in lags), *(name for lag in lags for name in lag.by))
         roles = (self.weights, self.cluster, self.second_cluster, self.order, self.time, self.side, self.group)
-        return list(dict.fromkeys(filter(None, (*own, *roles, *self.formula.absorb, *lags))))
+        return list(dict.fromkeys(filter(None, (*own, *roles, *self.formula.absorb, *self.dropped, *lags))))
+
+    @property
+    def filled(self) -> list[str]:
+        """The predictors, of any model, that have a `fill`."""
+        predictors = dict.fromkeys((*(name for own in self.formulas for name in own.predictors), *self.dropped))
+        return [name for name in predictors if name in self.variables and self.variables[name].fill]
+
+    @property
+    def unfilled(self) -> list[str]:
+        filled = self.filled
+        return [name for name in self.required if name not in filled]
 
     @property
     def lags(self) -> list[Lag]:
@@ -179,6 +192,7 @@ def find_usage(config: Config, source: Source, wanted: Mapping[str, str]) -> Usa
             for name in (config.model.impute.auxiliary if config.model.impute else ())
         ),
         further=(),
+        dropped=(),
         compared_errors=errors,
         narrowed_by_compared=config.habits.narrowed_by_compared,
         **roles,

@@ -14,6 +14,7 @@ from regreport.data.arrow import Array
 from regreport.data.aspects import factor_of
 from regreport.data.batch import Batch
 from regreport.data.evaluate import evaluate
+from regreport.data.repairs import Repairs
 from regreport.data.rows import BLOCK_ROWS
 from regreport.disclosure import Public
 from regreport.functions.table import BASES, FUNCTIONS
@@ -65,6 +66,8 @@ class Design:
     shift: Public[list[float]] = field(default_factory=list)
     """Taken from each column before any product is formed, so that large offsets cost no digits."""
     absorbed: Absorbed | None = None
+    repairs: Repairs = field(default_factory=Repairs)
+    """A study's rows already have them. Any other rows need them before they are scored."""
 
     def levels_of(self, node: Node) -> tuple[str, ...] | None:
         return self._levels.get(node)

@@ -17,6 +17,7 @@ from regreport.data.cells import level_order, read_level
 from regreport.data.cleaning import check_levels
 from regreport.data.columns import Column
 from regreport.data.evaluate import Learned, evaluate
+from regreport.data.repairs import Repairs
 from regreport.data.rows import LIGHT, Part, Rows, Sums
 from regreport.data.screening import is_missing
 from regreport.data.split import Splitter
@@ -27,6 +28,7 @@ from regreport.functions.knots import Knots
 from regreport.functions.table import BASES, FUNCTIONS
 from regreport.model.design import Design, block_rows
 from regreport.model.panel import Panel, open_panel
+from regreport.model.repairing import without_constant
 from regreport.model.sweeping import sweep
 from regreport.parallel import Pool
 from regreport.text import count, day, listing, suggest
@@ -66,6 +68,8 @@ class Study:
 
     panel: Panel | None = None
     """The levels of the absorbed factors in these very rows."""
+    repairs: Repairs = field(default_factory=Repairs)
+    """What was filled and pooled in the rows."""
 
     def with_gaps(self, names: Collection[str]) -> frozenset[str]:
         """Those of the columns that some row lacks."""
@@ -231,6 +235,12 @@ def levels_of(column: Column, census: Census) -> tuple[str, ...]:
     return (*declared, *sorted(seen.difference(declared), key=level_order))
 
 
+def trained_levels(name: str, study: Study) -> tuple[str, ...]:
+    """A pooled level comes last, since it would make a poor reference."""
+    levels, pooling = levels_of(study.columns[name], study.census), study.repairs.poolings.get(name)
+    return tuple(sorted(levels, key=lambda level: level not in pooling.kept)) if pooling else levels
+
+
 def calendar_levels(aspect: Aspect, study: Study) -> tuple[str, ...]:
     """Those that some training row has, in calendar order."""
     census = study.census
@@ -247,14 +257,15 @@ def _check_times(formula: Formula, study: Study) -> None:
 
 
 def _levels_of_factor(node: Node, study: Study) -> tuple[str, ...]:
-    return calendar_levels(node.aspect, study) if node.aspect else levels_of(study.columns[node.names[0]], study.census)
+    return calendar_levels(node.aspect, study) if node.aspect else trained_levels(node.names[0], study)
 
 
 def learn(formula: Formula, study: Study, shifted: bool = True) -> Design:
+    formula = without_constant(formula, study.repairs, study.columns)
     _check_times(formula, study)
     categorical = [node for node in formula.factors if is_categorical(node, study.columns)]
     levels = {str(node): _levels_of_factor(node, study) for node in categorical}
-    design = Design(formula, levels, {})
+    design = Design(formula, levels, {}, repairs=study.repairs.only(formula.predictors))
     if design.width > limits.DESIGN_COLUMNS:
         cause = f"It has {design.width:,} columns; the limit is {limits.DESIGN_COLUMNS:,}."
         raise ModelError("model", cause, "Use fewer terms, or merge levels.")

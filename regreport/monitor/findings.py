@@ -35,6 +35,7 @@ def _alarms(found: Monitor, names: Names, response: str) -> dict[str, str]:
             lacking=found.lacking,
             filtered=found.filtered,
             columns=list(map(names.label, found.lacking_columns)),
+            filled=[{"column": names.label(name), "rows": rows} for name, rows in found.filled_columns.items()],
         )
     if "stale_data" in found.alarms:
         said["stale_data"] = say(

@@ -14,6 +14,7 @@ from regreport.errors import ConfigError
 from regreport.model.inference import chance_of_at_most
 from regreport.model.learning import Study
 from regreport.model.prediction import Model
+from regreport.monitor.blanks import blanks
 from regreport.monitor.describing import Describer, iso
 from regreport.monitor.forecast import Foretold, Verdict, at_new_level, beside_rewritten, foretell, judge, manner
 from regreport.monitor.shifts import shifts
@@ -47,6 +48,7 @@ def _too_many(lost: int, rows: int, earlier_lost: int, earlier_rows: int, groups
 @dataclass(frozen=True)
 class Night:
     table: Table
+    """As it was read: a fill changes from night to night, and that rewrites no row."""
     study: Study
     config: Config
     time: str
@@ -131,7 +133,7 @@ class Night:
     @cached_property
     def _gaps(self) -> Gaps:
         until = days_since_1970(self.time) if self._dates else np.inf
-        rows, names = self.table.incomplete, self.table.usage.required
+        rows, names = self.table.incomplete, self.table.usage.unfilled
         return gaps(rows, names, self._order, seen=self._seen, after=self._judged_after, until=until)
 
     def _freshness(self) -> Monitor:
@@ -167,6 +169,7 @@ class Night:
         lacking, checked = lost.recent + unplaced, usable + lost.recent + unplaced + filtered
         alarmed = _too_many(lacking, checked - filtered, lost.earlier + lost.unplaced - unplaced, earlier, self.groups)
         alarmed |= _too_many(filtered, checked, before.filtered, earlier + before.filtered, self.groups)
+        blank = self._gone_blank(usable)
         columns = dict(lost.columns.most_common()) | ({str(self._order): unplaced} if unplaced else {})
         return replace(
             found,
@@ -175,8 +178,19 @@ class Night:
             lacking=lacking,
             filtered=filtered,
             lacking_columns={name: rows for name, rows in columns.items() if rows},
-            alarms=[*found.alarms, "new_rows_missing"] if alarmed else found.alarms,
+            filled_columns=blank,
+            alarms=[*found.alarms, "new_rows_missing"] if alarmed or blank else found.alarms,
         )
+
+    def _gone_blank(self, recent: int) -> dict[str, int]:
+        """Each filled column is judged by its own past, since in a wide table most rows may have some gap."""
+        repairs, earlier = self.study.repairs, self._survey.rows - recent
+        found = blanks(self.table.rows, repairs, self._order, self._judged_after)
+        return {
+            name: rows
+            for name, rows in found.recent.most_common()
+            if _too_many(rows, recent, found.earlier[name], earlier, self.groups * len(repairs.fills))
+        }
 
     def _is_ordinary(self, places: Array) -> Array:
         ordinary = places <= self._trusted
@@ -200,7 +214,8 @@ class Night:
         )
 
     def _with_model(self, found: Monitor, model: Model, watch: Watch) -> Monitor:
-        batch, order, episode = self._survey.batch, self._order, self._episode
+        batch = model.design.repairs.after(self.study.repairs).apply(self._survey.batch)
+        order, episode = self._order, self._episode
         if not len(batch) or not len((rows := foretell(model, order, batch)).place):
             return found
         places, describer = places_of(batch, order), Describer(model, self._dates)

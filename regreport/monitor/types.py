@@ -98,6 +98,8 @@ class Monitor:
     filtered: Public[int] = 0
     """Of the `checked` latest rows, those that lack a value and those that the filter drops."""
     lacking_columns: Public[dict[str, int]] = field(default_factory=dict)
+    filled_columns: Public[dict[str, int]] = field(default_factory=dict)
+    """Those with far more gaps than before, and how many of the checked rows took their fill."""
     shifts: list[Shift] = field(default_factory=list)
     rewritten: Public[list[str]] = field(default_factory=list)
     """Columns whose earlier values have changed."""

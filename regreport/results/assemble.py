@@ -5,18 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from regreport.analysis.describe import description
+from regreport.analysis.describe import Level, description
 from regreport.analysis.observations import farthest
 from regreport.analysis.questions import Context, questions_of
-from regreport.analysis.setting import exclusions
 from regreport.config.schema import Config
-from regreport.data.arrange import in_order
 from regreport.data.scan import Table
-from regreport.data.screening import USED
-from regreport.data.split import find_split
-from regreport.disclosure import FEWEST_ROWS
-from regreport.errors import DataError
-from regreport.model.learning import Study, absorbing, open_study
+from regreport.model.learning import Study
 from regreport.monitor.night import Night
 from regreport.results.changes import changes
 from regreport.results.findings import findings
@@ -25,12 +19,12 @@ from regreport.results.gates import for_gates, judge_gates
 from regreport.results.giveaways import refuse_giveaways
 from regreport.results.history import history
 from regreport.results.imputing import imputing, refuse_few_imputed
+from regreport.results.preparing import prepared
 from regreport.results.privacy import withhold, without_rows
 from regreport.results.refit import refit, unsplit
 from regreport.results.stored import Json, plain
 from regreport.results.types import Results, Run
 from regreport.results.watching import watch_from
-from regreport.text import listing
 
 Progress = Callable[[str], object]
 
@@ -51,22 +45,8 @@ def wanted_columns(config: Config) -> dict[str, str]:
 
 
 def prepare(table: Table, config: Config) -> Study:
-    """The usable rows in their order, split and sampled."""
-    usage, counts = table.usage, table.tally.of(table.group)
-    if not (usable := counts[USED]):
-        lost = [
-            f"{own.rows:,} by {own.reason.replace('_', ' ')} {own.column or ''}".strip() for own in exclusions(table)
-        ]
-        cause = f"No row can be used, of {counts.total():,} read" + (f": lost {listing(lost)}." if lost else ".")
-        raise DataError("data", cause, "Check the data, the filter and the model's columns.", public=cause)
-    rows = in_order(table.rows, usage.order, usable) if usage.order else table.rows
-    dated = bool(usage.time and table.columns[usage.time].date)
-    splitter, train = find_split(rows, usable, config, usage, dated=dated)
-    fewest = FEWEST_ROWS if config.guards_rows else 1
-    study = open_study(
-        rows, splitter, table.columns, usage.formulas, usage.weights, n=train, n_test=usable - train, fewest_rows=fewest
-    )
-    return absorbing(study, usage.formula.absorb)
+    """The usable rows in their order, split, repaired and sampled."""
+    return prepared(table, config)[1]
 
 
 def _publishable(results: Results) -> Results:
@@ -74,6 +54,8 @@ def _publishable(results: Results) -> Results:
     if results.row_level or not results.refit:
         return withhold(results, results)
     levels = [replace(own, train=own.train + own.test) for own in results.description.levels]
+    for name, pooling in results.refit.model.design.repairs.poolings.items():
+        levels += [Level(name, level, train=1, test=0) for level in pooling.kept]
     return withhold(results, replace(results, description=replace(results.description, levels=levels)))
 
 
@@ -83,8 +65,8 @@ def analyse(
 ) -> Outcome:
     """`groups` is how many the run has, which share the chance of a false alarm."""
     progress("Fitting")
-    questions, study = questions_of(Results), prepare(table, config)
-    context = imputing(Context(table, study, config, questions.values()), questions.values())
+    questions, (repaired, study) = questions_of(Results), prepared(table, config)
+    context = imputing(Context(repaired, study, config, questions.values()), questions.values())
     model = context.model
 
     progress("Summarising")
@@ -98,7 +80,7 @@ def analyse(
             refuse_few_imputed(results)
     if config.split and config.split.refit:
         whole, unheld = unsplit(table, config)
-        results = replace(results, refit=refit(context, Context(whole, prepare(whole, unheld), unheld, [])))
+        results = replace(results, refit=refit(context, Context(*prepared(whole, unheld), unheld, [])))
     results = _publishable(results)
     if previous:
         now = plain(results)

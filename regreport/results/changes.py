@@ -88,7 +88,7 @@ def snapshot(results: Json, model: Json) -> Json:
         "history": (results["changes"] or {}).get("history") or [_point(results)],
         "runs": handed_on(results),
         "predictor": {key: model[key] for key in ("formula", "levels", "learned", "shift")}
-        | {"fit": model["fit"] | {"inverse": [], "effects": []}},
+        | {"fit": model["fit"] | {"inverse": [], "effects": []}, "repairs": model.get("repairs")},
     }
 
 
@@ -109,7 +109,7 @@ def _errors(earlier: tuple[Design, Fit], model: Model, splitter: Splitter, held_
     batch = batch[~splitter.trains(batch)] if held_out else batch
     residuals = []
     for design, fit in (earlier, (model.design, model.fit)):
-        matrix = design.matrix(batch)
+        matrix = design.matrix(design.repairs.after(model.design.repairs).apply(batch))
         residuals.append(matrix[:, -1] - fit.predict(matrix))
     known = np.isfinite(residuals).all(axis=0)
     old, new, weight = residuals[0][known], residuals[1][known], model.weights_of(batch)[known]

@@ -26,6 +26,7 @@ FINDING_CODES = (
     "few_rows",
     "selection",
     "aliased",
+    "one_level",
     "absorbed_predictor",
     "collinearity",
     "one_cluster",

@@ -13,6 +13,7 @@ from pydantic import TypeAdapter
 from regreport.config.formula import parse_formula
 from regreport.data.arrow import Array
 from regreport.data.columns import Column
+from regreport.data.repairs import Repairs
 from regreport.data.series import Series
 from regreport.errors import DataError
 from regreport.fields import UNSAVED
@@ -79,7 +80,7 @@ def model_json(model: Model, columns: Mapping[str, Column], id: str | None) -> J
         "coefficients": {design.names[column]: model.coefficients[column] for column in model.fit.columns},
         "columns": list(needed_columns(model, columns, id).values()),
         "id": id,
-        **{name: getattr(design, name) for name in ("levels", "learned", "shift")},
+        **{name: getattr(design, name) for name in ("levels", "learned", "shift", "repairs")},
         **{
             name: getattr(model, name)
             for name in ("confidence", "weights", "smearing", "fit", "covariance", "intervals")
@@ -92,6 +93,7 @@ def model_json(model: Model, columns: Mapping[str, Column], id: str | None) -> J
 def load_design(content: Json) -> tuple[Design, Fit]:
     levels = {name: tuple(levels) for name, levels in content["levels"].items()}
     design = Design(parse_formula(content["formula"]), levels, content["learned"], content["shift"])
+    design = replace(design, repairs=TypeAdapter(Repairs).validate_python(content.get("repairs") or {}))
     arrays = {name: np.array(content["fit"][name], float) for name in ("inverse", "effects", "slopes", "null")}
     if content.get("absorbed"):
         formula = replace(design.formula, absorb=tuple(own["name"] for own in content["absorbed"]))

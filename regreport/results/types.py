@@ -40,6 +40,7 @@ from regreport.analysis.misses import Misses, misses
 from regreport.analysis.missing import Missing, missing
 from regreport.analysis.oddities import Oddities, oddities
 from regreport.analysis.questions import asked
+from regreport.analysis.repairs import Repaired, repaired
 from regreport.analysis.selection import Selected
 from regreport.analysis.sensitivity import Sensitivity, sensitivity
 from regreport.analysis.setting import RowCounts, Specification, SplitUsed
@@ -90,6 +91,7 @@ class Results:
     split: SplitUsed = asked(setting.split_used)
     held_out: HeldOut | None = asked(held_out)
     lags: Lags | None = asked(lags)
+    repairs: Repaired | None = asked(repaired)
     description: Description = asked(description)
     baseline: Baseline | None = asked(baseline)
     dropout: list[Dropout] | None = asked(dropout)

@@ -20,6 +20,7 @@ def _forecaster(model: Json) -> Json | None:
     if sum(own["levels"] for own in absorbed) > _MOST_LEVELS or any("effect" not in own for own in absorbed):
         return None
     kept = {key: model[key] for key in ("formula", "levels", "learned", "shift", "confidence", "weights", "intervals")}
+    kept["repairs"] = model.get("repairs")
     if model.get("series"):  # without its tail, which holds rows
         kept["step"] = model["series"]["step"]
     fit = model["fit"]

@@ -27,6 +27,7 @@ from regreport.model.design import block_rows
 from regreport.model.prediction import Model
 from regreport.parallel import Pool
 from regreport.runs.lagging import Lagging, read_lagging
+from regreport.runs.marks import repair_marks
 
 
 def _all_rows(batch: Batch) -> tuple[Batch, Tally]:
@@ -42,7 +43,8 @@ def own_columns(model: Model) -> list[str]:
 
 @np.errstate(all="ignore")
 def scored_rows(model: Model, columns: Mapping[str, Column], batch: Batch) -> pa.RecordBatch:
-    design, values = model.design, model.predict(batch)
+    design, read, batch = model.design, batch, model.design.repairs.apply(batch)
+    values = model.predict(batch)
     del values["distance"]
     reasons = {f"{name} is missing": is_missing(batch, name) for name in own_columns(model)}
     for lag in lags_in(design.formula.predictors):
@@ -66,9 +68,8 @@ def scored_rows(model: Model, columns: Mapping[str, Column], batch: Batch) -> pa
     reasons["the training rows do not determine a prediction"] = lost
     reasons["no weight, so no prediction interval"] = np.isnan(values["pi_low"])
     codes = np.select(list(reasons.values()), range(len(reasons)), -1)
-    return from_rows(
-        batch, columns, design.formula.predictors, values | {"reason": Factor(codes, tuple(reasons)).texts()}
-    )
+    notes = repair_marks(design.repairs, batch) | {"reason": Factor(codes, tuple(reasons)).texts()}
+    return from_rows(read, columns, design.formula.predictors, values | notes)
 
 
 def for_new_rows(column: Column, model: Model, config: Config) -> Column:

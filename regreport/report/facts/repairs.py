@@ -1,0 +1,39 @@
+"""For the tables of filled values and pooled levels."""
+
+from regreport.results.stored import Json, plain
+from regreport.results.types import Results
+from regreport.wording import say
+
+
+def filled(r: Results) -> list[Json]:
+    """The most filled first."""
+    found = sorted(r.repairs.filled if r.repairs else [], key=lambda own: -own.train - own.test)
+    return [
+        plain(own)
+        | {
+            "variable": r.names.label(own.name),
+            "filled_with": say("filled_with", rule=own.rule, text=_printed(own.value)),
+            "share": (own.train + own.test) / (r.rows.train + r.rows.test),
+        }
+        for own in found
+    ]
+
+
+def _printed(value: float | str | None) -> str:
+    """Small numbers take no thousands marks, since one may be a year."""
+    if not isinstance(value, float):
+        return str(value)
+    return (f"{value:.6g}" if abs(value) < 1e4 else f"{value:,.0f}").replace("-", "−")
+
+
+def pooled(r: Results) -> list[Json]:
+    found = sorted(r.repairs.pooled if r.repairs else [], key=lambda own: -own.train - own.unseen)
+    return [
+        plain(own)
+        | {
+            "variable": r.names.label(own.name),
+            "rare_levels": say("pooled_levels", levels=own.levels, count=own.count),
+            "pooled_into": say("pooled_into", into=own.into, joined=own.joined),
+        }
+        for own in found
+    ]
