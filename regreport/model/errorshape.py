@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from regreport.data.arrow import Array
-from regreport.disclosure import Public
+from regreport.disclosure import FEWEST_ROWS, Public
 from regreport.functions.quantiles import blurred
+from regreport.model.ladder import Ladder, Rungs
 from regreport.model.ridge import ridge
 
 _KNOTS = (0.005, 0.03, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97, 0.995)
@@ -17,6 +18,9 @@ _ANCHORS, _REACH = (0.1, 0.5, 0.9), 0.35
 _PULL_TO_T, _PULL_TO_ALL = 1.5, 5.0
 """In rows beyond a limit: the weights of the t distribution in all errors' quantile, and of that in a local one."""
 _SMALLEST_SPREAD, _LARGEST_PULL = 0.03, 6
+_TAILS = (0.25, 0.1, 0.05, 0.025, 0.01, 0.003, 0.001)
+_PULL_APART = 0.02
+"""The weight of a normal distribution in each rung, which keeps tied errors from making two rungs equal."""
 
 
 @dataclass(frozen=True)
@@ -73,13 +77,12 @@ class ErrorShape:
     centre_slopes: Public[Array]
     """Two columns, for each column of the design: its slope, and how that changes along the fitted value."""
     log_spread: Line
-    """Along the fitted value plus the centre, as are the two quantiles."""
+    """Along the fitted value plus the centre, as is the ladder."""
     spread_slopes: Public[Array]
     least_log_spread: Public[float]
-    low: Line
-    high: Line
+    ladder: Ladder
 
-    def limits(self, fitted: Array, columns: Array, spread: Array, inflation: Array) -> tuple[Array, Array]:
+    def rungs(self, fitted: Array, columns: Array, spread: Array, inflation: Array) -> Rungs:
         """As distances from the fitted value."""
         level, tilt = (columns @ self.centre_slopes.reshape(-1, 2)).T
         centre = self.centre(fitted) + level + tilt * _standard(fitted, self.centre.knots)
@@ -87,7 +90,7 @@ class ErrorShape:
         size = spread * np.exp(
             np.maximum(self.log_spread(middle) + columns @ self.spread_slopes, self.least_log_spread)
         )
-        return inflation * centre + size * self.low(middle), inflation * centre + size * self.high(middle)
+        return self.ladder.rungs(middle, centre=inflation * centre, size=size)
 
     @classmethod
     def learn(cls, rows: Misses, confidence: float, fewest_rows: int) -> Self:
@@ -112,8 +115,6 @@ class ErrorShape:
         least = float(np.log(_SMALLEST_SPREAD * sizes.mean()))
         standardised = relative / np.exp(np.maximum(working - spread.errors, least))
 
-        anchors = np.quantile(blurred(middle, fewest_rows), _ANCHORS)
-        low, high = _quantiles(standardised, middle, (1 - confidence) / 2)
         return cls(
             centre=Line(knots, centre.constant + _hinges(knots, knots) @ centre.slopes[0]),
             centre_slopes=np.column_stack([centre.slopes[1], centre.slopes[2] / 2]).reshape(width, 2),
@@ -122,17 +123,39 @@ class ErrorShape:
             ),
             spread_slopes=spread.slopes[1] / 2,
             least_log_spread=least,
-            low=Line(anchors, low),
-            high=Line(anchors, high),
+            ladder=learn_ladder(standardised, middle, fewest_rows, tail=(1 - confidence) / 2),
         )
 
 
-def _quantiles(errors: Array, middle: Array, tail: float) -> Array:
-    """The lower and the upper quantile at each anchor. Few rows are pulled towards more, and those towards t."""
-    n, order = len(errors), np.argsort(errors)
-    by_t = stdtrit(n - 1, [tail, 1 - tail]) * np.sqrt(np.mean(errors**2))
+def learn_ladder(errors: Array, place: Array, fewest_rows: int, tail: float | None = None) -> Ladder:
+    """Its rungs go as far out as the rows can show. With `tail`, two of them are that interval's limits."""
+    tails = [own for own in _TAILS if own * len(errors) >= FEWEST_ROWS or own == _TAILS[0]]
+    if tail:
+        tails = sorted([tail, *(own for own in tails if not tail / 1.5 < own < 1.5 * tail)], reverse=True)
+    shares = np.r_[tails[::-1], 0.5, 1 - np.array(tails)]
+    z, values = ndtri(shares), _quantiles(errors, place, shares)
+    first = len(tails) - 1 - (tails.index(tail) if tail else len(tails) - 1)
+    last = len(z) - 1 - first
+    low, high = values[first], values[last]
+    # Each rung has its own pull towards t, so they can fall out of order. Those two stay where they are.
+    values = np.vstack(
+        [
+            np.sort(np.minimum(values[:first], low), axis=0),
+            np.sort(np.clip(values[first : last + 1], low, high), axis=0),
+            np.sort(np.maximum(values[last + 1 :], high), axis=0),
+        ]
+    )
+    straight = low + (high - low) * (z[:, None] - z[first]) / (z[last] - z[first])
+    anchors = np.quantile(blurred(place, fewest_rows), _ANCHORS)
+    return Ladder(z, anchors, values + _PULL_APART * (straight - values))
+
+
+def _quantiles(errors: Array, middle: Array, wanted: Array) -> Array:
+    """A row for each share, and a column for each anchor. Few rows are pulled towards more, and those towards t."""
+    n, order, tail = len(errors), np.argsort(errors), np.minimum(wanted, 1 - wanted)
+    by_t = stdtrit(n - 1, wanted) * np.sqrt(np.mean(errors**2))
     trust = n * tail / (n * tail + _PULL_TO_T)
-    overall = trust * np.quantile(errors, [tail, 1 - tail], method="weibull") + (1 - trust) * by_t
+    overall = trust * np.quantile(errors, wanted, method="weibull") + (1 - trust) * by_t
     _, index, counts = np.unique(tied(middle), return_inverse=True, return_counts=True)
     ends = np.cumsum(counts) / n
     midranks = ends - counts / n / 2
@@ -143,7 +166,7 @@ def _quantiles(errors: Array, middle: Array, tail: float) -> Array:
         weights = 1 - np.abs(ranks[near] - anchor) / _REACH
         rows = weights.sum() ** 2 / (weights @ weights)
         shares = (np.cumsum(weights) - weights / 2) / weights.sum()
-        local = np.interp([tail - 0.5 / rows, 1 - tail + 0.5 / rows], shares, errors[order][near])
+        local = np.interp(wanted + np.sign(wanted - 0.5) * 0.5 / rows, shares, errors[order][near])
         trust = rows * tail / (rows * tail + _PULL_TO_ALL)
         found.append(trust * local + (1 - trust) * overall)
     return np.array(found).T

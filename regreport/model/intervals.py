@@ -1,13 +1,15 @@
-"""The only place for a prediction interval."""
+"""The only place for a prediction interval, and for the centiles of the distribution behind it."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import ndtr, ndtri, stdtrit
 
 from regreport.data.arrow import Array
 from regreport.disclosure import Public
 from regreport.model.errorshape import ErrorShape
 from regreport.model.inference import critical
+from regreport.model.ladder import Rungs, normal_score
 
 
 @dataclass(frozen=True)
@@ -80,15 +82,35 @@ class Intervals:
     def kind(self) -> str:
         return "calibrated" if self.shape else "classical"
 
+    def _rungs(self, outlook: Outlook) -> Rungs | None:
+        """None where the errors follow t."""
+        if not (self.shape and self.features):
+            return None
+        rungs = self.shape.rungs(outlook.place, self.features.of(outlook.matrix), outlook.spread, outlook.inflation)
+        far = self.features.are_exceeded(outlook.matrix)  # neither kind can be ruled out there
+        z, own = rungs.z[:, None], rungs.values[:, far]
+        by_t = stdtrit(outlook.df, ndtr(z)) * outlook.spread[far]
+        rungs.values[:, far] = np.select([z < 0, z > 0], [np.minimum(own, by_t), np.maximum(own, by_t)], own)
+        return rungs
+
+    def z(self, outlook: Outlook, residual: Array, confidence: float) -> Array:
+        """The normal quantile of each row's centile."""
+        rungs = self._rungs(outlook)
+        z = rungs.score(residual) if rungs else normal_score(residual / outlook.spread, outlook.df)
+        if not self.floor:
+            return z
+        # Zero holds every centile that would lie below it, and takes the least unusual. Less is outside the limits.
+        height = (outlook.fitted + residual) / outlook.spread
+        outside = np.minimum(z, ndtri((1 - confidence) / 2) + height)
+        return np.asarray(np.select([height < -_ROUNDING, height <= _ROUNDING], [outside, np.minimum(z, 0)], z))
+
     def limits(self, outlook: Outlook, confidence: float) -> Limits:
-        reach = critical(confidence, outlook.df) * outlook.spread
-        low, high = -reach, reach
-        if self.shape and self.features:
-            low, high = self.shape.limits(
-                outlook.place, self.features.of(outlook.matrix), outlook.spread, outlook.inflation
-            )
-            far = self.features.are_exceeded(outlook.matrix)  # neither kind can be ruled out there
-            low[far], high[far] = np.minimum(low[far], -reach[far]), np.maximum(high[far], reach[far])
+        if rungs := self._rungs(outlook):
+            tail = (1 - confidence) / 2
+            low, high = rungs.quantile(ndtri(tail)), rungs.quantile(ndtri(1 - tail))
+        else:
+            high = critical(confidence, outlook.df) * outlook.spread
+            low = -high
         if self.floor:
             zero = -outlook.fitted
             # A hair lower, so that rounding never puts an observed zero outside.

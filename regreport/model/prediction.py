@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.special import ndtr
 
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
@@ -82,6 +83,25 @@ class Model:
     def limits(self, outlook: Outlook) -> Limits:
         """The standard errors play no part in a prediction interval."""
         return self.intervals.limits(outlook, self.confidence)
+
+    @property
+    def direction(self) -> int:
+        """-1 where the modelled response falls as the response rises, as its reciprocal does."""
+        return -1 if self.scale and self.scale.power < 0 else 1
+
+    @np.errstate(all="ignore")
+    def centile(self, batch: Batch) -> tuple[Array, Array]:
+        """Each row's z, and its centile from 0 to 100, in the response's own order. NaN without a response."""
+        if not (self.fit.sse and all(name in batch.numbers for name in self.design.formula.response.names)):
+            return np.full(len(batch), np.nan), np.full(len(batch), np.nan)
+        matrix = self.design.matrix(batch)
+        shifted = self.fit.predict(matrix)
+        residual = matrix[:, -1] - shifted
+        residual[~np.isfinite(residual)] = np.nan
+        distance = squared_lengths(matrix[:, :-1] @ self.fit.inverse) + self.absorbed_distance(batch)
+        outlook = self.outlook(shifted + self.offset(batch), self.weights_of(batch), distance, matrix)
+        z = self.direction * self.intervals.z(outlook, residual, self.confidence)
+        return z, 100 * ndtr(z)
 
     def predict(self, batch: Batch) -> dict[str, Array]:
         """Columns under the names that tables and exports share."""

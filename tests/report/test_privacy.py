@@ -119,7 +119,7 @@ def test_calibrated_intervals_and_robust_errors_save_no_row(n):
         model, fitted = found.results.fitted, found.predict(data).fitted.to_numpy()
         features, shape = model.intervals.features, model.intervals.shape
         ends = np.add([features.least, features.greatest], model.shift[features.columns])
-        saved = np.concatenate([*ends, shape.centre.knots, shape.log_spread.knots, shape.low.knots])
+        saved = np.concatenate([*ends, shape.centre.knots, shape.log_spread.knots, shape.ladder.anchors])
         rows = np.concatenate([data.x, data.z, fitted, fitted + shape.centre(fitted)])
         return np.isclose(saved[:, None], rows, rtol=1e-13, atol=0).any(), model.covariance.freedom is not None
 
