@@ -3,7 +3,7 @@
 import codecs
 import re
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -261,7 +261,7 @@ class ModelSettings(Settings):
     intervals: Annotated[Literal["auto", "classical", "calibrated"], AnyCase] = "auto"
     """Prediction intervals. `auto` calibrates them where the textbook ones fail. `classical` is PROC REG's."""
     weights: Name | None = None
-    """A column of precision weights."""
+    """Precision weights: a column, or an expression such as `1 / conc^2`."""
     cluster: Clusters = None
     """A column whose rows are not independent of each other, such as a patient. Two columns cluster both ways."""
     absorb: Absorb = []
@@ -446,9 +446,12 @@ class Report(Settings):
     def asks_for_prediction(self) -> bool:
         return self._lists_sections and any(name in _PREDICTION_SECTIONS for name in self.sections)
 
-    def printed(self, *, focused: bool, predicts: bool) -> list[str]:
+    def names_section(self, name: str) -> bool:
+        return self._lists_sections and name in self.sections
+
+    def printed(self, *, focused: bool, predicts: bool, needless: Collection[str] = ()) -> list[str]:
         if self._lists_sections or not focused:
-            return list(dict.fromkeys(self.sections))
+            return [name for name in dict.fromkeys(self.sections) if self._lists_sections or name not in needless]
         return [name for name in _FOCUS_SECTIONS if predicts or name not in _PREDICTION_SECTIONS]
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from regreport import limits
 from regreport.config.lags import lags_in
+from regreport.config.weights import WeightRule
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.data.cells import BadCell
@@ -81,6 +82,9 @@ def screen(batch: Batch, usage: Usage, side: float | None) -> tuple[Batch, Tally
     exclude(early, "series_start", "")
     for name in usage.unfilled:
         exclude(is_missing(batch, name), "missing", name)
+    if isinstance(usage.weights, WeightRule):
+        batch = _with_weights(batch, usage.weights)
+        _check_rule(usage.weights, batch, used=verdict == 0)
     if usage.weights:
         weights = batch.numbers[usage.weights]
         _refuse(
@@ -108,7 +112,21 @@ def incomplete_rows(batch: Batch, usage: Usage) -> Batch:
     """Those that `screen` counts as missing: the filter keeps them, but they lack a value that the model needs."""
     batch, early = _too_early(batch, usage)
     lacking = batch[np.logical_or.reduce([is_missing(batch, name) for name in usage.unfilled]) & ~early]
+    if isinstance(usage.weights, WeightRule):
+        lacking = _with_weights(lacking, usage.weights)
     return lacking[evaluate(usage.filter, lacking) == 1] if usage.filter else lacking
+
+
+def _with_weights(batch: Batch, rule: WeightRule) -> Batch:
+    weights = evaluate(rule.node, batch)
+    return replace(batch, numbers=batch.numbers | {rule: np.where(np.isinf(weights), np.nan, weights)})
+
+
+def _check_rule(rule: WeightRule, batch: Batch, used: Array) -> None:
+    weights, name = batch.numbers[rule], rule.node.names[0]
+    remedy = "Leave such rows out with `data.filter`, or change `model.weights` so that it is positive for them."
+    _refuse(np.isnan(weights) & used, name, f"The weight {rule} is infinite or undefined here.", remedy)
+    _refuse((weights < 0) & used, name, f"The weight {rule} is negative here.", remedy)
 
 
 def _too_early(batch: Batch, usage: Usage) -> tuple[Batch, Array]:

@@ -8,6 +8,7 @@ from regreport.config.expressions import Node, Parser, parse_filter
 from regreport.config.formula import Formula, parse_formula
 from regreport.config.lags import Lag, lags_in, source_of
 from regreport.config.schema import CLUSTERED_KINDS, Compared, Config, Focus, Variable
+from regreport.config.weights import WeightRule, may_be_rule, parse_weights, weight_columns
 from regreport.data.readers.source import Source
 from regreport.errors import ConfigError
 
@@ -68,7 +69,8 @@ class Usage:
         modelled = [name for formula in formulas for name in formula.names]
         lags = lags_in(modelled)  # they come last, so that a row is counted under what it lacks itself
         own = (*(name for name in modelled if name not in lags), *(name for lag in lags for name in lag.by))
-        roles = (self.weights, self.cluster, self.second_cluster, self.order, self.time, self.side, self.group)
+        weights = weight_columns(self.weights)
+        roles = (*weights, self.cluster, self.second_cluster, self.order, self.time, self.side, self.group)
         return list(dict.fromkeys(filter(None, (*own, *roles, *self.formula.absorb, *self.dropped, *lags))))
 
     @property
@@ -79,7 +81,7 @@ class Usage:
 
     @property
     def unfilled(self) -> list[str]:
-        filled = self.filled
+        filled = set(self.filled) - set(weight_columns(self.weights))  # a weight is never worked out from a guess
         return [name for name in self.required if name not in filled]
 
     @property
@@ -105,6 +107,8 @@ class Usage:
                 yield from factor.walk()
         if self.filter:
             yield from self.filter.walk()
+        if isinstance(self.weights, WeightRule):
+            yield from self.weights.node.walk()
 
 
 def _roles(config: Config) -> dict[str, tuple[str | None, str]]:
@@ -123,7 +127,9 @@ def _roles(config: Config) -> dict[str, tuple[str | None, str]]:
 
 def wanted_names(config: Config) -> list[str]:
     """The names by which a reader knows the header row."""
-    roles = (name for name, _ in _roles(config).values() if name)
+    roles = (
+        name for role, (name, _) in _roles(config).items() if name and not (role == "weights" and may_be_rule(name))
+    )
     return [*map(source_of, parse_formula(config.model.formula_text).names), *roles, *config.by, *config.model.absorb]
 
 
@@ -145,11 +151,22 @@ def find_usage(config: Config, source: Source, wanted: Mapping[str, str]) -> Usa
         intercept = bool(absorb) or (formula.intercept and config.model.intercept)  # the effects hold a constant
         return replace(formula, intercept=intercept, absorb=tuple(dict.fromkeys(absorb)))
 
+    def weights_of(text: str, key: str) -> str:
+        if source.matches(text) or not set(text) & set("+-*/^()`<>="):
+            return resolve(text, key)
+        try:
+            return parse_weights(text, lambda name: resolve(name, key))
+        except ValueError as error:
+            raise ConfigError(key, str(error), "Name a column, or give an expression such as `1 / conc^2`.") from None
+
     key = "model.formula" if config.model.formula else "model.predictors"
     if config.model.response:
         resolve(config.model.response, "model.response")
     formula_of(config.model.formula_text, key, None)
-    roles = {role: name and resolve(name, place) for role, (name, place) in _roles(config).items()}
+    roles = {
+        role: name and (weights_of if role == "weights" else resolve)(name, place)
+        for role, (name, place) in _roles(config).items()
+    }
     absorb = [resolve(name, "model.absorb") for name in config.model.absorb]
     by = tuple(resolve(name, "by") for name in config.by)
     declared = {resolve(name, f"variables.{name}"): variable for name, variable in config.variables.items()}

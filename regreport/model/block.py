@@ -70,7 +70,8 @@ class Block:
     @property
     def outlook(self) -> Outlook:
         """As if the rows were new."""
-        return self.model.outlook(self.fitted, self.weight, self.distance, self.matrix)
+        weight = self.model.expected_weights(self.batch, self.fitted)
+        return self.model.outlook(self.fitted, weight, self.distance, self.matrix)
 
     @property
     def outlook_of_others(self) -> Outlook:

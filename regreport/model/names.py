@@ -7,6 +7,7 @@ from operator import sub
 
 from regreport.config.expressions import Node
 from regreport.config.formula import Term
+from regreport.config.weights import WeightRule
 from regreport.data.columns import Column
 from regreport.functions.calendar import Aspect, aspect_named
 from regreport.functions.table import BASES, FUNCTIONS
@@ -24,6 +25,8 @@ class Names:
     columns: Mapping[str, Column]
 
     def label(self, name: str) -> str:
+        if isinstance(name, WeightRule):
+            return name.node.spell(self.label)
         if aspect := self.aspect(name):
             return self._aspect_label(aspect)
         return self.columns[name].label

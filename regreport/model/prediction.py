@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtr
 
+from regreport.config.weights import WeightRule
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.data.series import Series
@@ -16,6 +17,7 @@ from regreport.model.inference import Covariance, Inference, squared_lengths
 from regreport.model.intervals import CLASSICAL, Intervals, Limits, Outlook
 from regreport.model.pooling import PooledCovariance, PooledInference
 from regreport.model.scale import Scale, scale_of
+from regreport.model.weighting import weights_by_rule
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,12 @@ class Model:
         weights = batch.numbers.get(self.weights, np.full(len(batch), np.nan))
         return np.where(weights > 0, weights, np.nan)
 
+    def expected_weights(self, batch: Batch, fitted: Array) -> Array:
+        """Those of rows whose response is not yet seen."""
+        if isinstance(self.weights, WeightRule):
+            return weights_by_rule(self.weights, batch, self.design.formula.response, fitted)
+        return self.weights_of(batch)
+
     def outlook(self, fitted: Array, weight: Array, distance: Array, matrix: Array) -> Outlook:
         """For new rows. `distance` is the leverage that each would have at a weight of 1."""
         return Outlook(
@@ -99,7 +107,8 @@ class Model:
         residual = matrix[:, -1] - shifted
         residual[~np.isfinite(residual)] = np.nan
         distance = squared_lengths(matrix[:, :-1] @ self.fit.inverse) + self.absorbed_distance(batch)
-        outlook = self.outlook(shifted + self.offset(batch), self.weights_of(batch), distance, matrix)
+        fitted = shifted + self.offset(batch)
+        outlook = self.outlook(fitted, self.expected_weights(batch, fitted), distance, matrix)
         z = self.direction * self.intervals.z(outlook, residual, self.confidence)
         return z, 100 * ndtr(z)
 
@@ -111,7 +120,7 @@ class Model:
         basis = matrix[:, :-1] @ self.fit.inverse
         of_effects = self.absorbed_distance(batch)
         distance = np.where(np.isnan(fitted), np.nan, squared_lengths(basis) + of_effects)
-        weight = self.weights_of(batch)
+        weight = self.expected_weights(batch, fitted)
         mean = self.inference.means(basis, fitted, leverage=distance * weight, absorbed=of_effects)
         outlook = self.outlook(fitted, weight, distance, matrix)
         low, high = self.intervals.ends(outlook, self.confidence)

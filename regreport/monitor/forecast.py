@@ -63,7 +63,7 @@ def _foretold(model: Model, order: str | None, batch: Batch, start: int) -> Fore
         fitted=block.fitted,
         low=np.fmin(low, high - 2 * rounding) - rounding,
         high=high + rounding,
-        spread=np.fmax(np.sqrt(model.fit.variance / block.weight), rounding),
+        spread=np.fmax(np.sqrt(model.fit.variance / model.expected_weights(batch, block.fitted)), rounding),
     )
 
 

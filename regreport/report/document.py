@@ -17,6 +17,7 @@ from regreport.errors import ConfigError
 from regreport.report import facts, phrases, plots
 from regreport.report.blocks import Beside, ReportBlock, ReportFigure, ReportTable, Section
 from regreport.report.facts.nights import alarms
+from regreport.report.facts.standards import sections_left_out
 from regreport.report.macros import SectionBuilder
 from regreport.report.panels import Panel
 from regreport.results.stored import Json, plain
@@ -141,7 +142,9 @@ def _variables(results: Results, settings: Report, wording: Wording) -> dict[str
     def answer(function: Callable[..., Any], *arguments: Any) -> Any:
         return wording.again(plain(function(results, *arguments)))
 
-    sections = settings.printed(focused=bool(results.focus), predicts=results.predicts)
+    sections = settings.printed(
+        focused=bool(results.focus), predicts=results.predicts, needless=sections_left_out(results)
+    )
     return {
         "results": wording.again(plain(results)),
         "report": settings.model_dump() | {"sections": sections},

@@ -11,6 +11,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from regreport.config.formula import parse_formula
+from regreport.config.weights import WeightRule, weight_columns
 from regreport.data.arrow import Array
 from regreport.data.columns import Column
 from regreport.data.repairs import Repairs
@@ -70,7 +71,11 @@ def needed_columns(model: Model, columns: Mapping[str, Column], id: str | None) 
     """Those that scoring new rows reads."""
     formula = model.design.formula
     placing = model.series.layout.names if model.series else ()
-    return {name: columns[name] for name in (*formula.predictors, *formula.absorb, *placing, model.weights, id) if name}
+    return {
+        name: columns[name]
+        for name in (*formula.predictors, *formula.absorb, *placing, *weight_columns(model.weights), id)
+        if name
+    }
 
 
 def model_json(model: Model, columns: Mapping[str, Column], id: str | None) -> Json:
@@ -116,6 +121,11 @@ def _covariance(content: Json) -> Covariance:
     return kind(**content | arrays)
 
 
+def _weights(content: Json) -> str | None:
+    text: str | None = content["weights"]
+    return WeightRule(text) if text and all(own["name"] != text for own in content["columns"]) else text
+
+
 def model_from(content: Json) -> tuple[Model, dict[str, Column], str | None]:
     """The reverse of `model_json`. Content of another shape raises whatever it runs into."""
     design, fit = load_design(content)
@@ -125,7 +135,7 @@ def model_from(content: Json) -> tuple[Model, dict[str, Column], str | None]:
         fit,
         covariance,
         float(content["confidence"]),
-        content["weights"],
+        _weights(content),
         content["smearing"],
         loaded(Intervals, content["intervals"]),
         series=TypeAdapter(Series).validate_python(content["series"]) if content.get("series") else None,

@@ -45,6 +45,7 @@ from regreport.analysis.selection import Selected
 from regreport.analysis.sensitivity import Sensitivity, sensitivity
 from regreport.analysis.setting import RowCounts, Specification, SplitUsed
 from regreport.analysis.stability.answer import Stability, stability
+from regreport.analysis.standards import Standards, standards
 from regreport.analysis.trust import Trust, trust
 from regreport.analysis.validation import Performance, cross_validation, training, validation
 from regreport.analysis.views import Views, views
@@ -103,6 +104,7 @@ class Results:
     terms: list[TermTest] = asked(term_tests)
     hypotheses: list[Hypothesis] = asked(hypotheses)
     focus: Focus | None = asked(focus)
+    standards: Standards | None = asked(standards)
     effects: list[Effect] = asked(effects)
     headlines: list[Headline] = asked(headlines)
     nuisances: Public[list[str]] = asked(nuisance_factors)

@@ -46,7 +46,7 @@ def _if_it_can_score(content: Json, table: Table) -> Model | None:
     """After a change of formula, the earlier model serves as long as today's rows have all that it reads."""
     design, fit = load_design(content)
     formula, usage, columns = design.formula, table.usage, table.columns
-    if not {*formula.names, *formula.absorb, *filter(None, [content["weights"]])} <= set(usage.required):
+    if not {*formula.names, *formula.absorb, *filter(None, [content["weights"]])} <= {*usage.required, usage.weights}:
         return None
     if formula.response.names != usage.formula.response.names or not all(columns[name].key for name in formula.absorb):
         return None
@@ -61,7 +61,8 @@ def _if_it_can_score(content: Json, table: Table) -> Model | None:
         if dummies != is_categorical(node, columns) or not readable:
             return None
     intervals = loaded(Intervals, content["intervals"])
-    return Model(design, fit, Covariance.classical(fit), content["confidence"], content["weights"], None, intervals)
+    weights = usage.weights if usage.weights == content["weights"] else content["weights"]  # a rule stays one
+    return Model(design, fit, Covariance.classical(fit), content["confidence"], weights, None, intervals)
 
 
 def watch_from(content: Json | None, table: Table) -> Watch | None:
