@@ -19,6 +19,7 @@ from regreport.analysis.describe import description
 from regreport.analysis.drafts import MOST_LEVELS, Draft, Latitude, main_effects
 from regreport.analysis.finding import Finding
 from regreport.analysis.gains import Gain, gain_of, units_of
+from regreport.analysis.leaks import leaks
 from regreport.analysis.questions import Answers, Context, question
 from regreport.analysis.rhythms import dates_in
 from regreport.analysis.timeterms import calendar_choices, cycle_of
@@ -221,4 +222,5 @@ def _findings(answers: Answers) -> Iterator[Finding]:
 
 @question(findings=_findings)
 def advice(context: Context) -> Advice | None:
-    return _Search(context).advice() if can_search(context) else None
+    # A search would only find the formula that undoes a leak.
+    return _Search(context).advice() if can_search(context) and not context[leaks] else None

@@ -16,6 +16,7 @@ from regreport.analysis.focus.answer import focus
 from regreport.analysis.headlines import nuisance_factors
 from regreport.analysis.influence import influence
 from regreport.analysis.judgement import Judgement, judged
+from regreport.analysis.leaks import leaks
 from regreport.analysis.oddities import oddities
 from regreport.analysis.questions import Answers, Context, question
 from regreport.analysis.sensitivity import Sensitivity, sensitivity
@@ -60,6 +61,8 @@ class Trust:
 
 def _predictions(context: Context) -> Judgement:
     fit, curve = context[fit_summary], context[assumptions].linearity
+    if context[leaks]:
+        return judged("doubtful", "leak")
     if better := context[advice]:
         return judged("doubtful", "better_formula", gain=1 - better.rmse_ratio)
     if growth := error_growth(fit, context[training], context[validation]):
@@ -109,6 +112,8 @@ def _resting_on_one_cluster(context: Context) -> list[str]:
 def _doubts_on_effects(context: Context, slopes: list[Sensitivity]) -> Iterator[Judgement]:
     """The gravest first."""
     fit, curve = context[fit_summary], context[assumptions].linearity
+    if context[leaks]:
+        yield judged("doubtful", "leak")
     if terms := _resting_on_one_cluster(context):
         yield judged("doubtful", "one_cluster", terms=terms)
     yield from dependence_doubts(context)

@@ -8,6 +8,7 @@ FINDING_CODES = (
     "new_rows_missing",
     "new_rows_shifted",
     "stale_data",
+    "leak",
     "unequal_dropout",
     "many_excluded",
     "total_rows",

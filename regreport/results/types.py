@@ -33,9 +33,11 @@ from regreport.analysis.focus.answer import Focus, focus
 from regreport.analysis.headlines import Headline, headlines, nuisance_factors
 from regreport.analysis.held_out import HeldOut, held_out
 from regreport.analysis.hypotheses import Hypothesis, hypotheses
+from regreport.analysis.identities import Leak
 from regreport.analysis.imputation import Imputation, imputation
 from regreport.analysis.influence import Influence, influence
 from regreport.analysis.lags import Lags, lags
+from regreport.analysis.leaks import leaks
 from regreport.analysis.misses import Misses, misses
 from regreport.analysis.missing import Missing, missing
 from regreport.analysis.oddities import Oddities, oddities
@@ -125,6 +127,7 @@ class Results:
     intervals: IntervalChoice = asked(setting.interval_choice)
     advice: Advice | None = asked(advice)
     trust: Trust = asked(trust)
+    leaks: list[Leak] = asked(leaks)
     oddities: Oddities = asked(oddities)
     fitted: Model = asked(setting.fitted_model, saved=False)
     columns: Public[Mapping[str, Column]] = asked(setting.columns_read, saved=False)
