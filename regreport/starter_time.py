@@ -11,7 +11,7 @@ import numpy as np
 from regreport.analysis.advice import FEWEST_DF, SAMPLE_ROWS, WIDEST
 from regreport.analysis.gains import Gain, gain_of, units_of
 from regreport.analysis.timeterms import calendar_choices
-from regreport.analysis.trials import Bench, Trial
+from regreport.analysis.trials import Trial, bench_for
 from regreport.config.expressions import Node, column, quote
 from regreport.config.formula import Formula
 from regreport.config.loading import load_config
@@ -20,10 +20,7 @@ from regreport.data.batch import Batch
 from regreport.data.rows import LIGHT
 from regreport.errors import RegreportError
 from regreport.functions.calendar import MONTH, YEAR
-from regreport.model.fit import factorise, solve
-from regreport.model.inference import Covariance
-from regreport.model.learning import Study, learn, of_sample
-from regreport.model.prediction import Model
+from regreport.model.learning import Study
 from regreport.results.assemble import prepare
 from regreport.runs.job import open_job
 
@@ -85,10 +82,8 @@ class _Search:
     """Forward, among the terms that a formula has after its first `kept`. Each fold is predicted from earlier ones."""
 
     def __init__(self, study: Study, formula: Formula, kept: int) -> None:
-        sample = of_sample(study, SAMPLE_ROWS)
-        design = learn(formula, sample)
-        fit = solve(factorise([design], sample)[0].merged(), design.offered, design.shift)
-        self.bench = Bench(sample, Model(design, fit, Covariance.classical(fit), 0.95, study.weights))
+        self.bench = bench_for(formula, study, SAMPLE_ROWS)
+        design, fit = self.bench.model.design, self.bench.model.fit
         self.formula, self.kept = formula, formula.terms[:kept]
         self.units = units_of(self.bench.batch, study.splitter)
         self.has_room = bool(fit.sse) and fit.df >= FEWEST_DF and design.width <= WIDEST

@@ -1,4 +1,4 @@
-"""One formula that predicts better out of fold, if a forward search finds one."""
+"""One formula that predicts better out of fold, if a stepwise search finds one."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -39,6 +39,8 @@ WIDEST = 200
 """The most columns that a model may have for the search to be made."""
 LEAST_GAIN = 0.02
 _CURVED, _CROSSED, _SHORTLIST, _MOST_STEPS = 12, 8, 4, 10
+_DROPPED = 30
+_WILD, _MOST_WILD = 4, 0.005
 _STEP_Z, _WHOLE_Z = 1.5, 2.0
 _STEP_GAIN = 0.005
 
@@ -79,6 +81,9 @@ class _Search:
         categorical = frozenset(name for name, own in self.latitude.items() if own.categorical)
         self.written = Draft(formula, formula.response, {name: mains[name] for name in open_names}, categorical)
         self.base = self.bench.trial(formula)
+        # A focus's covariates and the clusters' own effects are there to adjust, whether or not they predict.
+        weakest = [] if context.usage.focus or not formula.intercept else open_names[::-1][:_DROPPED]
+        self.spare = [(mains[name],) for name in weakest if name not in context.usage.clusters]
         modelled = {(aspect.column, cycle_of(aspect)) for aspect in formula.aspects}
         self.calendar = [
             rivals
@@ -142,7 +147,9 @@ class _Search:
         return trial.aliased <= self.base.aliased and not lost.any() and not gives_rows_away
 
     def _worth(self, found: _Found, other: _Found) -> tuple[float, Gain]:
-        gain = gain_of(found.trial.loss, other.trial.loss, self.units)
+        """A few wild rows would drown what a step does for the others. The advice as a whole answers for every row."""
+        cap = max(_WILD**2 * np.nanmean(found.trial.loss), np.nanquantile(found.trial.loss, 1 - _MOST_WILD))
+        gain = gain_of(np.minimum(found.trial.loss, cap), np.minimum(other.trial.loss, cap), self.units)
         added = other.trial.basis.shape[1] - found.trial.basis.shape[1]
         return gain.share - self._price(added) / 2, gain
 
@@ -168,6 +175,15 @@ class _Search:
             if self._worth(found, simpler)[0] < -_STEP_GAIN:
                 break
             found = simpler
+        return self._pruned(found)
+
+    def _pruned(self, found: _Found) -> _Found:
+        """Without the terms that explain less than noise would: out of fold, each column of those costs over 1/n."""
+        for term in self.spare:
+            for other in self._tried([draft] if (draft := found.draft.without(term)) else []):
+                columns = found.trial.basis.shape[1] - other.trial.basis.shape[1]
+                if gain_of(found.trial.loss, other.trial.loss, self.units).share > columns / self.rows:
+                    found = other
         return found
 
     def responses(self) -> Iterator[Node]:

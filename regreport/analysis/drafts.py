@@ -1,11 +1,11 @@
-"""Formulas one small step away from a given one: a curve, a category, a calendar term, or a pair that interacts."""
+"""Formulas one small step away from a given one: a curve, a category, a calendar term, a pair, or a term less."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
 from regreport.config.expressions import Node, column
-from regreport.config.formula import Formula, Term
+from regreport.config.formula import Formula, Term, variables_in
 from regreport.functions.table import BASES
 
 _SPLINE_DF = (2, 3, 4, 6, 9)
@@ -50,12 +50,13 @@ class Draft:
     categorical: frozenset[str]
     pairs: tuple[tuple[str, str], ...] = ()
     calendar: tuple[Node, ...] = ()
+    dropped: frozenset[Term] = frozenset()
 
     @property
     def formula(self) -> Formula:
         mains = main_effects(self.written)
         changed: dict[Term, Term] = {(mains[name],): (form,) for name, form in self.forms.items()}
-        terms = [changed.get(term, term) for term in self.written.terms]
+        terms = [changed.get(term, term) for term in self.written.terms if term not in self.dropped]
         return replace(
             self.written,
             response=self.response,
@@ -87,6 +88,13 @@ class Draft:
         for rivals in choices:
             others = tuple(node for node in self.calendar if node not in rivals)
             yield from (replace(self, calendar=(*others, node)) for node in rivals if node not in self.calendar)
+
+    def without(self, term: Term) -> "Draft | None":
+        """None unless it stands as written, no other term builds on it, and something else is left."""
+        terms = self.formula.terms
+        others = [set(variables_in(own)) for own in terms if own != term]
+        is_spare = term in terms and others and not any(set(variables_in(term)) <= own for own in others)
+        return replace(self, dropped=self.dropped | {term}) if is_spare else None
 
     def steps_back(self) -> Iterator["Draft"]:
         for node in self.calendar:

@@ -15,7 +15,7 @@ from regreport.disclosure import Public
 
 Kind = Literal["copy", "log", "exp", "root", "square", "inverse", "score", "bands", "sum", "product"]
 
-_FEWEST_VALUES, _VALUES_FOR_A_SCORE = 6, 30
+_FEWEST_VALUES, _MANY_VALUES = 6, 30
 _SINGLE_PRECISION = 1e-6
 _COARSEST = 0.05
 """The most that is put down to rounding, in standard deviations."""
@@ -60,15 +60,22 @@ def _holds(left: Array, right: Array, rounding: Array, share: float) -> bool:
     return len(first) >= _FEWEST_VALUES and bool(equal[first].mean() >= share)
 
 
+def _agrees(x: Array, value: Array, roundings: tuple[Array, Array], may_be_rounded: bool = True) -> bool:
+    """Rounding fills the whole of its interval. A reading of a standard of 1, 2 or 5 only looks rounded to it."""
+    finer, coarser = np.minimum(*roundings), np.maximum(*roundings)
+    is_rounded = may_be_rounded and np.median(np.abs(x - value) / coarser) > 0.25
+    return _holds(x, value, finer + coarser if is_rounded else finer, _MOST_ROWS)
+
+
 def _function_of(y: Array, y_rounding: Array, x: Array) -> Kind | None:
     x_rounding = _rounding(x)
     factor = 10 ** np.round(np.log10(x.std() / y.std()))  # in thousands, or in percent
-    # A standard of 1, 2, 5 that reads 0.1, 0.2, 0.5 is no copy, so another unit takes more values to show.
-    is_varied = len(np.unique(y)) >= _VALUES_FOR_A_SCORE
-    if (factor == 1 or is_varied) and _holds(x, factor * y, np.maximum(x_rounding, factor * y_rounding), _MOST_ROWS):
+    is_varied = min(len(np.unique(x)), len(np.unique(y))) >= _MANY_VALUES
+    if (factor == 1 or is_varied) and _agrees(x, factor * y, (x_rounding, factor * y_rounding), is_varied):
         return "copy"
     for kind, function in _FUNCTIONS:
-        if _holds(x, value := function(y), x_rounding + np.abs(function(y + y_rounding) - value), _MOST_ROWS):
+        value = function(y)
+        if _agrees(x, value, (x_rounding, np.abs(function(y + y_rounding) - value))):
             return kind
     is_standard = is_varied and abs(x.mean()) < 0.2 and abs(x.std() - 1) < 0.2  # these rows may be a sample
     score = x.mean() + x.std() * (y - y.mean()) / y.std()

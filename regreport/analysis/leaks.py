@@ -37,7 +37,9 @@ def _findings(answers: Answers) -> Iterator[Finding]:
     if found := answers[leaks]:
         columns = [label(name) for leak in found for name in leak.columns]
         first = list(map(label, found[0].columns))
-        message = say("finding_leak", kind=found[0].kind, columns=first, response=response, others=columns[len(first) :])
+        message = say(
+            "finding_leak", kind=found[0].kind, columns=first, response=response, others=columns[len(first) :]
+        )
         yield Finding("leak", "serious", message)
 
 

@@ -1,6 +1,6 @@
 """Many formulas fitted to one sample, each judged by its errors on rows that it did not see."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -10,11 +10,15 @@ from regreport.config.expressions import Node
 from regreport.config.formula import Formula, Term
 from regreport.data.arrow import Array
 from regreport.functions.table import BASES
-from regreport.model.learning import Study, learn
+from regreport.model.fit import factorise, solve
+from regreport.model.inference import Covariance
+from regreport.model.learning import Study, learn, of_sample
 from regreport.model.prediction import Model
 from regreport.model.scale import Scale, scale_of
 
 _RANK_TOLERANCE = 1e-9
+_WILD, _MOST_WILD = 6, 0.005
+"""A wild row is missed by so many typical errors, and at most this share of the rows are."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,8 @@ class Trial:
     residual: Array
     """Weighted, on the scale of its own response."""
     aliased: int
+    errors: Array
+    """Out of fold, on the scale of its own response."""
     loss: Array
     """Each row's squared error out of fold, in the response's own units. NaN where it cannot be predicted."""
 
@@ -32,7 +38,7 @@ class Bench:
     """`study` holds the sample alone."""
 
     def __init__(self, study: Study, model: Model) -> None:
-        self.study, self.batch = study, study.sample
+        self.study, self.batch, self.model = study, study.sample, model
         self.weight = model.weights_of(self.batch)
         self._root_weight = np.sqrt(self.weight)[:, None]
         self._design, matrix = model.design, model.design.matrix(self.batch)
@@ -95,10 +101,26 @@ class Bench:
         if scale.is_log and not self.study.weights:  # the model's own estimate of the mean
             predicted *= scale.back(residual).mean()
         loss = self.weight * (scale.back(observed) - predicted) ** 2
-        return Trial(formula, basis, residual, int((~kept).sum()), loss=loss)
+        return Trial(formula, basis, residual, aliased=int((~kept).sum()), errors=errors, loss=loss)
+
+    def without_wild_rows(self, trial: Trial) -> "Bench | None":
+        """None unless the trial misses a few rows by far more than the rest."""
+        sizes = np.nan_to_num(np.abs(trial.errors)) * self._root_weight[:, 0]
+        wild = sizes > max(_WILD * np.sqrt(np.mean(sizes**2)), np.quantile(sizes, 1 - _MOST_WILD))
+        if not wild.any():
+            return None
+        return Bench(replace(self.study, sample=self.batch[~wild]), self.model)
 
     def _out_of_fold(self, basis: Array, residual: Array) -> Array:
         if self.fold is None:
             free = 1 - np.einsum("ij,ij->i", basis, basis)
             return np.where(free > LEAST_FREE, residual / free, np.nan)
         return out_of_fold(basis, residual, self.fold, forward=bool(self.study.splitter.time))
+
+
+def bench_for(formula: Formula, study: Study, rows: int) -> Bench:
+    """On about so many training rows, where no model has been fitted yet."""
+    sample = of_sample(study, rows)
+    design = learn(formula, sample)
+    fit = solve(factorise([design], sample)[0].merged(), design.offered, design.shift)
+    return Bench(sample, Model(design, fit, Covariance.classical(fit), 0.95, study.weights))

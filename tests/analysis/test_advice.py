@@ -152,4 +152,14 @@ def test_what_no_other_fold_has_seen_is_no_gain(seed):
 
 def test_an_exact_formula_ends_the_search():
     found = analyze(sample().assign(y=lambda d: d.x * d.z - 30), "y ~ x + z + w + g").advice
-    assert (found.formula, found.rmse_ratio) == ("y ~ x + z + w + g + x:z", approx(0, abs=1e-6))
+    assert (found.formula, found.rmse_ratio) == ("y ~ x + z + x:z", approx(0, abs=1e-6))
+
+
+def test_idle_terms_are_dropped_unless_the_config_needs_them():
+    random = np.random.default_rng(2)
+    idle = pd.DataFrame(random.integers(0, 8, (300, 6)).astype(str)).add_prefix("k").map("level {}".format)
+    data = sample(300, 0)[["x", "y"]].join(idle)
+    kept = analyze(data, "y ~ .", hypotheses=["k0[level 1] = 0"]).advice.formula
+    assert kept.startswith("y ~ x + k0")
+    assert kept.count("k") <= 3
+    assert not analyze(data, "y ~ .", focus="x").advice
