@@ -12,7 +12,7 @@ import pandas as pd
 
 from benchmarks.timing import PEERS, REGREPORT, generated, measure, report
 
-CASES = ("fev", "1m", "10m-csv", "10m-parquet", "100m", "groups", "panel", "impute", "start")
+CASES = ("fev", "1m", "10m-csv", "10m-parquet", "100m", "groups", "panel", "impute", "predict", "start")
 
 
 def with_cached_input(path, run):
@@ -68,6 +68,15 @@ def sides(case, options):
         path = generated(work, "gaps.csv", 50_000, maker="make_gaps.py")
         ours = partial(report, work, {"data": {"path": path}, "model": {"formula": "y ~ .", "impute": 20}})
         return {"regreport": ours, "mice": partial(measure, [options.mice, PEERS / "mice_pooled.R", path, "y"])}
+    if case == "predict":
+        train = generated(work, "narrow.csv", 10_000, seed=1, maker="make_narrow.py")
+        path, scored = generated(work, "narrow10.csv", 10**7, maker="make_narrow.py"), work / "scored.csv"
+        report(work, {"data": {"path": train}, "model": {"formula": "y ~ ."}, "output": {"formats": []}})
+        commands = {
+            "regreport": [REGREPORT, "predict", work / "out", path, "--output", scored],
+            "statsmodels": [python, PEERS / "statsmodels_predict.py", train, path, work / "peer.csv"],
+        }
+        return {name: partial(with_cached_input, path, partial(measure, own)) for name, own in commands.items()}
     if case == "100m":
         tenth = generated(work, "m10.parquet", 10**7)
         for seed in range(10):
@@ -91,7 +100,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", help=f"from: {' '.join(CASES)}")
     parser.add_argument(
-        "--work", type=Path, default=Path("build/benchmarks"), help="needs 3 GB, and 25 GB in TMPDIR for 100m"
+        "--work", type=Path, default=Path("build/benchmarks"), help="needs 8 GB, and 25 GB in TMPDIR for 100m"
     )
     parser.add_argument("--fev", type=Path, help="Rosner's FEV data, with columns ID, AGE, FEV, HGT, SEX, SMOKE")
     parser.add_argument("--rscript", default=shutil.which("Rscript"), help="an Rscript with fixest and data.table")

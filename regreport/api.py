@@ -1,7 +1,7 @@
 """The Python interface."""
 
 import html
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from functools import cached_property
 from pathlib import Path
@@ -14,12 +14,11 @@ from regreport.backends import exports
 from regreport.backends.html import Theme, load_theme
 from regreport.backends.table import Material, html_of, start_pdf
 from regreport.config.loading import load_config, located
-from regreport.config.schema import Config, Data, ModelSettings
-from regreport.data.readers import find_files, open_file, open_table
-from regreport.data.readers.source import Source
+from regreport.config.schema import Data, ModelSettings
+from regreport.data.readers import open_table
 from regreport.data.scan import scan
 from regreport.data.store import Store
-from regreport.errors import ConfigError, OutputError
+from regreport.errors import ConfigError
 from regreport.parallel import batch_pool, pdf_helper, single_threaded_blas
 from regreport.report.document import compose
 from regreport.report.overview import GroupResult
@@ -28,9 +27,9 @@ from regreport.results.gates import check_gates
 from regreport.results.stored import Json, plain
 from regreport.results.types import Results, Run
 from regreport.runs.manifest import now
-from regreport.runs.mixed import GroupModels, Saved, load_models, models_of, saved_of, score_mixed
-from regreport.runs.scoring import check_target, lagging_for, own_columns, score_source
-from regreport.runs.writing import cannot_write, replacing
+from regreport.runs.mixed import GroupModels, Saved, load_models, models_of, saved_of
+from regreport.runs.predicting import Request, scored, write_scored
+from regreport.runs.writing import cannot_write
 
 
 class Analysis:
@@ -73,8 +72,8 @@ class Analysis:
         tables = compose(self.results, self._theme.settings, self._theme.templates).tables()
         return {table.name: exports.from_table(table)[0].to_pandas() for table in tables}
 
-    def predict(self, data: Any, **reading: Any) -> Any:
-        return _frame(saved_of(self.results), data, reading)
+    def predict(self, data: Any, *, keep: Sequence[str] = (), contributions: bool = False, **reading: Any) -> Any:
+        return _frame(saved_of(self.results), data, Request(reading, keep, contributions))
 
     def _render(self, kind: str, path: str | Path | None) -> bytes:
         with pdf_helper(kind == "pdf") as helper:
@@ -104,9 +103,9 @@ class GroupedAnalysis(dict[str, Analysis]):
         self.alarms = {group.name: group.alarms for group in groups if group.alarms}
         self._groups = groups
 
-    def predict(self, data: Any, **reading: Any) -> Any:
+    def predict(self, data: Any, *, keep: Sequence[str] = (), contributions: bool = False, **reading: Any) -> Any:
         """Scores each row with the model of its own group."""
-        return _frame(models_of(self._groups), data, reading)
+        return _frame(models_of(self._groups), data, Request(reading, keep, contributions))
 
     @property
     def alarmed(self) -> list[str]:
@@ -145,54 +144,22 @@ def analyze(frame: Any, formula: str, **settings: Any) -> Analysis:
         return Analysis(analyse(table, config, Run(now(), "", __version__), None, str).results, theme)
 
 
-def _scored(saved: Saved | GroupModels, data: Any, reading: Mapping[str, Any]) -> Iterator[pa.RecordBatch]:
-    on_disk = isinstance(data, str | Path)
-    settings = {key: value for key, value in reading.items() if key != "variables"}
-    tree = {"data": {"path": data if on_disk else "-", **settings}, "variables": reading.get("variables")}
-    config: Config = load_config(tree | {"model": {"formula": "y ~ 1"}})
-    wanted = saved.wanted if isinstance(saved, GroupModels) else own_columns(saved[0])
-    files = find_files(config, config.data.path, "data").items() if on_disk else ()
-    tables = [] if on_disk else [open_table(data, config.data)]
-
-    def sources() -> Iterator[Source]:
-        yield from tables or (open_file(path, name, config.data, wanted) for name, path in files)
-
-    done = 0
-    with single_threaded_blas(), batch_pool() as pool:
-        if isinstance(saved, GroupModels):
-            yield from score_mixed(saved, sources, config, pool)
-            return
-        lagging = lagging_for(saved[0], saved[1], sources(), config, pool)
-        for source in sources():
-            for batch in score_source(*saved, source, config, pool, done, lagging):
-                done += len(batch)
-                yield batch
-
-
-def _frame(saved: Saved | GroupModels, data: Any, reading: Mapping[str, Any]) -> Any:
-    frame = pa.Table.from_batches(list(_scored(saved, data, reading))).to_pandas()
+def _frame(saved: Saved | GroupModels, data: Any, request: Request) -> Any:
+    frame = pa.Table.from_batches(list(scored(saved, data, request))).to_pandas()
     return frame.set_axis(data.index) if hasattr(data, "iloc") and len(data) == len(frame) else frame
 
 
-def predict(model: str | Path, data: Any, output: str | Path | None = None, **reading: Any) -> Any:
+def predict(
+    model: str | Path,
+    data: Any,
+    output: str | Path | None = None,
+    *,
+    keep: Sequence[str] = (),
+    contributions: bool = False,
+    **reading: Any,
+) -> Any:
     """Score a file or DataFrame with a run's folder or model.json. With `output`, gives the number of rows written."""
-    saved = load_models(Path(model))
+    request = Request(reading, keep, contributions)
     if output is None:
-        return _frame(saved, data, reading)
-    target, rows = Path(output), []
-    if target.suffix.lower() not in (".csv", ".parquet"):
-        raise OutputError(
-            str(output), "Predictions are written as CSV or Parquet.", "End the name in .csv or .parquet."
-        )
-    inputs = [Path(data).expanduser()] if isinstance(data, str | Path) else []
-    inputs += [] if Path(model).is_dir() else [Path(model)]
-    check_target(target, inputs, (saved.first if isinstance(saved, GroupModels) else saved)[0].design.formula)
-
-    def counted() -> Iterator[pa.RecordBatch]:
-        for batch in _scored(saved, data, reading):
-            rows.append(len(batch))
-            yield batch
-
-    with replacing(target) as draft, batch_pool() as pool:
-        exports.write_rows(draft, counted(), pool)
-    return sum(rows)
+        return _frame(load_models(Path(model)), data, request)
+    return write_scored(Path(model), data, Path(output), request).rows

@@ -170,7 +170,9 @@ def verify(
 def predict(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="The output folder of a run, or its model.json.")],
     data: Annotated[Path, typer.Argument(help="A data file, or a folder of parts.")],
-    output: Annotated[Path, typer.Option(metavar="FILE", help="A .csv or .parquet file to write.")],
+    output: Annotated[Path, typer.Option(metavar="FILE", help="A .csv, .xlsx or .parquet file to write.")],
+    keep: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Copy this column of DATA through.")] = None,
+    contributions: Annotated[bool, typer.Option("--contributions", help="Add each term's part of the value.")] = False,
     overrides: Annotated[
         list[str] | None, typer.Option("--set", metavar="data.KEY=VALUE", help="How to read DATA.")
     ] = None,
@@ -178,15 +180,16 @@ def predict(
 ) -> None:
     """Score new rows, with confidence and prediction intervals."""
     with _reported(console := Console(quiet)):
-        from regreport import api
         from regreport.config.loading import as_options, with_overrides
+        from regreport.runs.predicting import Request, write_scored
 
         given = with_overrides({}, overrides or [])
         try:
-            rows = api.predict(model, data, output, **given.pop("data", None) or {}, **given)
+            reading = (given.pop("data", None) or {}) | given
+            account = write_scored(model, data, output, Request(reading, keep or (), contributions))
         except RegreportError as error:
             raise as_options(error, "predict") from None
-    console.say("predicted", f"Wrote {rows:,} rows to {output}.")
+    console.predicted(account, output)
 
 
 @app.command()

@@ -17,9 +17,10 @@ from regreport.text import count, number, percent
 if TYPE_CHECKING:
     from regreport.pipeline import Published
     from regreport.results.types import Results
+    from regreport.runs.account import Account
 
 _ASCII_SIGNS = str.maketrans({"−": "-", "≥": ">=", "≤": "<="})
-_CONTRASTS_TOLD = 10
+_CONTRASTS_TOLD, _CAUSES_TOLD = 10, 5
 
 
 def _printable(text: str) -> str:
@@ -67,6 +68,20 @@ def _answers(r: "Results") -> list[str]:
     if r.predicts:
         answers |= {name: own for name, own in r.trust.answers.items() if not (r.focus and name == "effects")}
     return [f"{name}: {answer.status}. {answer.evidence}" for name, answer in answers.items()]
+
+
+def _by_cause(total: int, causes: Counter[str]) -> list[str]:
+    told = [f"{cause} ({rows:,})" for cause, rows in causes.most_common(_CAUSES_TOLD)]
+    told += [f"and {len(causes) - len(told):,} more"] if len(causes) > len(told) else []
+    return [f"{count(total, 'row')}: {', '.join(told)}"] if total else []
+
+
+def _error(own: "Account") -> list[str]:
+    if not own.judged:
+        return []
+    held = f", coverage {percent(own.covered / own.with_interval)}" if own.with_interval else ""
+    errors = f"RMSE {number(own.rmse)}, mean error {number(own.errors / own.judged)}"
+    return [f"{errors}{held}, on {count(own.judged, 'row')} with a response"]
 
 
 @dataclass(frozen=True)
@@ -145,6 +160,16 @@ class Console:
             self.say("finding", f"  {step.severity.capitalize():9} {step.text}")
         if r.advice:
             self.say("advice", f"  Try       formula: {r.advice.formula}")
+
+    def predicted(self, own: "Account", output: Path) -> None:
+        parts = {
+            "No prediction": _by_cause(own.unscored.total(), own.unscored),
+            "No interval": [count(own.without_interval, "row")] if own.without_interval else [],
+            "Extrapolated": _by_cause(own.extrapolated, own.blamed),
+            "Error": _error(own),
+        }
+        lines = [f"  {head:15}{line}" for head, told in parts.items() for line in told]
+        self.say("predicted", "\n".join([f"Wrote {count(own.rows, 'row')} to {output}.", *lines]))
 
     def _alarms(self, r: "Results", group: str | None = None) -> None:
         """They are errors where they set the exit status."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from regreport.analysis.choice import IntervalChoice
+from regreport.analysis.domain import domain_of
 from regreport.analysis.finding import Finding
 from regreport.analysis.imputable import Imputable, obstacle
 from regreport.analysis.lags import series_of
@@ -194,7 +195,8 @@ def interval_choice(context: Context) -> IntervalChoice:
 
 @question()
 def fitted_model(context: Context) -> Model:
-    return replace(context.model, series=series_of(context.table, context.model.design.formula))
+    series = series_of(context.table, context.model.design.formula)
+    return replace(context.model, series=series, domain=domain_of(context.fitted, context.usage))
 
 
 @question()

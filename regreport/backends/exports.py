@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -31,7 +31,7 @@ from regreport.results.assemble import Outcome
 
 Sheet = Iterable[pa.RecordBatch]
 _FORMULA = r"^(\s*[=+@]|[\t\r]|\s*-.*[^0-9.])"  # a spreadsheet would run it
-_SHEET_ROWS = 1_048_576
+_SHEET_ROWS, _CELL_LENGTH = 1_048_576, 32_767
 
 
 def from_table(table: ReportTable) -> list[pa.RecordBatch]:
@@ -58,6 +58,9 @@ def from_rows(
         if columns[name].date and name not in batch.factors:
             cells = arrow.from_numpy(np.rint(batch.numbers[name] * 86400)).cast(pa.int64()).cast(pa.timestamp("s"))
         arrays[f"{name} (predictor)" if name in (*values, "row", "id") else name] = cells
+    for name, cells in batch.kept.items():  # a predictor or an id gives way to its own cells
+        taken = name in (*values, "row") or (name == "id" and name in arrays and name not in columns)
+        arrays[f"{name} (kept)" if taken else name] = cells
     arrays |= {name: arrow.from_numpy(v) if isinstance(v, np.ndarray) else v for name, v in values.items()}
     return pa.RecordBatch.from_arrays(list(arrays.values()), list(arrays))
 
@@ -123,6 +126,8 @@ def _write_csv(path: Path, sheet: Sheet, pool: Pool) -> None:
 def write_rows(path: Path, sheet: Sheet, pool: Pool) -> None:
     if path.suffix.lower() == ".csv":
         _write_csv(path, sheet, pool)
+    elif path.suffix.lower() == ".xlsx":
+        write_workbook(path, [("rows", sheet)], datetime.now(UTC).isoformat())
     else:
         _write_parquet(path, sheet)
 
@@ -144,6 +149,7 @@ def write_workbook(path: Path, named: Iterable[tuple[str, Sheet]], time: str) ->
 
     options: dict[str, Any] = {"constant_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
     options |= {"nan_inf_to_errors": True, "tmpdir": str(path.parent), "default_date_format": "yyyy-mm-dd"}
+    options |= {"remove_timezone": True}
     try:
         with xlsxwriter.Workbook(path, options) as book:
             book.set_properties({"created": datetime.fromisoformat(time).replace(tzinfo=None)})
@@ -166,5 +172,5 @@ def write_workbook(path: Path, named: Iterable[tuple[str, Sheet]], time: str) ->
 
 
 def _write_text(page: Any, row: int, column: int, text: str, style: Any = None) -> Any:
-    """Left to itself, xlsxwriter takes `{=...}` for an array formula."""
-    return page.write_string(row, column, text, style) if text else 0
+    """Left to itself, xlsxwriter takes `{=...}` for an array formula, and ends a row at a text that is too long."""
+    return page.write_string(row, column, text[:_CELL_LENGTH], style) if text else 0

@@ -1,6 +1,6 @@
 """Some rows, typed and clean: what every pass works on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import itemgetter, methodcaller
 
@@ -16,6 +16,16 @@ class Factor:
 
     codes: Array
     levels: tuple[str, ...]
+
+    @classmethod
+    def of_flags(cls, flags: Mapping[str, Array], rows: int, separator: str) -> "Factor":
+        """For each row, the names whose flag is set; code 0 is none. Rows share few patterns, each spelled once."""
+        pattern, texts = np.zeros(rows, np.intp), [""]
+        for name, flagged in flags.items():
+            earlier, place = np.unique(pattern[flagged], return_inverse=True)
+            pattern[flagged] = len(texts) + place
+            texts += [f"{texts[own]}{separator}{name}" if own else name for own in earlier]
+        return cls(pattern, tuple(texts))
 
     def recode(self, levels: Sequence[str]) -> Array:
         """Positions in `levels`, with -1 for anything else."""
@@ -41,6 +51,8 @@ class Batch:
     keys: dict[str, Array] = field(default_factory=dict)
     """Hashes of ids, clusters and split groups; 0 is missing."""
     ids: pa.Array | None = None
+    kept: dict[str, pa.Array] = field(default_factory=dict)
+    """Cells as the file wrote them, which `predict` copies through."""
 
     def __len__(self) -> int:
         return len(self.row)
@@ -50,9 +62,7 @@ class Batch:
             if index.all():
                 return self
             index = np.flatnonzero(index)
-        ids = self.ids
-        if ids is not None:
-            ids = ids[index] if isinstance(index, slice) else ids.take(index)
+        cut = itemgetter(index) if isinstance(index, slice) else methodcaller("take", index)
         # `take` without bounds checks is twice as quick as indexing.
         pick = itemgetter(index) if isinstance(index, slice) else methodcaller("take", index, mode="clip")
         return Batch(
@@ -60,7 +70,8 @@ class Batch:
             {name: pick(values) for name, values in self.numbers.items()},
             {name: Factor(pick(factor.codes), factor.levels) for name, factor in self.factors.items()},
             {name: pick(values) for name, values in self.keys.items()},
-            ids,
+            None if self.ids is None else cut(self.ids),
+            {name: cut(cells) for name, cells in self.kept.items()},
         )
 
     def blocks(self, size: int) -> Iterator["Batch"]:

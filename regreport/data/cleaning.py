@@ -30,12 +30,14 @@ class Cleaner:
     """Factors that become dummies, and so have a limit on their levels."""
     ask: bool = True
     """Whether a cluster whose name may mean missing stops the run."""
+    awaited: frozenset[str] = frozenset()
+    """Numbers that may not be known yet, so that words such as `pending` are missing values."""
 
     def batch(self, raw: Sequence[pa.Array]) -> tuple[Batch, Spellings]:
         numbers, factors, keys, ids, spellings = {}, {}, {}, None, Spellings()
         for (name, column), cells in zip(self.columns.items(), raw, strict=True):
             if column.number:
-                numbers[name] = self.reader(column).read(cells)
+                numbers[name] = self._numbers(cells, column)
             if column.factor:
                 factors[name] = self._factor(cells, column)
                 spellings.add_levels(name, factors[name])
@@ -51,6 +53,15 @@ class Cleaner:
 
     def reader(self, column: Column) -> NumberReader:
         return NumberReader(column, self.spelling.styles[column.name], self.spelling.complete, self.percent)
+
+    def _numbers(self, cells: pa.Array, column: Column) -> Array:
+        try:
+            return self.reader(column).read(cells)
+        except BadCell:
+            if not (column.name in self.awaited and arrow.is_text(cells)):
+                raise
+        texts = cells.cast(pa.string())
+        return self.reader(column).read(pc.if_else(pc.match_substring_regex(texts, r"\pN"), texts, ""))
 
     def _factor(self, cells: pa.Array, column: Column) -> Factor:
         if pa.types.is_nested(cells.type):
@@ -113,6 +124,15 @@ class Cleaner:
                 pc.is_in(texts, pa.array(sorted(absent), pa.string())), pa.nulls(len(texts), pa.string()), texts
             )
         return _respelled(texts, column) if column.aliases else texts
+
+
+def as_written(cells: pa.Array, name: str) -> pa.Array:
+    if pa.types.is_nested(cells.type):
+        raise BadCell(0, name, f"It holds {cells.type}, which no cell of a table can.", "Convert the column.")
+    cells = _decoded(cells)
+    if arrow.is_text(cells) or pa.types.is_null(cells.type):
+        return pc.utf8_ltrim(cells.cast(pa.string()), EXACT)
+    return cells
 
 
 def _decoded(cells: pa.Array) -> pa.Array:

@@ -12,7 +12,7 @@ from regreport.config.schema import Data
 from regreport.data import arrow
 from regreport.data.batch import Batch
 from regreport.data.cells import BadCell, Unsettled, is_currency
-from regreport.data.cleaning import Cleaner
+from regreport.data.cleaning import Cleaner, as_written
 from regreport.data.columns import Column, file_labels
 from regreport.data.levels import Spellings
 from regreport.data.measures import SECONDS, SIXTIETHS
@@ -71,6 +71,10 @@ class Parse:
     """Set where rows that sum up others are to be left out."""
     numeric: frozenset[str] = frozenset()
     """Columns that the config declares to be numbers."""
+    awaited: frozenset[str] = frozenset()
+    """As for the `Cleaner`."""
+    keep: Sequence[str] = ()
+    """Columns for `Batch.kept`."""
     spelling: Spelling | None = None
     summaries: Summaries | None = None
     largest: Largest = field(default_factory=Largest)
@@ -104,16 +108,20 @@ class Parse:
         self._refuse_lists(source, spelling)
         columns = {name: column.as_labelled_in(source) for name, column in self.columns.items()}
         cleaner = Cleaner(
-            columns, spelling, self.settings.percent, self.id, self.modelled, self.settings.codes == "ask"
+            columns, spelling, self.settings.percent, self.id, self.modelled, self.settings.codes == "ask", self.awaited
         )
         places = {source.position(name, "data"): column for name, column in columns.items()}
         watching = bool(self.response) and self.summaries is None
         watched = [place for place in label_positions(spelling) if place not in places] if watching else []
-        pieces = source.pieces([*places, *watched], _plain_numbers(spelling, places, watched))
+        copied = {name: source.position(name, "--keep") for name in self.keep}
+        positions = list(dict.fromkeys([*places, *watched, *copied.values()]))
+        plain = _plain_numbers(spelling, places, watched)
+        pieces = source.pieces(positions, {place: plain[place] for place in plain if place not in copied.values()})
 
         def clean(numbered: tuple[int, Piece]) -> _Cleaned:
             index, piece = numbered
             raw = piece()
+            kept = {name: as_written(raw[positions.index(place)], name) for name, place in copied.items()}
             raw[: len(places)] = map(_encoded, raw, places.values())
             if watching and (any(map(has_label, raw)) or (spelling.complete and any(map(has_blank, raw)))):
                 raise _MaySumUp
@@ -125,7 +133,7 @@ class Parse:
                 and subtotal_rows(whole.numbers[self.response])
             ):
                 raise _MaySumUp
-            whole = self.derive(whole) if self.derive else whole
+            whole = replace(self.derive(whole) if self.derive else whole, kept=kept)
             usable, tally = self.screen(whole)
             # An empty slice would keep the whole piece in memory.
             incomplete = self.incomplete(whole) if self.incomplete and tally.incomplete else whole[np.empty(0, int)]

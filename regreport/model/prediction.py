@@ -12,11 +12,13 @@ from regreport.data.batch import Batch
 from regreport.data.series import Series
 from regreport.disclosure import Public
 from regreport.model.design import Design
+from regreport.model.domain import Domain, Ruler
 from regreport.model.fit import Fit
 from regreport.model.inference import Covariance, Inference, squared_lengths
 from regreport.model.intervals import CLASSICAL, Intervals, Limits, Outlook
 from regreport.model.pooling import PooledCovariance, PooledInference
 from regreport.model.scale import Scale, scale_of
+from regreport.model.terms import column_means
 from regreport.model.weighting import weights_by_rule
 
 
@@ -32,6 +34,8 @@ class Model:
     intervals: Intervals = CLASSICAL
     series: Series | None = None
     """Set in the published model, where it has lags."""
+    domain: Domain | None = None
+    """Set in the published model."""
 
     @cached_property
     def shift(self) -> Array:
@@ -48,6 +52,15 @@ class Model:
         slopes = self.fit.slopes.copy()
         slopes[0] += self.shift[-1] - self.shift[:-1] @ slopes
         return slopes
+
+    @cached_property
+    def means(self) -> Array:
+        return column_means(self.fit)
+
+    @cached_property
+    def ruler(self) -> Ruler:
+        chosen = self.domain.columns if self.domain else None
+        return Ruler(self.design, self.fit, self.fit.columns if chosen is None else chosen)
 
     @cached_property
     def inference(self) -> Inference:

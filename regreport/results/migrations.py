@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from regreport.analysis.domain import guessed_domain
 from regreport.config.schema import Config
 from regreport.data.columns import Column
 from regreport.errors import DataError
@@ -135,7 +136,8 @@ def load_model(path: Path) -> tuple[Model, dict[str, Column], str | None]:
     try:
         for entry in since(content):
             content = entry.model(content)
-        return model_from(content)
+        model, columns, id = model_from(content)
+        return replace(model, domain=model.domain or guessed_domain(model, columns)), columns, id
     except (ValueError, KeyError, TypeError, AttributeError, IndexError):
         raise DataError(str(path), "It is not a whole regreport model.", "Name the model.json of a run.") from None
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from regreport.analysis.anova import Coefficient, coefficients, coefficients_of, summarise_fit
 from regreport.analysis.cells import cell_sizes
+from regreport.analysis.domain import domain_of
 from regreport.analysis.estimation import Fitted
 from regreport.analysis.imputable import where, with_imputable
 from regreport.analysis.lags import series_of
@@ -150,5 +151,7 @@ def refit(tested: Context, whole: Context) -> Refit:
         coefficients=[_beside(own, earlier.get(own.term)) for own in coefficients_of(saved, tested.names)],
         splines=splines_of(design),
         redefined=rebased or design.learned != before.learned,
-        model=replace(saved.model, series=series_of(whole.table, design.formula)),
+        model=replace(
+            saved.model, series=series_of(whole.table, design.formula), domain=domain_of(saved, tested.usage)
+        ),
     )

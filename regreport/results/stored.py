@@ -19,6 +19,7 @@ from regreport.data.series import Series
 from regreport.errors import DataError
 from regreport.fields import UNSAVED
 from regreport.model.design import Design
+from regreport.model.domain import Domain
 from regreport.model.fit import Fit
 from regreport.model.inference import Covariance
 from regreport.model.intervals import Intervals
@@ -71,11 +72,8 @@ def needed_columns(model: Model, columns: Mapping[str, Column], id: str | None) 
     """Those that scoring new rows reads."""
     formula = model.design.formula
     placing = model.series.layout.names if model.series else ()
-    return {
-        name: columns[name]
-        for name in (*formula.predictors, *formula.absorb, *placing, *weight_columns(model.weights), id)
-        if name
-    }
+    names = (*formula.predictors, *formula.absorb, *formula.response.names, *placing, *weight_columns(model.weights))
+    return {name: columns[name] for name in (*names, id) if name}
 
 
 def model_json(model: Model, columns: Mapping[str, Column], id: str | None) -> Json:
@@ -92,6 +90,7 @@ def model_json(model: Model, columns: Mapping[str, Column], id: str | None) -> J
         },
         "absorbed": design.absorbed and pack(design.absorbed, model.fit.slopes),
         "series": model.series,
+        "domain": model.domain,
     }
 
 
@@ -139,6 +138,7 @@ def model_from(content: Json) -> tuple[Model, dict[str, Column], str | None]:
         content["smearing"],
         loaded(Intervals, content["intervals"]),
         series=TypeAdapter(Series).validate_python(content["series"]) if content.get("series") else None,
+        domain=TypeAdapter(Domain).validate_python(content["domain"]) if content.get("domain") else None,
     )
     columns = {column.name: column for column in TypeAdapter(list[Column]).validate_python(content["columns"])}
     model.inference.each_coefficient()  # fails unless the shapes agree

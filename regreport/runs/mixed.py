@@ -28,10 +28,11 @@ from regreport.report.overview import GroupResult
 from regreport.results.migrations import load_model
 from regreport.results.stored import Json, needed_columns, read_json
 from regreport.results.types import Results
+from regreport.runs.extras import Extras
 from regreport.runs.folder import read_manifest
 from regreport.runs.lagging import Lagging
 from regreport.runs.roster import folder_name
-from regreport.runs.scoring import columns_to_read, for_new_rows, lagging_for, new_rows, own_columns, scored_rows
+from regreport.runs.scoring import columns_to_read, for_new_rows, lagging_for, new_rows, own_columns, predictions
 
 Saved = tuple[Model, Mapping[str, Column], str | None]
 """A model, how its columns are read, and its id column."""
@@ -166,13 +167,13 @@ class _Scorer:
     groups: GroupModels
     own_columns: Mapping[Group, Mapping[str, Column]]
     columns: Mapping[str, Column]
+    extras: Extras
 
     def _predictions(self, group: Group, batch: Batch) -> pa.Table:
-        """Without the row's own columns, which come before `fitted`."""
         model = self.groups.fitted[group][0]
         blocks = batch.blocks(block_rows(model.design))
-        table = pa.Table.from_batches([scored_rows(model, self.own_columns[group], block) for block in blocks])
-        return table.select(range(table.column_names.index("fitted"), table.num_columns))
+        work = partial(predictions, model, self.own_columns[group], self.extras)
+        return pa.concat_tables(pa.table(work(block)) for block in blocks)
 
     def schema(self, batch: Batch) -> pa.Schema:
         """Every batch must have the same columns, whichever groups are in it."""
@@ -195,7 +196,8 @@ class _Scorer:
                 reasons.setdefault(self._reason(group), []).append(rows)
         for reason, parts in reasons.items():
             places.append(np.concatenate(parts))
-            tables.append(pa.table({"reason": pa.repeat(reason, len(places[-1]))}))
+            unscored = {"extrapolated": False, "extrapolated_in": "", "reason": reason}
+            tables.append(pa.table({name: pa.repeat(value, len(places[-1])) for name, value in unscored.items()}))
         table = pa.concat_tables(tables, promote_options="default").take(np.argsort(np.concatenate(places)))
         values = {name: table[name].combine_chunks() for name in schema.names}
         return from_rows(batch, self.columns, self.groups.shown, values)
@@ -229,7 +231,9 @@ def _with_lags(laggings: Sequence[Lagging], batch: Batch) -> Batch:
     return batch
 
 
-def score_mixed(groups: GroupModels, sources: Sources, config: Config, pool: Pool) -> Iterator[pa.RecordBatch]:
+def score_mixed(
+    groups: GroupModels, sources: Sources, config: Config, pool: Pool, extras: Extras
+) -> Iterator[pa.RecordBatch]:
     def grouped() -> Iterator[Source]:
         """Without a group's column, a search for lags would take all the rows for one series."""
         for source in sources():
@@ -242,8 +246,9 @@ def score_mixed(groups: GroupModels, sources: Sources, config: Config, pool: Poo
     by = [for_new_rows(column, first_model, config) for column in groups.by]
     for source in grouped():
         own = {group: columns_to_read(model, columns, source, config) for group, (model, columns, _) in fitted}
-        scorer = _Scorer(groups, own, _shared_columns(by, list(own.values())))
-        batches = new_rows(scorer.columns, id, source, config, pool, done, lagging)
+        scorer = _Scorer(groups, own, _shared_columns(by, list(own.values())), extras)
+        awaited = first_model.design.formula.response.names
+        batches = new_rows(scorer.columns, id, source, config, pool, done, lagging, keep=extras.keep, awaited=awaited)
         first = next(batches)
         for batch in pool.map(partial(scorer.scored, scorer.schema(first)), chain([first], batches)):
             done += len(batch)

@@ -14,6 +14,7 @@ from regreport.backends.exports import from_rows
 from regreport.config.formula import Formula
 from regreport.config.lags import Lag, lags_in, source_of
 from regreport.config.schema import Config, Data, Variable
+from regreport.data import arrow
 from regreport.data.aspects import factor_of
 from regreport.data.batch import Batch, Factor
 from regreport.data.cells import Calendar, read_level
@@ -24,10 +25,13 @@ from regreport.data.readers.source import Source
 from regreport.data.screening import USED, Tally, is_missing
 from regreport.errors import DataError, OutputError, RegreportError
 from regreport.model.design import block_rows
+from regreport.model.domain import extrapolations
 from regreport.model.prediction import Model
 from regreport.parallel import Pool
+from regreport.runs.extras import JUDGED, Extras, explained, judged, response_columns
 from regreport.runs.lagging import Lagging, read_lagging
 from regreport.runs.marks import repair_marks
+from regreport.text import fold
 
 
 def _all_rows(batch: Batch) -> tuple[Batch, Tally]:
@@ -42,10 +46,10 @@ def own_columns(model: Model) -> list[str]:
 
 
 @np.errstate(all="ignore")
-def scored_rows(model: Model, columns: Mapping[str, Column], batch: Batch) -> pa.RecordBatch:
-    design, read, batch = model.design, batch, model.design.repairs.apply(batch)
+def predictions(model: Model, columns: Mapping[str, Column], extras: Extras, batch: Batch) -> dict[str, pa.Array]:
+    """The columns that follow a row's own."""
+    design, batch = model.design, model.design.repairs.apply(batch)
     values = model.predict(batch)
-    del values["distance"]
     reasons = {f"{name} is missing": is_missing(batch, name) for name in own_columns(model)}
     for lag in lags_in(design.formula.predictors):
         reasons[f"{lag} is missing: {columns[lag].label} is not known"] = is_missing(batch, lag)
@@ -68,8 +72,17 @@ def scored_rows(model: Model, columns: Mapping[str, Column], batch: Batch) -> pa
     reasons["the training rows do not determine a prediction"] = lost
     reasons["no weight, so no prediction interval"] = np.isnan(values["pi_low"])
     codes = np.select(list(reasons.values()), range(len(reasons)), -1)
-    notes = repair_marks(design.repairs, batch) | {"reason": Factor(codes, tuple(reasons)).texts()}
-    return from_rows(read, columns, design.formula.predictors, values | notes)
+    assert model.domain
+    outside, blamed = extrapolations(model.domain, model.ruler, batch, values.pop("distance"))
+    values |= judged(model, batch, values["fitted"]) if extras.observed else {}
+    values |= explained(model, batch, values["fitted"]) if extras.contributions else {}
+    arrays = {name: arrow.from_numpy(own) for name, own in (values | {"extrapolated": outside}).items()}
+    arrays |= {"extrapolated_in": blamed.texts()} | repair_marks(design.repairs, batch)
+    return arrays | {"reason": Factor(codes, tuple(reasons)).texts()}
+
+
+def scored_rows(model: Model, columns: Mapping[str, Column], extras: Extras, batch: Batch) -> pa.RecordBatch:
+    return from_rows(batch, columns, model.design.formula.predictors, predictions(model, columns, extras, batch))
 
 
 def for_new_rows(column: Column, model: Model, config: Config) -> Column:
@@ -103,6 +116,7 @@ def columns_to_read(model: Model, columns: Mapping[str, Column], source: Source,
     if absorbed and not absorbed.effects:
         cause = "Its absorbed effects are withheld, since each rests on a few rows."
         raise DataError("model.json", cause, "Fit it again with `report.row_level: true`.")
+    columns = {**columns, **response_columns(model, columns)}
     lags: dict[str, Column]
     lags = {lag: for_new_rows(columns[lag], model, config) for lag in lags_in(model.design.formula.predictors)}
     present = {name: columns[name] for name in columns if name in needed or (name not in lags and source.matches(name))}
@@ -118,10 +132,14 @@ def new_rows(
     pool: Pool,
     offset: int,
     lagging: Callable[[Batch], Batch] | None,
+    *,
+    keep: Sequence[str] = (),
+    awaited: Iterable[str] = (),
 ) -> Iterator[Batch]:
     """Every row once, in batches that are never empty."""
     present = {name: column for name, column in columns.items() if not isinstance(name, Lag)}
-    parse, done = Parse(present, config.data, _all_rows, id, derive=lagging, numeric=frozenset(present)), offset
+    parse = Parse(present, config.data, _all_rows, id, derive=lagging, numeric=frozenset(present))
+    parse, done = replace(parse, keep=keep, awaited=frozenset(awaited)), offset
     for batch in filter(None, parse.batches(source, pool, offset)):
         # After a fresh start, rows already scored are skipped: nothing in them was open to doubt.
         if batch.row[-1] > done:
@@ -140,25 +158,27 @@ def score_source(
     config: Config,
     pool: Pool,
     offset: int,
-    lagging: Lagging | None = None,
+    lagging: Lagging | None,
+    extras: Extras,
 ) -> Iterator[pa.RecordBatch]:
     read = columns_to_read(model, columns, source, config)
-    batches = new_rows(read, id, source, config, pool, offset, lagging)
+    awaited = model.design.formula.response.names
+    batches = new_rows(read, id, source, config, pool, offset, lagging, keep=extras.keep, awaited=awaited)
     blocks = (block for batch in batches for block in batch.blocks(block_rows(model.design)))
-    return pool.map(partial(scored_rows, model, read), blocks)
+    return pool.map(partial(scored_rows, model, read, extras), blocks)
 
 
-def check_target(target: Path, inputs: Sequence[Path], formula: Formula) -> None:
+def check_target(target: Path, inputs: Sequence[Path], formula: Formula, keep: Sequence[str] = ()) -> None:
     """Predictions never take the place of the model, the rows to score, or data that the model may be fitted to."""
     places = [place for place in (target, *target.absolute().parents) if place.exists()]
     if any(given.exists() and given.samefile(place) for given in inputs for place in places):
         raise OutputError(str(target), "It would replace, or join, the input.", "Choose another name or folder.")
-    if target.is_file() and _holds_training_data(target, formula):
+    if target.is_file() and _holds_training_data(target, formula, keep):
         cause = f"It may be the data that the model of {formula.response.names[0]} was fitted to."
         raise OutputError(str(target), cause, "Choose another name, or move that file away.")
 
 
-def _holds_training_data(path: Path, formula: Formula) -> bool:
+def _holds_training_data(path: Path, formula: Formula, keep: Sequence[str]) -> bool:
     """Known by its columns, since the file may have grown or moved since the fit."""
     names = list(map(source_of, formula.names))
     try:
@@ -168,4 +188,6 @@ def _holds_training_data(path: Path, formula: Formula) -> bool:
     scored = source.columns[:1] == ["row"] and source.matches("fitted") and source.matches("reason")
     unnamed = all(re.fullmatch(r"V[0-9]+", name) for name in names)
     holds_response = all(source.matches(source_of(name)) for name in formula.response.names)
+    if scored and {*map(fold, formula.response.names)} <= {*map(fold, (*keep, *JUDGED))}:
+        return False  # an earlier output, to which `predict` itself gave that column
     return holds_response or (unnamed and not scored)

@@ -21,7 +21,7 @@ def test_each_row_gets_its_own_groups_prediction(tmp_path):
     new.to_csv(tmp_path / "new.csv", index=False)
     assert cli("predict", "outputs", "new.csv", "--output", "scored.parquet", cwd=tmp_path).returncode == 0
     scored = pd.read_parquet(tmp_path / "scored.parquet")
-    assert list(scored)[:7] == ["row", "id", "g", "k", "x", "m", "fitted"]
+    assert list(scored)[:7] == ["row", "id", "g", "k", "x", "m", "fitted_original"]
     assert (list(scored.row), list(scored.id)) == (list(range(1, 305)), list(new.id))
     assert list(scored.reason[:5]) == [
         "its group was not fitted",

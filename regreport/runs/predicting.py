@@ -1,0 +1,96 @@
+"""`predict` from end to end: files or a frame in, scored rows out."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from regreport.backends.exports import write_rows
+from regreport.config.formula import Formula
+from regreport.config.loading import load_config
+from regreport.config.schema import Config
+from regreport.data.readers import find_files, open_file, open_table
+from regreport.data.readers.source import Source
+from regreport.errors import OutputError
+from regreport.parallel import Pool, batch_pool, single_threaded_blas
+from regreport.runs.account import Account
+from regreport.runs.extras import Extras, of_one_schema
+from regreport.runs.mixed import GroupModels, Saved, Sources, load_models, score_mixed
+from regreport.runs.scoring import check_target, lagging_for, own_columns, score_source
+from regreport.runs.writing import replacing
+
+
+@dataclass(frozen=True)
+class Request:
+    reading: Mapping[str, Any]
+    """Keys of `data`, and `variables`."""
+    keep: Sequence[str] = ()
+    contributions: bool = False
+
+    @property
+    def kept(self) -> tuple[str, ...]:
+        return (self.keep,) if isinstance(self.keep, str) else tuple(dict.fromkeys(self.keep))
+
+
+def _formula(saved: Saved | GroupModels) -> Formula:
+    return (saved.first if isinstance(saved, GroupModels) else saved)[0].design.formula
+
+
+def opened(data: Any, reading: Mapping[str, Any], wanted: Sequence[str]) -> tuple[Config, Sources]:
+    """The settings for the new data, and its parts. Of several files, one is open at a time."""
+    on_disk = isinstance(data, str | Path)
+    settings = {key: value for key, value in reading.items() if key != "variables"}
+    tree = {"data": {"path": data if on_disk else "-", **settings}, "variables": reading.get("variables")}
+    config: Config = load_config(tree | {"model": {"formula": "y ~ 1"}})
+    if not on_disk:
+        return config, [open_table(data, config.data)].__iter__
+    files = find_files(config, config.data.path, "data")
+
+    def sources() -> Iterator[Source]:
+        return (open_file(path, name, config.data, wanted) for name, path in files.items())
+
+    return config, sources if len(files) > 1 else list(sources()).__iter__
+
+
+def _score_all(saved: Saved, sources: Sources, config: Config, pool: Pool, extras: Extras) -> Iterator[pa.RecordBatch]:
+    lagging, done = lagging_for(saved[0], saved[1], sources(), config, pool), 0
+    for source in sources():
+        for batch in score_source(*saved, source, config, pool, done, lagging, extras):
+            done += len(batch)
+            yield batch
+
+
+def scored(saved: Saved | GroupModels, data: Any, request: Request) -> Iterator[pa.RecordBatch]:
+    wanted = saved.wanted if isinstance(saved, GroupModels) else own_columns(saved[0])
+    config, sources = opened(data, request.reading, wanted)
+    observed = any(all(map(source.matches, _formula(saved).response.names)) for source in sources())
+    extras = Extras(keep=request.kept, contributions=request.contributions, observed=observed)
+    with single_threaded_blas(), batch_pool() as pool:
+        if isinstance(saved, GroupModels):
+            yield from of_one_schema(score_mixed(saved, sources, config, pool, extras))
+        else:
+            yield from of_one_schema(_score_all(saved, sources, config, pool, extras))
+
+
+def check_output(model: Path, data: Any, target: Path, formula: Formula, keep: Sequence[str] = ()) -> None:
+    if target.suffix.lower() not in (".csv", ".xlsx", ".parquet"):
+        cause = "Predictions are written as CSV, a workbook or Parquet."
+        raise OutputError(str(target), cause, "End the name in .csv, .xlsx or .parquet.")
+    inputs = [Path(data).expanduser()] if isinstance(data, str | Path) else []
+    check_target(target, inputs + ([] if model.is_dir() else [model]), formula, keep)
+
+
+def write_scored(model: Path, data: Any, target: Path, request: Request) -> Account:
+    saved, account = load_models(model), Account()
+    check_output(model, data, target, _formula(saved), request.kept)
+
+    def counted() -> Iterator[pa.RecordBatch]:
+        for batch in scored(saved, data, request):
+            account.add(batch)
+            yield batch
+
+    with replacing(target) as draft, batch_pool() as pool:
+        write_rows(draft, counted(), pool)
+    return account
