@@ -20,10 +20,11 @@ _PERIODS = {YEAR: "step_years", MONTH: "step_months"}
 _CODE = re.compile(r"[-\d.]+|yes|no|true|false", re.IGNORECASE)
 
 
-def shared(r: Results) -> dict[str, str]:
+def shared(r: Results) -> dict[str, str | bool]:
     """Variables of every section's template."""
     node = r.fitted.design.formula.response
     return {
+        "is_wide": r.fit.df_model > 50,  # long tables are then cut short in print
         "level": _level(r),
         "errors": say("errors_name", kind=r.fit.standard_errors),
         "modelled": modelled(r),
