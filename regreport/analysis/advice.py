@@ -148,8 +148,9 @@ class _Search:
 
     def _worth(self, found: _Found, other: _Found) -> tuple[float, Gain]:
         """A few wild rows would drown what a step does for the others. The advice as a whole answers for every row."""
-        cap = max(_WILD**2 * np.nanmean(found.trial.loss), np.nanquantile(found.trial.loss, 1 - _MOST_WILD))
-        gain = gain_of(np.minimum(found.trial.loss, cap), np.minimum(other.trial.loss, cap), self.units)
+        loss = found.trial.loss
+        cap = max(_WILD**2 * np.nanmean(loss), np.nanquantile(loss, 1 - _MOST_WILD, method="higher"))
+        gain = gain_of(np.minimum(loss, cap), np.minimum(other.trial.loss, cap), self.units)
         added = other.trial.basis.shape[1] - found.trial.basis.shape[1]
         return gain.share - self._price(added) / 2, gain
 
@@ -238,5 +239,6 @@ def _findings(answers: Answers) -> Iterator[Finding]:
 
 @question(findings=_findings)
 def advice(context: Context) -> Advice | None:
-    # A search would only find the formula that undoes a leak.
-    return _Search(context).advice() if can_search(context) and not context[leaks] else None
+    # A search would only find the formula that undoes a leak. A product may be a law, whose form is worth knowing.
+    is_given_away = any(leak.kind != "product" for leak in context[leaks])
+    return _Search(context).advice() if can_search(context) and not is_given_away else None
