@@ -130,11 +130,12 @@ def oddities(context: Context) -> Oddities:
     straight = {name for name in alone if uses.count(name) == 1 and name not in related}
     if context.usage.focus:  # a covariate's sign is no finding
         straight &= {context.usage.focus}
+    fills = {name: fill.level for name, fill in context.study.repairs.fills.items()}
     return Oddities(
         marker_levels={
             item.name: item.level
             for item in context[description].levels
-            if item.level in MARKERS and item.level not in table.columns[item.name].real
+            if item.level in MARKERS and item.level not in (*table.columns[item.name].real, fills.get(item.name))
         },
         similar_levels={name: _families(aliases) for name, aliases in table.merged.items()},
         suspect_codes={name: value for name, column in table.columns.items() for value in _real_codes(column)},

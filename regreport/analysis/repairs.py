@@ -8,7 +8,7 @@ from functools import partial
 from regreport.analysis.finding import Finding
 from regreport.analysis.questions import Answers, Context, question
 from regreport.data.batch import Batch
-from regreport.data.repairs import Repairs, as_read
+from regreport.data.repairs import Repairs
 from regreport.data.rows import LIGHT
 from regreport.data.split import Splitter
 from regreport.disclosure import Public, RowLevel
@@ -52,7 +52,7 @@ def _count(repairs: Repairs, splitter: Splitter, batch: Batch) -> Counter[tuple[
     trains, counts = splitter.trains(batch), Counter[tuple[str, str]]()
     for name, gaps in repairs.filled(batch).items():
         counts[name, "train"], counts[name, "test"] = int((gaps & trains).sum()), int((gaps & ~trains).sum())
-    unpooled = Repairs(fills=repairs.fills).apply(as_read(batch)).factors
+    unpooled = Repairs(fills=repairs.fills).apply(batch).factors
     for name, unseen in repairs.unseen(batch).items():
         counts[name, "unseen"] = int(unseen.sum())
         counts[name, "rare"] = int((trains & (unpooled[name].recode(repairs.poolings[name].rare) >= 0)).sum())

@@ -59,5 +59,5 @@ def _number(column: Column, text: str, place: str) -> float:
         raise ConfigError(place, cause, "Use `median`, `mode` or a date such as 2024-12-31.")
     if (number := read_number(text) or read_measure(text)) and number.with_dot is not None:
         return float(number.with_dot)
-    cause = f"{column.name} holds numbers, and {text!r} is not one."
-    raise ConfigError(place, cause, "Use `median`, `mode` or a number.")
+    cause = f"{column.name} is read as numbers, and {text!r} is not one."
+    raise ConfigError(place, cause, "Use `median`, `mode` or a number. For codes, set `type: categorical`.")

@@ -4,7 +4,7 @@ A repaired batch keeps each column as it was read, so that `missing(x)` still se
 model's repairs can take the place of these.
 """
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
@@ -85,7 +85,7 @@ class Repairs:
         return replace(batch, numbers=_beside(batch.numbers, numbers), factors=_beside(batch.factors, factors))
 
     def over(self, rows: Rows) -> Rows:
-        return replace(rows, parts=[partial(_each, self.apply, part) for part in rows.parts]) if self else rows
+        return replace(rows, parts=[partial(_repaired, self, part) for part in rows.parts]) if self else rows
 
     def filled(self, batch: Batch) -> dict[str, Array]:
         """By column, the rows that take its fill."""
@@ -108,12 +108,8 @@ def as_read(batch: Batch) -> Batch:
     return replace(batch, numbers=_restored(batch.numbers), factors=_restored(batch.factors))
 
 
-def rows_as_read(rows: Rows) -> Rows:
-    return replace(rows, parts=[partial(_each, as_read, part) for part in rows.parts])
-
-
-def _each(change: Callable[[Batch], Batch], part: Part) -> Iterator[Batch]:
-    return map(change, part())
+def _repaired(repairs: Repairs, part: Part) -> Iterator[Batch]:
+    return map(repairs.apply, part())
 
 
 def _restored(columns: Mapping[str, T]) -> dict[str, T]:

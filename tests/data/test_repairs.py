@@ -10,7 +10,7 @@ import statsmodels.formula.api as smf
 import regreport
 from regreport import analyze
 from regreport.errors import ConfigError, DataError
-from tests.support import cli, codes, load, run, sample
+from tests.support import cli, codes, load, run, sample, write_config
 
 FORMULA = "y ~ x + z + g + k"
 FILLS = {"x": {"fill": "median"}, "z": {"fill": 0}, "g": {"fill": "none"}, "k": {"fill": "mode"}}
@@ -75,6 +75,7 @@ def test_the_report_counts_what_was_filled_and_pooled():
     assert filled["x"] == (train.x.median(), train.x.isna().sum(), rows.x[240:].isna().sum())
     pooled = [(own.name, own.into, own.train, own.unseen) for own in found.repairs.pooled]
     assert pooled == [("g", "other", 12, 3), ("k", "q", 3, 1)]
+    assert "marker_level" not in codes(found)  # `none` was asked for
     text = words(found)
     for part in (
         f"{train.x.median():g} (median)",
@@ -221,3 +222,24 @@ def test_a_filled_column_that_goes_blank_raises_the_alarm(tmp_path, blank):
     assert ("new_rows_missing" in found.monitor.alarms) == blank
     assert ("30 of the 30 latest rows lack x, and were scored" in json.dumps(found.to_dict()["findings"])) == blank
     assert found.changes.previous_model.unscored == 0
+
+
+def test_a_yes_or_no_column_is_filled_from_a_config_file(tmp_path):
+    rows = sample().assign(b=lambda own: (own.x > 10).astype(object).where(own.t > 9))
+    config = write_config(tmp_path, rows, "y ~ b")
+    config.write_text(config.read_text() + "variables: {b: {fill: false}}\n")
+    expected = smf.ols("y ~ b", rows.assign(b=rows.b.eq(True))).fit()
+    assert estimates(regreport.run(config)) == pytest.approx(list(expected.params))
+
+
+def test_a_refit_without_rows_keeps_the_labels_of_levels_that_only_it_has(tmp_path):
+    rows = gappy().assign(code=lambda own: own.t % 2)
+    rows.loc[[0, 1, 2, *range(250, 260)], "code"] = 2
+    rows.loc[3:8, "code"], rows.loc[260:270, "code"] = [3, 3, 3, 4, 4, 4], 5
+    rows.loc[271:274, "code"] = [6, 6, 7, 7]
+    rows.loc[275:276, "code"] = [3, 4]
+    settings = {"report": {"row_level": False}, "split": SETTINGS["split"] | {"refit": True}}
+    variables = {"code": {"levels": {2: "two"}}}
+    found = run(tmp_path, rows, "y ~ code", variables=variables, model={"pool_below": 6}, **settings)
+    assert "two" not in found.fitted.design.levels["code"]
+    assert found.predict(pd.DataFrame({"code": [2]})).fitted[0] == pytest.approx(rows.y[rows.code == 2].mean())

@@ -8,6 +8,7 @@ from distributed import LocalCluster
 import regreport
 from regreport import RegreportError, pipeline
 from regreport.config.loading import load_config
+from tests.data.test_repairs import SETTINGS, gappy
 from tests.support import assert_same, sample, write_config
 
 
@@ -113,3 +114,15 @@ def test_lags_reach_across_the_files_of_different_workers(cluster, parts, tmp_pa
     local = regreport.run(config)
     assert local.fit.n == 2997
     assert_same(local.to_dict(), regreport.run(config, scheduler=cluster.scheduler_address).to_dict(), 1e-9)
+
+
+def test_fills_and_pools_are_learned_across_workers(cluster, tmp_path):
+    data, paths = gappy(600), [tmp_path / f"{index}.csv" for index in range(3)]
+    for index, path in enumerate(paths):
+        data[data.t // 200 == index].to_csv(path, index=False)
+    config = write_config(tmp_path, paths, "y ~ x + missing(x) + g + k", **SETTINGS)
+    local, remote = regreport.run(config), regreport.run(config, scheduler=cluster.scheduler_address)
+    assert remote.repairs.filled and remote.repairs.pooled
+    assert_same(
+        *({key: own.to_dict()[key] for key in ("repairs", "coefficients", "validation")} for own in (local, remote))
+    )

@@ -27,7 +27,7 @@ def _printed(value: float | str | None) -> str:
 
 
 def pooled(r: Results) -> list[Json]:
-    found = sorted(r.repairs.pooled if r.repairs else [], key=lambda own: -own.train - own.unseen)
+    found = sorted(r.repairs.pooled if r.repairs else [], key=lambda own: (-own.unseen, -own.train))
     return [
         plain(own)
         | {
