@@ -12,8 +12,17 @@ from regreport.data.arrow import Array
 from regreport.model.inference import critical
 
 _MOST_CELLS = 20_000_000
-_CORRELATION, _WIDER, _FEW_DF = 0.3, 1.15, 30
-"""Assumed within a cluster, and heeded only where it widens the interval by this much."""
+_CORRELATION, _WORST_LEVEL = 0.3, 0.07
+"""Were a cluster's rows so correlated, a test at the 5% level may reject this often before its df are lowered."""
+_FEW_DF, _DRAWS = 30, 10_000
+
+
+def _null_sizes(covariance: Array) -> Array:
+    """Seeded draws of |t|, from the covariance of the estimate and then of each cluster's score."""
+    sizes, axes = np.linalg.eigh(covariance)
+    root = axes * np.sqrt(np.maximum(sizes, 0)) @ axes.T  # the symmetric root does not depend on the axes' signs
+    draws = np.random.default_rng(0).standard_normal((_DRAWS, len(root))) @ root
+    return np.asarray(np.abs(draws[:, 0]) / np.linalg.norm(draws[:, 1:], axis=1))
 
 
 def _between_clusters(reach: Array) -> float:
@@ -75,9 +84,15 @@ class ClusterFreedom:
         scores = (1 - _CORRELATION) * apart + _CORRELATION * together @ together.T
         own, moved = direction[first:], self.shared.means[:, first : len(direction)] @ direction[first:]
         variance = (1 - _CORRELATION) * own @ own + _CORRELATION * moved @ moved
-        # CR2 then falls short of that variance too, which fewer degrees of freedom make up for.
+        # CR2 then falls short of that variance too. This errs on the wide side, so it only spares the closer look.
         needed = critical(0.95, np.trace(scores) ** 2 / (scores**2).sum()) * np.sqrt(variance / np.trace(scores))
-        return float(stdtridf(0.975, needed)) if needed > _WIDER * critical(0.95, df) else df
+        if not needed > critical(0.95, df):
+            return df
+        across = _CORRELATION * together @ moved
+        sizes = _null_sizes(np.block([[variance, across], [across[:, None], scores]]))
+        if np.mean(sizes > critical(0.95, df)) <= _WORST_LEVEL:
+            return df
+        return float(stdtridf(0.975, np.quantile(sizes, 0.95)))
 
     def of_all(self, directions: Array) -> float:
         return self._of_one(directions[0]) if len(directions) == 1 else self._of_wishart(directions)

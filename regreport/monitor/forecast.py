@@ -170,7 +170,7 @@ def judge(
 
 
 def beside_rewritten(past: Foretold, new: Foretold, after: float) -> Verdict | None:
-    """Where the past was rewritten and is now far off too, as after a change of units, it cannot say what is ordinary."""
+    """A rewritten past that is now far off too, as after a change of units, cannot say what is ordinary."""
     sizes = [float(np.median(np.abs(own.error))) if len(own.place) else 0 for own in (past, new)]
     return Verdict(sizes[1] / _FAR_OFF, "together", after) if min(sizes) > _FAR_OFF else None
 

@@ -51,7 +51,12 @@ def page(folder, data, formula, **settings):
     ],
 )
 def test_cr2_is_that_of_clubsandwich(name, terms, settings):
-    found = analyze(states(), f"y ~ x + t {terms}", hypotheses=["x = 0, t = 0"], **{"cluster": "state"} | settings)
+    found = analyze(
+        states(),
+        f"y ~ x + t {terms}",
+        hypotheses=["x = 0, t = 0"],
+        **{"cluster": "state", "standard_errors": "cr2"} | settings,
+    )
     slopes = [own for own in found.coefficients if own.term in ("x", "t")]
     for key in ("std_error", "df", "p_value"):
         assert column(slopes, key) == approx(R[name][key], rel=1e-6), key

@@ -9,7 +9,7 @@ from pytest import approx
 from regreport import analyze, parallel
 from regreport.data import store
 from regreport.data.readers import columnar
-from regreport.model import fit
+from regreport.model import design
 from tests.support import assert_same, column, sample
 
 FORMULA = "y ~ ns(x, 3) + center(z) * g"
@@ -32,7 +32,7 @@ def test_batch_size_workers_and_spilling(seed, piece, block, workers, model):
     whole = analyze(data, FORMULA, **options).to_dict()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(columnar, "piece_rows", lambda _: piece)
-        patch.setattr(fit, "BLOCK_ROWS", block)
+        patch.setattr(design, "BLOCK_ROWS", block)
         patch.setattr(parallel, "core_count", lambda: workers)
         patch.setattr(store, "MEMORY_BYTES", 2000)
         assert_same(whole, analyze(data, FORMULA, **options).to_dict(), 1e-6)

@@ -432,6 +432,19 @@ def _fitted_groups(report: Published) -> list[Row]:
     return [group for group in report.results["groups"] if not group["error"]]
 
 
+@table("The new rows farthest from their forecast. Shaded rows are outside their interval")
+def new_rows(report):
+    for row in report.results["monitor"]["latest"]:
+        yield {
+            "Row": row["place"],
+            "New": "yes" if row["new"] else "no",
+            "Actual": row["observed"],
+            f"Forecast ({report.level} interval)": (row["forecast"], row["pi_low"], row["pi_high"]),
+            "Difference": row["observed"] - row["forecast"],
+            SHADED: row["outside"],
+        }
+
+
 @table("Fit by group")
 def fit_by_group(report):
     for group in _fitted_groups(report):
@@ -440,11 +453,10 @@ def fit_by_group(report):
         yield {
             "Group": group["name"],
             "Training rows": group["rows"]["train"],
-            "R²": group["fit"]["r_squared"],
-            "Root MSE": group["fit"]["root_mse"],
+            "Test rows": group["validation"]["n"],
+            "Test R²": group["validation"]["r_squared"],
             "Test RMSE": group["validation"]["rmse"],
             **{f"Can they be trusted? / {key.capitalize()}": STATUSES[own["status"]] for key, own in answers.items()},
-            "Report": group["folder"],
         }
 
 

@@ -131,23 +131,24 @@ def test_each_tick_label_reads_as_its_position(name, report_of):
 def test_every_point_is_inside_its_plot(name, report_of):
     plots = [axes for _, figure in report_of(name).figures for axes in figure.axes]
     shares = np.concatenate([axes.transLimits.transform(series) for axes in plots for series in points(axes)])
-    assert 0 < shares.min() < shares.max() < 1
+    assert 0 < np.nanmin(shares) < np.nanmax(shares) < 1  # a first run has no forecast error to draw
 
 
 @pytest.mark.parametrize("name", WITH_ROWS)
 @pytest.mark.parametrize("title", ["", "Observed against fitted"], ids=["page 1", "model"])
 def test_observed_against_fitted(name, title, report_of):
     report = report_of(name)
+    own_units = report.heading(report.response)
     axes, oracle = (
-        axes_of(report, f"Fitted {modelled(report)}", f"Observed {modelled(report)}", title),
+        axes_of(report, f"Fitted {own_units}", f"Observed {own_units}", title),
         oracle_of(report),
     )
     legend = axes.get_legend()
     colours = {text.get_text(): key.get_color() for text, key in zip(legend.texts, legend.legend_handles, strict=True)}
     drawn = {line.get_color(): line.get_xydata() for line in axes.lines if line.get_linestyle() == "None"}
     for label, rows in {"Training rows": oracle.train, "Test rows": oracle.test}.items():
-        observed = np.log(rows[report.response]) if report.logged else rows[report.response]
-        assert_points(drawn[colours[label]], oracle.fit.predict(rows), observed)
+        fitted = oracle.fit.predict(rows)
+        assert_points(drawn[colours[label]], np.exp(fitted) if report.logged else fitted, rows[report.response])
     (diagonal,) = dashed_lines(axes)
     assert_allclose(diagonal[:, 0], diagonal[:, 1])
 
@@ -226,9 +227,12 @@ def test_leverage_with_its_limits_and_named_rows(name, report_of):
 @pytest.mark.parametrize("name", [*WITH_ROWS, "private", "failed_gates"])
 def test_bias_and_coverage(name, report_of):
     report = report_of(name)
-    bins, x_title = report.results["calibration"]["bins"], f"Fitted {modelled(report)}"
-    bias = axes_of(report, x_title, "Observed − fitted", "Bias")
-    assert_points(*points(bias), column(bins, "fitted"), column(bins, "observed") - column(bins, "fitted"))
+    bins, x_title = report.results["calibration"]["bins"], f"Fitted {report.heading(report.response)}"
+    if report.logged:
+        percents = ({key: 100 * np.expm1(b[key]) for key in ("bias", "bias_low", "bias_high")} for b in bins)
+        bins = [b | own | {"fitted": np.exp(b["fitted"])} for b, own in zip(bins, list(percents), strict=True)]
+    bias = axes_of(report, x_title, "Observed above fitted" if report.logged else "Observed − fitted", "Bias")
+    assert_points(*points(bias), column(bins, "fitted"), column(bins, "bias"))
     assert_allclose(bars(bias), [[(b["fitted"], b["bias_low"]), (b["fitted"], b["bias_high"])] for b in bins])
     coverage = axes_of(report, x_title, "Rows inside their interval", "Coverage")
     (drawn, *_), (band,), (nominal,) = points(coverage), bands(coverage), dashed_lines(coverage)

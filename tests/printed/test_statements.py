@@ -338,7 +338,8 @@ def test_the_data_and_deciles_leads(name, report_of):
     lead, low, high = report.section("Extreme deciles")[0], tails["low"], tails["high"]
     assert lead.startswith(opening)
     assert_says(lead, "hold {} of the lowest tail and {} of the highest", low["pi_coverage"], high["pi_coverage"])
-    assert_says(lead, "Their biases are {} and {}", low["bias"], high["bias"])
+    biases = (np.expm1(own["bias"]) if report.logged else own["bias"] for own in (low, high))
+    assert_says(lead, "Their biases are {} and {}", *biases)
 
 
 def test_the_comparison_lead_names_the_best_model(report_of):
@@ -383,8 +384,8 @@ def test_a_tail_that_is_one_whole_level_has_no_bias():
     assert re.search(r"Their biases are \S+ and 0(\.0+)?\.", page)
 
 
-def test_the_bias_of_a_transformed_response_names_its_scale(report_of):
-    assert re.search(r"Their biases are .*, in log\(", report_of("log_with_problems").section("Extreme deciles")[0])
+def test_the_bias_of_a_log_response_is_in_percent(report_of):
+    assert re.search(r"Their biases are \S+% and \S+%\.", report_of("log_with_problems").section("Extreme deciles")[0])
 
 
 def test_a_spread_that_may_vary_is_not_called_steady(report_of):

@@ -14,6 +14,7 @@ from regreport.results.stored import Json, plain
 from regreport.results.types import Results
 from regreport.wording import say
 
+_SLACK = 4  # lines. The estimate is cautious, and a page 1 without the contrasts is the last resort
 _TOLD, _TABLED = 3, 7
 """Page 1 tells a few contrasts in sentences and more in a table. Past that it shows none, rather than some."""
 _NAMED, _LISTED_LETTERS, _HYPOTHESES = 10, 220, 4
@@ -212,9 +213,12 @@ def _lines_found(r: Results, form: str) -> float:
 def opening(r: Results) -> Json:
     """The fullest page 1 that should fit one page. The hypotheses give way first, and a lone contrast never does."""
     count, told = len(_focus(r).contrasts), hypotheses.told(r)
-    forms = ["sentences"] if count == 1 else ["sentences", "table", "count"][(count > _TOLD) + (count > _TABLED) :]
+    allowed = {"sentences": count <= _TOLD, "table": 1 < count <= _TABLED, "count": count > 1}
+    forms = [form for form, applies in allowed.items() if applies]
     sizes = " ".join(own["of_all"] for own in groups(r))
     room = _PAGE - _lines_always(r) - 1.2 * (len(sizes) // _LEAD) - (3 if told else 0)
-    form = next((form for form in forms if _lines_found(r, form) <= room), forms[-1])
+    form = next(
+        (form for form in forms if _lines_found(r, form) <= room + (_SLACK if form == "table" else 0)), forms[-1]
+    )
     fits = len(told) <= _HYPOTHESES and _lines_found(r, forms[0]) + _lines(_ACROSS, *told) - 1 <= room
     return {"form": form, "hypotheses": told if fits or len(told) == 1 else []}
