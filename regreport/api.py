@@ -72,8 +72,19 @@ class Analysis:
         tables = compose(self.results, self._theme.settings, self._theme.templates).tables()
         return {table.name: exports.from_table(table)[0].to_pandas() for table in tables}
 
-    def predict(self, data: Any, *, keep: Sequence[str] = (), contributions: bool = False, **reading: Any) -> Any:
-        return _frame(saved_of(self.results), data, Request(reading, keep, contributions))
+    def predict(
+        self,
+        data: Any,
+        *,
+        keep: Sequence[str] = (),
+        contributions: bool = False,
+        solve: str | None = None,
+        replicates: str | None = None,
+        **reading: Any,
+    ) -> Any:
+        return _frame(
+            saved_of(self.results), data, Request(reading, keep, contributions, solve=solve, replicates=replicates)
+        )
 
     def _render(self, kind: str, path: str | Path | None) -> bytes:
         with pdf_helper(kind == "pdf") as helper:
@@ -103,9 +114,20 @@ class GroupedAnalysis(dict[str, Analysis]):
         self.alarms = {group.name: group.alarms for group in groups if group.alarms}
         self._groups = groups
 
-    def predict(self, data: Any, *, keep: Sequence[str] = (), contributions: bool = False, **reading: Any) -> Any:
+    def predict(
+        self,
+        data: Any,
+        *,
+        keep: Sequence[str] = (),
+        contributions: bool = False,
+        solve: str | None = None,
+        replicates: str | None = None,
+        **reading: Any,
+    ) -> Any:
         """Scores each row with the model of its own group."""
-        return _frame(models_of(self._groups), data, Request(reading, keep, contributions))
+        return _frame(
+            models_of(self._groups), data, Request(reading, keep, contributions, solve=solve, replicates=replicates)
+        )
 
     @property
     def alarmed(self) -> list[str]:
@@ -156,10 +178,12 @@ def predict(
     *,
     keep: Sequence[str] = (),
     contributions: bool = False,
+    solve: str | None = None,
+    replicates: str | None = None,
     **reading: Any,
 ) -> Any:
     """Score a file or DataFrame with a run's folder or model.json. With `output`, gives the number of rows written."""
-    request = Request(reading, keep, contributions)
+    request = Request(reading, keep, contributions, solve=solve, replicates=replicates)
     if output is None:
         return _frame(load_models(Path(model)), data, request)
     return write_scored(Path(model), data, Path(output), request).rows

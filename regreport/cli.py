@@ -173,6 +173,10 @@ def predict(
     output: Annotated[Path, typer.Option(metavar="FILE", help="A .csv, .xlsx or .parquet file to write.")],
     keep: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Copy this column of DATA through.")] = None,
     contributions: Annotated[bool, typer.Option("--contributions", help="Add each term's part of the value.")] = False,
+    solve: Annotated[str | None, typer.Option(metavar="COLUMN", help="Read this predictor from the response.")] = None,
+    replicates: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="With --solve, average the rows that share this column.")
+    ] = None,
     overrides: Annotated[
         list[str] | None, typer.Option("--set", metavar="data.KEY=VALUE", help="How to read DATA.")
     ] = None,
@@ -182,14 +186,19 @@ def predict(
     with _reported(console := Console(quiet)):
         from regreport.config.loading import as_options, with_overrides
         from regreport.runs.predicting import Request, write_scored
+        from regreport.runs.solving import SolvedAccount
 
         given = with_overrides({}, overrides or [])
         try:
             reading = (given.pop("data", None) or {}) | given
-            account = write_scored(model, data, output, Request(reading, keep or (), contributions))
+            request = Request(reading, keep or (), contributions, solve=solve, replicates=replicates)
+            account = write_scored(model, data, output, request)
         except RegreportError as error:
             raise as_options(error, "predict") from None
-    console.predicted(account, output)
+    if isinstance(account, SolvedAccount):
+        console.solved(account, output)
+    else:
+        console.predicted(account, output)
 
 
 @app.command()

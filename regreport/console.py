@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from regreport.pipeline import Published
     from regreport.results.types import Results
     from regreport.runs.account import Account
+    from regreport.runs.solving import SolvedAccount
 
 _ASCII_SIGNS = str.maketrans({"−": "-", "≥": ">=", "≤": "<="})
 _CONTRASTS_TOLD, _CAUSES_TOLD = 10, 5
@@ -168,8 +169,22 @@ class Console:
             "Extrapolated": _by_cause(own.extrapolated, own.blamed),
             "Error": _error(own),
         }
+        self._wrote(own.rows, output, parts)
+
+    def solved(self, own: "SolvedAccount", output: Path) -> None:
+        parts = {
+            "Averaged": [f"{count(own.averaged, 'sample')} with replicates"] if own.averaged else [],
+            "No estimate": _by_cause(own.unsolved.total(), own.unsolved),
+            "No interval": _by_cause(own.without_interval.total(), own.without_interval),
+            "Extrapolated": [f"{count(own.extrapolated, 'row')} outside the standards' range"]
+            if own.extrapolated
+            else [],
+        }
+        self._wrote(own.rows, output, parts)
+
+    def _wrote(self, rows: int, output: Path, parts: dict[str, list[str]]) -> None:
         lines = [f"  {head:15}{line}" for head, told in parts.items() for line in told]
-        self.say("predicted", "\n".join([f"Wrote {count(own.rows, 'row')} to {output}.", *lines]))
+        self.say("predicted", "\n".join([f"Wrote {count(rows, 'row')} to {output}.", *lines]))
 
     def _alarms(self, r: "Results", group: str | None = None) -> None:
         """They are errors where they set the exit status."""

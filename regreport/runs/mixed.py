@@ -138,7 +138,7 @@ def load_models(path: Path) -> Saved | GroupModels:
     return GroupModels(by, {group: load_model(places[group]) if folder else None for group, folder in listed.items()})
 
 
-def _shared_columns(by: Sequence[Column], each: Sequence[Mapping[str, Column]]) -> dict[str, Column]:
+def shared_columns(by: Sequence[Column], each: Sequence[Mapping[str, Column]]) -> dict[str, Column]:
     """A file is read once for all groups, whose columns differ only in the levels that they have met."""
     shared = {column.name: column for column in by}
     for name, column in (item for columns in each for item in columns.items()):
@@ -153,7 +153,7 @@ def _shared_columns(by: Sequence[Column], each: Sequence[Mapping[str, Column]]) 
     return shared
 
 
-def _members(batch: Batch, by: Sequence[Column]) -> Iterator[tuple[Group, Array]]:
+def members(batch: Batch, by: Sequence[Column]) -> Iterator[tuple[Group, Array]]:
     """Unlike a run, this has no limit on the number of groups: any number may be unknown."""
     factors, index = [batch.factors[column.name] for column in by], np.zeros(len(batch), np.int64)
     for factor in factors:
@@ -188,7 +188,7 @@ class _Scorer:
 
     def scored(self, schema: pa.Schema, batch: Batch) -> pa.RecordBatch:
         tables, places, reasons = [schema.empty_table()], [], dict[str, list[Array]]()
-        for group, rows in _members(batch, self.groups.by):
+        for group, rows in members(batch, self.groups.by):
             if group in self.groups.fitted:
                 tables.append(self._predictions(group, batch[rows]))
                 places.append(rows)
@@ -221,7 +221,7 @@ def _laggings(groups: GroupModels, sources: Sources, config: Config, pool: Pool)
             alike.setdefault((series.layout, *lags_in(saved[0].design.formula.predictors)), []).append(saved)
     for models in alike.values():
         series = _joined([model.series for model, _, _ in models if model.series])
-        columns = _shared_columns(groups.by, [own for _, own, _ in models])
+        columns = shared_columns(groups.by, [own for _, own, _ in models])
         yield lagging_for(replace(models[0][0], series=series), columns, sources(), config, pool)
 
 
@@ -246,7 +246,7 @@ def score_mixed(
     by = [for_new_rows(column, first_model, config) for column in groups.by]
     for source in grouped():
         own = {group: columns_to_read(model, columns, source, config) for group, (model, columns, _) in fitted}
-        scorer = _Scorer(groups, own, _shared_columns(by, list(own.values())), extras)
+        scorer = _Scorer(groups, own, shared_columns(by, list(own.values())), extras)
         awaited = first_model.design.formula.response.names
         batches = new_rows(scorer.columns, id, source, config, pool, done, lagging, keep=extras.keep, awaited=awaited)
         first = next(batches)

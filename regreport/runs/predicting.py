@@ -13,12 +13,13 @@ from regreport.config.loading import load_config
 from regreport.config.schema import Config
 from regreport.data.readers import find_files, open_file, open_table
 from regreport.data.readers.source import Source
-from regreport.errors import OutputError
+from regreport.errors import ConfigError, OutputError
 from regreport.parallel import Pool, batch_pool, single_threaded_blas
 from regreport.runs.account import Account
 from regreport.runs.extras import Extras, of_one_schema
 from regreport.runs.mixed import GroupModels, Saved, Sources, load_models, score_mixed
 from regreport.runs.scoring import check_target, lagging_for, own_columns, score_source
+from regreport.runs.solving import SolvedAccount, Solver, as_groups
 from regreport.runs.writing import replacing
 
 
@@ -28,6 +29,15 @@ class Request:
     """Keys of `data`, and `variables`."""
     keep: Sequence[str] = ()
     contributions: bool = False
+    solve: str | None = None
+    """The predictor to read from each sample's response."""
+    replicates: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.replicates and not self.solve:
+            raise ConfigError("--replicates", "Only `--solve` averages replicates.", "Add `--solve`, or leave it out.")
+        if self.contributions and self.solve:
+            raise ConfigError("--contributions", "With `--solve` there is no fitted value to explain.", "Leave it out.")
 
     @property
     def kept(self) -> tuple[str, ...]:
@@ -62,7 +72,16 @@ def _score_all(saved: Saved, sources: Sources, config: Config, pool: Pool, extra
             yield batch
 
 
+def _solved(solver: Solver, data: Any, request: Request) -> Iterator[pa.RecordBatch]:
+    config, sources = opened(data, request.reading, solver.wanted)
+    with single_threaded_blas(), batch_pool() as pool:
+        yield from of_one_schema(solver.solved(sources, config, pool, request.kept))
+
+
 def scored(saved: Saved | GroupModels, data: Any, request: Request) -> Iterator[pa.RecordBatch]:
+    if request.solve:
+        yield from _solved(Solver(as_groups(saved), request.solve, request.replicates), data, request)
+        return
     wanted = saved.wanted if isinstance(saved, GroupModels) else own_columns(saved[0])
     config, sources = opened(data, request.reading, wanted)
     observed = any(all(map(source.matches, _formula(saved).response.names)) for source in sources())
@@ -82,8 +101,8 @@ def check_output(model: Path, data: Any, target: Path, formula: Formula, keep: S
     check_target(target, inputs + ([] if model.is_dir() else [model]), formula, keep)
 
 
-def write_scored(model: Path, data: Any, target: Path, request: Request) -> Account:
-    saved, account = load_models(model), Account()
+def write_scored(model: Path, data: Any, target: Path, request: Request) -> Account | SolvedAccount:
+    saved, account = load_models(model), SolvedAccount() if request.solve else Account()
     check_output(model, data, target, _formula(saved), request.kept)
 
     def counted() -> Iterator[pa.RecordBatch]:

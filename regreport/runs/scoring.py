@@ -185,7 +185,7 @@ def _holds_training_data(path: Path, formula: Formula, keep: Sequence[str]) -> b
         source = open_file(path, path.name, Data(path=[path.name]), names)
     except RegreportError:
         return path.stat().st_size > 0  # what cannot be read here may have been read with other settings
-    scored = source.columns[:1] == ["row"] and source.matches("fitted") and source.matches("reason")
+    scored = source.columns[:1] == ["row"] and source.matches("ci_low") and source.matches("reason")
     unnamed = all(re.fullmatch(r"V[0-9]+", name) for name in names)
     holds_response = all(source.matches(source_of(name)) for name in formula.response.names)
     if scored and {*map(fold, formula.response.names)} <= {*map(fold, (*keep, *JUDGED))}:
