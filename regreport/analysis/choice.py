@@ -1,5 +1,6 @@
 """Which prediction interval is in force, from how each kind does on training rows that did not shape it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
@@ -12,6 +13,7 @@ from regreport.data.batch import Batch
 from regreport.data.rows import LIGHT
 from regreport.data.split import Splitter
 from regreport.disclosure import Public
+from regreport.errors import ConfigError
 from regreport.functions.quantiles import blurred
 from regreport.model.block import Block
 from regreport.model.design import Design
@@ -20,6 +22,7 @@ from regreport.model.inference import chance_of_at_most
 from regreport.model.intervals import CLASSICAL, Features, Intervals, Limits, Outlook
 from regreport.model.learning import Study, subsample
 from regreport.model.prediction import Model
+from regreport.model.reference import Reference
 from regreport.model.scale import scale_of
 
 SAMPLE_ROWS = 10_000
@@ -64,14 +67,24 @@ class CrossFit:
     cuts: Array
     intervals: list[Intervals]
 
-    def limits(self, block: Block, outlook: Outlook) -> Limits:
-        fold = np.searchsorted(self.cuts, self.splitter.key(block.batch))
-        low, high = np.full((2, len(fold)), np.nan)
+    def _folds(self, batch: Batch, outlook: Outlook) -> Iterator[tuple[Intervals, Array, Outlook]]:
+        fold = np.searchsorted(self.cuts, self.splitter.key(batch))
         for index, own in enumerate(self.intervals):
             rows = np.flatnonzero(fold == index)
-            limits = own.limits(outlook[rows], block.model.confidence)
+            yield own, rows, replace(outlook, numbers=own.numbers_of(batch))[rows]
+
+    def limits(self, block: Block, outlook: Outlook) -> Limits:
+        low, high = np.full((2, len(block.batch)), np.nan)
+        for own, rows, part in self._folds(block.batch, outlook):
+            limits = own.limits(part, block.model.confidence)
             low[rows], high[rows] = limits.low, limits.high
         return Limits(low, high)
+
+    def z(self, block: Block, outlook: Outlook, error: Array) -> Array:
+        z = np.full(len(error), np.nan)
+        for own, rows, part in self._folds(block.batch, outlook):
+            z[rows] = own.z(part, error[rows], block.model.confidence)
+        return z
 
 
 @dataclass(frozen=True)
@@ -110,13 +123,17 @@ def _features(block: Block, fewest_rows: int) -> Features:
     )
 
 
+def _sample(study: Study) -> Batch:
+    sample = subsample(study, SAMPLE_ROWS)
+    return sample[np.argsort(mix(study.splitter.identity(sample)))]  # so that ties do not go by the file's order
+
+
 class _Trial:
     """Both kinds on a sample of the training rows."""
 
-    def __init__(self, model: Model, study: Study, floor: bool) -> None:
-        self.model, self.study, self.floor, splitter = model, study, floor, study.splitter
-        sample = subsample(study, SAMPLE_ROWS)
-        sample = sample[np.argsort(mix(splitter.identity(sample)))]  # so that ties do not go by the file's order
+    def __init__(self, model: Model, study: Study, floor: bool, along: str | None = None) -> None:
+        self.model, self.study, self.floor, self.along, splitter = model, study, floor, along, study.splitter
+        sample = _sample(study)
         block = Block(model, sample)
         self.block = block = Block(model, sample[np.isfinite(block.free)]) if np.isnan(block.free).any() else block
         keys = splitter.key(block.batch)
@@ -146,6 +163,10 @@ class _Trial:
             inflation=self.outlook.inflation[rows],
             fold=self.fold[rows] if self.dependent else None,
         )
+        if self.along:
+            places = self.block.batch.numbers[self.along][rows]
+            reference = Reference.learn(misses, self.along, places, self.study.fewest_rows)
+            return Intervals(self.floor, self.features, reference=reference)
         shape = ErrorShape.learn(misses, self.model.confidence, self.study.fewest_rows)
         return Intervals(self.floor, self.features, shape)
 
@@ -171,12 +192,36 @@ def _is_short(coverage: Coverage, n: int, confidence: float) -> bool:
     )
 
 
-def choose_intervals(model: Model, study: Study, wanted: str) -> Chosen:
+def unseen_z(model: Model, study: Study, cross_fit: CrossFit | None) -> tuple[Block, Array]:
+    """A sample of the training rows, each with its z under a fit and a distribution that the others gave."""
+    if cross_fit:
+        trial = _Trial(model, study, model.intervals.floor)
+        return trial.block, model.direction * cross_fit.z(trial.block, trial.outlook, trial.error)
+    block = Block(model, _sample(study))
+    z = model.intervals.z(block.outlook_of_others, block.deleted, model.confidence)
+    return block, model.direction * z if model.fit.sse else np.full(len(z), np.nan)
+
+
+def _check_along(along: str, design: Design, study: Study) -> None:
+    if study.columns[along].date:
+        cause = f"{along} holds dates, and a centile chart runs along a number."
+        raise ConfigError("centiles.along", cause, "Name a numeric predictor, such as age.")
+    if not study.columns[along].number or any(
+        along in node.names and design.levels_of(node) for node in design.formula.factors
+    ):
+        cause = f"{along} enters the model as a category, and a centile chart runs along a number."
+        raise ConfigError("centiles.along", cause, "Name a numeric predictor, such as age, without C().")
+
+
+def choose_intervals(model: Model, study: Study, wanted: str, along: str | None = None) -> Chosen:
+    """`along` is the predictor that reference limits follow."""
+    if along:
+        _check_along(along, model.design, study)
     if wanted == "classical":
         return Chosen(CLASSICAL, IntervalChoice("classical", "requested", floor=False))
     floor, confidence = _has_floor(model, study), model.confidence
     plain = Intervals(floor)
-    if not model.fit.sse or model.fit.df < FEWEST_DF or not (trial := _Trial(model, study, floor)).is_possible:
+    if not model.fit.sse or model.fit.df < FEWEST_DF or not (trial := _Trial(model, study, floor, along)).is_possible:
         return Chosen(plain, IntervalChoice("classical", "few_rows", floor))
     cross_fit = trial.cross_fit()
     usual, shaped = plain.limits(trial.outlook, confidence), cross_fit.limits(trial.block, trial.outlook)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from regreport.analysis.aliasing import check_fit
-from regreport.analysis.choice import IntervalChoice, choose_intervals
+from regreport.analysis.choice import CrossFit, IntervalChoice, choose_intervals
 from regreport.analysis.crossvalidation import CrossValidation, FoldFits
 from regreport.analysis.scoring import Request, Scores, collected, score
 from regreport.analysis.selection import Search, Selected
@@ -37,6 +37,8 @@ class Spec:
     confidence: float
     errors: Errors = field(default_factory=Errors)
     intervals: str = "classical"
+    along: str | None = None
+    """The predictor that reference limits follow."""
     drops_aliased: bool = False
     selection: Selection | None = None
     key: str = "model"
@@ -87,6 +89,7 @@ class Fitted:
     test: Scores
     study: Study
     """The rows that it was fitted to and tested on."""
+    cross_fit: CrossFit | None = None
 
 
 @contextmanager
@@ -169,7 +172,7 @@ def covariance_from(study: Study, model: Model, errors: Errors, sums: Any = None
 
 
 def complete(study: Study, estimates: Sequence[Estimate]) -> list[Fitted]:
-    chosen = [choose_intervals(own.model, study, own.spec.intervals) for own in estimates]
+    chosen = [choose_intervals(own.model, study, own.spec.intervals, own.spec.along) for own in estimates]
     requests = [
         Request(
             replace(own.model, intervals=choice.intervals),
@@ -202,6 +205,7 @@ def complete(study: Study, estimates: Sequence[Estimate]) -> list[Fitted]:
                 train=reply.train,
                 test=reply.test,
                 study=study,
+                cross_fit=choice.cross_fit,
             )
         )
     return found

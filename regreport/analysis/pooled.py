@@ -148,10 +148,17 @@ def _pooled(study: Study, spec: Spec, before: Fitted) -> Fitted:
 
 def _scored(fitted: Fitted, spec: Spec, study: Study) -> Fitted:
     """On the complete rows alone, since an imputed value has seen its row's response."""
-    chosen = choose_intervals(fitted.model, study, spec.intervals)
+    chosen = choose_intervals(fitted.model, study, spec.intervals, spec.along)
     model = replace(fitted.model, intervals=chosen.intervals)
     (reply,) = score(study, [Request(model, [], keeps_train=True, keeps_test=True, cross_fit=chosen.cross_fit)])
-    return replace(fitted, model=model, interval_choice=chosen.choice, train=reply.train, test=reply.test)
+    return replace(
+        fitted,
+        model=model,
+        interval_choice=chosen.choice,
+        train=reply.train,
+        test=reply.test,
+        cross_fit=chosen.cross_fit,
+    )
 
 
 def _without_gaps(study: Study, spec: Spec) -> Fitted:

@@ -115,8 +115,8 @@ SectionName = Literal[
 OPTIONAL_SECTIONS = ("collinearity", "added_variables")
 _PREDICTION_SECTIONS = ("validation", "misses", "deciles")
 _FOCUS_SECTIONS = (
-    "summary", "notes", "changes", "baseline", "focus", "comparison", "stability", "methods", "data", "missing",
-    "model", "assumptions", "influence", *_PREDICTION_SECTIONS, "appendix",
+    "summary", "notes", "changes", "baseline", "focus", "comparison", "stability", "centiles", "methods", "data",
+    "missing", "model", "assumptions", "influence", *_PREDICTION_SECTIONS, "appendix",
 )  # fmt: skip
 
 
@@ -431,7 +431,7 @@ class Report(Settings):
         list[Annotated[SectionName, WrapValidator(_or_own_section), AnyCase]], Listed, Field(min_length=1)
     ] = [name for name in get_args(SectionName) if name not in OPTIONAL_SECTIONS]
     """Which sections to print, in order. By default all but `collinearity` and `added_variables`. A `focus` also
-    leaves out `effects`, and unless there is a split, `validation` and `deciles`."""
+    leaves out `effects`, and unless there is a split, `validation` and `deciles`. `centiles` leaves out `deciles`."""
     css: Annotated[list[Annotated[FilePath, Field(pattern=r"(?i)\.css$")]], Listed] = []
     """Stylesheets applied after the built-in one."""
     row_level: bool = True
@@ -603,6 +603,7 @@ class Config(Settings):
             "Selection could drop the focus, and makes its interval too narrow: remove `model.selection`.": (
                 self.focus and self.model.selection
             ),
+            "Selection could drop `centiles.along`: remove `model.selection`.": self.centiles and self.model.selection,
             "`report.row_level: false` forbids `output.observations`.": (
                 not self.report.row_level and self.output.observations != "none"
             ),

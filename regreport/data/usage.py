@@ -37,6 +37,7 @@ class Usage:
     group: str | None = None
     by: tuple[str, ...] = ()
     focus: str | None = None
+    along: str | None = None
     within: tuple[str, ...] = ()
     baseline: tuple[str, ...] = ()
     auxiliary: tuple[str, ...] = ()
@@ -226,6 +227,11 @@ def find_usage(config: Config, source: Source, wanted: Mapping[str, str]) -> Usa
 
     if config.focus:
         usage = _with_focus(usage, config.focus, resolve_or_lag)
+    if config.centiles:
+        usage = replace(usage, along=resolve_or_lag(config.centiles.along, "centiles.along"))
+        if usage.along not in formula.predictors:
+            cause = f"{usage.along} is not a predictor of the model."
+            raise ConfigError("centiles.along", cause, "Add it to the formula.")
     further = dict.fromkeys(
         [*usage.within, *usage.baseline, *usage.auxiliary, *(resolve(name, key) for name, key in wanted.items())]
     )

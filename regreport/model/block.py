@@ -71,7 +71,7 @@ class Block:
     def outlook(self) -> Outlook:
         """As if the rows were new."""
         weight = self.model.expected_weights(self.batch, self.fitted)
-        return self.model.outlook(self.fitted, weight, self.distance, self.matrix)
+        return self.model.outlook(self.batch, self.fitted, weight, self.distance, self.matrix)
 
     @property
     def outlook_of_others(self) -> Outlook:
@@ -85,6 +85,7 @@ class Block:
             place=self.fitted,
             matrix=self.matrix,
             inflation=1 / self.free,
+            numbers=self.model.intervals.numbers_of(self.batch),
         )
 
 

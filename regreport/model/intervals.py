@@ -1,15 +1,18 @@
 """The only place for a prediction interval, and for the centiles of the distribution behind it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtrit
 
 from regreport.data.arrow import Array
+from regreport.data.batch import Batch
 from regreport.disclosure import Public
 from regreport.model.errorshape import ErrorShape
 from regreport.model.inference import critical
 from regreport.model.ladder import Rungs, normal_score
+from regreport.model.reference import Reference
 
 
 @dataclass(frozen=True)
@@ -25,9 +28,12 @@ class Outlook:
     matrix: Array
     inflation: Array
     """1 / (1 - h) for a training row that is left out, and 1 for a new row."""
+    numbers: Mapping[str, Array]
+    """The predictor that reference limits run along, where there is one."""
 
     def __getitem__(self, rows: Array) -> "Outlook":
-        return replace(self, **{name: own[rows] for name, own in vars(self).items() if name != "df"})
+        arrays = {name: own[rows] for name, own in vars(self).items() if name not in ("df", "numbers")}
+        return replace(self, numbers={name: own[rows] for name, own in self.numbers.items()}, **arrays)
 
 
 @dataclass(frozen=True)
@@ -77,16 +83,26 @@ class Intervals:
     """Whether the limits stop at zero."""
     features: Features | None = None
     shape: ErrorShape | None = None
+    reference: Reference | None = None
+    """With `centiles`, it takes the shape's place."""
 
     @property
     def kind(self) -> str:
-        return "calibrated" if self.shape else "classical"
+        return "calibrated" if self.shape or self.reference else "classical"
+
+    def numbers_of(self, batch: Batch) -> dict[str, Array]:
+        return {self.reference.along: batch.numbers[self.reference.along]} if self.reference else {}
 
     def _rungs(self, outlook: Outlook) -> Rungs | None:
         """None where the errors follow t."""
-        if not (self.shape and self.features):
+        if not self.features:
             return None
-        rungs = self.shape.rungs(outlook.place, self.features.of(outlook.matrix), outlook.spread, outlook.inflation)
+        rows = outlook.place, self.features.of(outlook.matrix), outlook.spread, outlook.inflation
+        if self.reference:
+            rungs = self.reference.rungs(outlook.numbers[self.reference.along], *rows)
+        else:
+            assert self.shape
+            rungs = self.shape.rungs(*rows)
         far = self.features.are_exceeded(outlook.matrix)  # neither kind can be ruled out there
         z, own = rungs.z[:, None], rungs.values[:, far]
         by_t = stdtrit(outlook.df, ndtr(z)) * outlook.spread[far]
@@ -103,6 +119,14 @@ class Intervals:
         height = (outlook.fitted + residual) / outlook.spread
         outside = np.minimum(z, ndtri((1 - confidence) / 2) + height)
         return np.asarray(np.select([height < -_ROUNDING, height <= _ROUNDING], [outside, np.minimum(z, 0)], z))
+
+    def quantiles(self, outlook: Outlook, scores: Array) -> Array:
+        """The modelled response at each z, with a column for each row."""
+        if rungs := self._rungs(outlook):
+            values = outlook.fitted + np.array([rungs.quantile(score) for score in scores])
+        else:
+            values = outlook.fitted + stdtrit(outlook.df, ndtr(scores))[:, None] * outlook.spread
+        return np.asarray(np.maximum(values, 0) if self.floor else values)
 
     def limits(self, outlook: Outlook, confidence: float) -> Limits:
         if rungs := self._rungs(outlook):

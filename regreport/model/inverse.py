@@ -144,7 +144,9 @@ class FittedCurve:
         distance = squared_lengths(matrix[:, :-1] @ model.fit.inverse) + model.absorbed_distance(self.rows)
         # A floor at zero would hold a response of zero however low x went.
         intervals = replace(model.intervals, floor=False)
-        limits = intervals.limits(model.outlook(fitted, weight, distance, matrix), model.confidence)
+        limits = intervals.limits(
+            model.outlook(self._at(self.rows, x), fitted, weight, distance, matrix), model.confidence
+        )
         residual = response - fitted
         return np.asarray(np.sign(self._rise) * (1.0 * (residual < limits.low) - (residual > limits.high)))
 

@@ -90,7 +90,7 @@ class Model:
             return weights_by_rule(self.weights, batch, self.design.formula.response, fitted)
         return self.weights_of(batch)
 
-    def outlook(self, fitted: Array, weight: Array, distance: Array, matrix: Array) -> Outlook:
+    def outlook(self, batch: Batch, fitted: Array, weight: Array, distance: Array, matrix: Array) -> Outlook:
         """For new rows. `distance` is the leverage that each would have at a weight of 1."""
         return Outlook(
             fitted,
@@ -99,7 +99,15 @@ class Model:
             place=fitted,
             matrix=matrix,
             inflation=np.ones(len(fitted)),
+            numbers=self.intervals.numbers_of(batch),
         )
+
+    def outlook_for(self, batch: Batch, matrix: Array, weight: Array | None = None) -> Outlook:
+        """By default at the rows' own weights."""
+        fitted = self.fit.predict(matrix) + self.offset(batch)
+        weight = self.expected_weights(batch, fitted) if weight is None else weight
+        distance = squared_lengths(matrix[:, :-1] @ self.fit.inverse) + self.absorbed_distance(batch)
+        return self.outlook(batch, fitted, weight, distance, matrix)
 
     def limits(self, outlook: Outlook) -> Limits:
         """The standard errors play no part in a prediction interval."""
@@ -116,12 +124,9 @@ class Model:
         if not (self.fit.sse and all(name in batch.numbers for name in self.design.formula.response.names)):
             return np.full(len(batch), np.nan), np.full(len(batch), np.nan)
         matrix = self.design.matrix(batch)
-        shifted = self.fit.predict(matrix)
-        residual = matrix[:, -1] - shifted
+        residual = matrix[:, -1] - self.fit.predict(matrix)
         residual[~np.isfinite(residual)] = np.nan
-        distance = squared_lengths(matrix[:, :-1] @ self.fit.inverse) + self.absorbed_distance(batch)
-        fitted = shifted + self.offset(batch)
-        outlook = self.outlook(fitted, self.expected_weights(batch, fitted), distance, matrix)
+        outlook = self.outlook_for(batch, matrix)
         z = self.direction * self.intervals.z(outlook, residual, self.confidence)
         return z, 100 * ndtr(z)
 
@@ -135,7 +140,7 @@ class Model:
         distance = np.where(np.isnan(fitted), np.nan, squared_lengths(basis) + of_effects)
         weight = self.expected_weights(batch, fitted)
         mean = self.inference.means(basis, fitted, leverage=distance * weight, absorbed=of_effects)
-        outlook = self.outlook(fitted, weight, distance, matrix)
+        outlook = self.outlook(batch, fitted, weight, distance, matrix)
         low, high = self.intervals.ends(outlook, self.confidence)
         low_classical, high_classical = CLASSICAL.ends(outlook, self.confidence)
         scored = {

@@ -142,9 +142,8 @@ def _variables(results: Results, settings: Report, wording: Wording) -> dict[str
     def answer(function: Callable[..., Any], *arguments: Any) -> Any:
         return wording.again(plain(function(results, *arguments)))
 
-    sections = settings.printed(
-        focused=bool(results.focus), predicts=results.predicts, needless=sections_left_out(results)
-    )
+    needless = [*sections_left_out(results), *(["deciles"] if results.centiles else [])]
+    sections = settings.printed(focused=bool(results.focus), predicts=results.predicts, needless=needless)
     return {
         "results": wording.again(plain(results)),
         "report": settings.model_dump() | {"sections": sections},
@@ -166,12 +165,16 @@ def _variables(results: Results, settings: Report, wording: Wording) -> dict[str
 
 
 def _opens_on_new_rows(results: Results) -> bool:
-    return bool(results.monitor and results.monitor.declared and (results.alarmed or not results.focus))
+    return bool(
+        results.monitor and results.monitor.declared and (results.alarmed or not (results.focus or results.centiles))
+    )
 
 
 def _opening(results: Results) -> str:
     """Page 1 answers the question that the config asks. It becomes a section where the new rows take its place."""
-    return "openings/focus.j2" if results.focus else "sections/summary.j2"
+    if results.focus:
+        return "openings/focus.j2"
+    return "openings/centiles.j2" if results.centiles else "sections/summary.j2"
 
 
 def compose(results: Results, settings: Report, templates: Templates | None = None) -> Document:

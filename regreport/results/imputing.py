@@ -11,6 +11,7 @@ from regreport.analysis import setting
 from regreport.analysis.anova import coefficients, fit_summary, ranked_predictors, term_tests
 from regreport.analysis.baseline import attrition, baseline
 from regreport.analysis.calibration import calibration
+from regreport.analysis.centiles import centiles
 from regreport.analysis.collinearity import collinearity
 from regreport.analysis.comparison import comparison
 from regreport.analysis.deciles import deciles
@@ -40,7 +41,7 @@ _ESTIMATES: list[Question[Any]] = [
     *(ranked_predictors, hypotheses, focus, effects, headlines, nuisance_factors, collinearity, comparison),
 ]
 """Of the pooled fit, on all rows."""
-_PREDICTIONS: list[Question[Any]] = [training, validation, calibration, deciles, misses, farthest]
+_PREDICTIONS: list[Question[Any]] = [training, validation, calibration, deciles, misses, farthest, centiles]
 """Of the pooled fit, on the complete rows. Every other question is of the fit to the complete rows."""
 
 

@@ -20,6 +20,7 @@ from regreport.analysis.assumptions import Assumptions, assumptions, response_po
 from regreport.analysis.baseline import Attrition, Baseline, attrition, baseline
 from regreport.analysis.boxcox import BoxCox
 from regreport.analysis.calibration import Calibration, calibration
+from regreport.analysis.centiles import Centiles, centiles
 from regreport.analysis.choice import IntervalChoice
 from regreport.analysis.collinearity import Collinearity, absorbed_predictors, collinearity
 from regreport.analysis.comparison import Comparison, comparison
@@ -107,6 +108,7 @@ class Results:
     hypotheses: list[Hypothesis] = asked(hypotheses)
     focus: Focus | None = asked(focus)
     standards: Standards | None = asked(standards)
+    centiles: Centiles | None = asked(centiles)
     effects: list[Effect] = asked(effects)
     headlines: list[Headline] = asked(headlines)
     nuisances: Public[list[str]] = asked(nuisance_factors)

@@ -79,7 +79,7 @@ def test_additions_and_new_wording_do_not_fail(name, tmp_path, monkeypatch):
 
     class Config(schema.Config):
         report: Report = Report()
-        centiles: list[int] = [5, 95]  # noqa: RUF012
+        future_levels: list[int] = [5, 95]  # noqa: RUF012
 
     def change(results):
         results["novelty"] = {"ratio": 0.9}
