@@ -159,7 +159,7 @@ class Console:
         steps = [step for step in next_steps(r) if step.severity != "note" and step.code not in unsaid]
         for step in steps[:3]:
             self.say("finding", f"  {step.severity.capitalize():9} {step.text}")
-        if r.advice:
+        if r.advice and not r.leaks:
             self.say("advice", f"  Try       formula: {r.advice.formula}")
 
     def predicted(self, own: "Account", output: Path) -> None:

@@ -81,3 +81,12 @@ def test_a_wide_table_starts_from_the_columns_that_predict(tmp_path):
     assert len(chosen) <= 9
     assert text.count("# adds little to the others") >= 27
     assert config["split"] == {"train": 0.7, "refit": True}
+
+
+def test_a_wide_model_prints_part_of_its_long_tables(tmp_path):
+    frame = houses()[["area", "y"]].assign(street=[f"s{row % 60}" for row in range(600)])
+    frame.to_csv(tmp_path / "data.csv", index=False)
+    config = {"data": {"path": "data.csv"}, "model": {"formula": "y ~ ."}, "output": {"formats": ["html"]}}
+    (tmp_path / "pipeline.yaml").write_text(yaml.safe_dump(config), "utf-8")
+    regreport.run(tmp_path / "pipeline.yaml")
+    assert "The exported table levels has 40 more rows." in (tmp_path / "outputs/report.html").read_text("utf-8")

@@ -231,7 +231,7 @@ def can_search(context: Context) -> bool:
 
 
 def _findings(answers: Answers) -> Iterator[Finding]:
-    if found := answers[advice]:
+    if (found := answers[advice]) and not answers[leaks]:  # beside a leak, the better formula only exploits it
         message = say("finding_better_formula", gain=1 - found.rmse_ratio)
         line = yaml.safe_dump({"formula": found.formula}, allow_unicode=True, width=np.inf).strip()
         yield Finding("better_formula", "caution" if found.rmse_ratio < 0.95 else "note", message, line)
@@ -239,6 +239,4 @@ def _findings(answers: Answers) -> Iterator[Finding]:
 
 @question(findings=_findings)
 def advice(context: Context) -> Advice | None:
-    # A search would only find the formula that undoes a leak. A product may be a law, whose form is worth knowing.
-    is_given_away = any(leak.kind != "product" for leak in context[leaks])
-    return _Search(context).advice() if can_search(context) and not is_given_away else None
+    return _Search(context).advice() if can_search(context) else None

@@ -41,7 +41,8 @@ def test_a_leak_shows_through_a_log_response_and_without_rows():
     data = table().assign(y=lambda d: d.a + d.b)
     found = analyze(data, "log(y) ~ x + a + b", report={"row_level": False})
     assert found.findings[0].code == "leak"
-    assert (found.trust.predictions.status, found.trust.effects.status, found.advice) == ("doubtful", "doubtful", None)
+    assert (found.trust.predictions.status, found.trust.effects.status) == ("doubtful", "doubtful")
+    assert "better_formula" not in [own.code for own in found.findings]
 
 
 @pytest.mark.parametrize("replicates", [1, 2, 12])
