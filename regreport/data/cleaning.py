@@ -31,7 +31,7 @@ class Cleaner:
     ask: bool = True
     """Whether a cluster whose name may mean missing stops the run."""
     awaited: frozenset[str] = frozenset()
-    """Numbers that may not be known yet, so that words such as `pending` are missing values."""
+    """Numbers that may not be known yet, so that `pending` and `<0.1` are missing values."""
 
     def batch(self, raw: Sequence[pa.Array]) -> tuple[Batch, Spellings]:
         numbers, factors, keys, ids, spellings = {}, {}, {}, None, Spellings()
@@ -60,8 +60,9 @@ class Cleaner:
         except BadCell:
             if not (column.name in self.awaited and arrow.is_text(cells)):
                 raise
-        texts = cells.cast(pa.string())
-        return self.reader(column).read(pc.if_else(pc.match_substring_regex(texts, r"\pN"), texts, ""))
+        texts, reader = cells.cast(pa.string()), self.reader(column)
+        readable = [text for text in texts.unique().drop_null().to_pylist() if len(reader.values_of([text]))]
+        return reader.read(pc.if_else(pc.is_in(texts, pa.array(readable, pa.string())), texts, ""))
 
     def _factor(self, cells: pa.Array, column: Column) -> Factor:
         if pa.types.is_nested(cells.type):

@@ -119,7 +119,7 @@ def test_responses_are_placed_and_the_terminal_counts(tmp_path):
     run(tmp_path, DATA, "y ~ x + g", model=TEXTBOOK, reading={"missing": [-99]}, **BARE)
     (tmp_path / "new").mkdir()
     (tmp_path / "new/a.csv").write_text("x,g\n45,a\n,a\n9,q\n")
-    (tmp_path / "new/b.csv").write_text("x,g,y\n9,a,36\n10,b,30\n9,a,pending\n9,a,-99\n")
+    (tmp_path / "new/b.csv").write_text("x,g,y\n9,a,36\n10,b,30\n9,a,<0.1\n9,a,-99\n")
     done = cli("predict", "outputs", "new", "--output", "scored.csv", "--keep", "g", cwd=tmp_path)
     scored, fit = pd.read_csv(tmp_path / "scored.csv"), smf.ols("y ~ x + g", DATA).fit()
     expected = fit.get_prediction(scored[3:5])
