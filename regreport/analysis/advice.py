@@ -150,6 +150,7 @@ class _Search:
         """A few wild rows would drown what a step does for the others. The advice as a whole answers for every row."""
         loss = found.trial.loss
         cap = max(_WILD**2 * np.nanmean(loss), np.nanquantile(loss, 1 - _MOST_WILD, method="higher"))
+        cap = cap if (loss > cap).any() else np.inf
         gain = gain_of(np.minimum(loss, cap), np.minimum(other.trial.loss, cap), self.units)
         added = other.trial.basis.shape[1] - found.trial.basis.shape[1]
         return gain.share - self._price(added) / 2, gain
