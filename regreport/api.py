@@ -11,8 +11,8 @@ import pyarrow as pa
 
 from regreport import __version__, pipeline
 from regreport.backends import exports
-from regreport.backends.html import Theme, load_theme
 from regreport.backends.table import Material, html_of, start_pdf
+from regreport.backends.theme import Theme, load_theme
 from regreport.config.loading import load_config, located
 from regreport.config.schema import Data, ModelSettings
 from regreport.data.readers import open_table

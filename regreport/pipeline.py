@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from regreport.backends.html import Theme, markup
+from regreport.backends.html import markup
 from regreport.backends.render import write_document, write_report
+from regreport.backends.theme import Theme
 from regreport.config.schema import Config
 from regreport.data.arrange import by_group
 from regreport.errors import ConfigError, DataError, ModelError, OutputError

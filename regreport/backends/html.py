@@ -2,100 +2,20 @@
 
 import base64
 import hashlib
-import io
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import lru_cache, partial
-from pathlib import Path
 
 from jinja2 import ChoiceLoader, DictLoader, StrictUndefined
 from markupsafe import Markup, escape
-from PIL import Image
 
-from regreport import limits
 from regreport.backends.grid import fit_table
+from regreport.backends.markdown import html_of
+from regreport.backends.theme import Theme, data_uri
 from regreport.backends.typeface import FILES
-from regreport.config.schema import Config, Report
-from regreport.errors import ConfigError
-from regreport.report.document import SECTIONS, WORDS_FILE, Document, blaming
-from regreport.text import encoding_of, long_date, number, p_value, percent, suggest
+from regreport.report.document import Document, blaming
+from regreport.text import long_date, number, p_value, percent
 from regreport.wording import BUILTIN, Sandbox, bytecode_cache
-
-_IMAGE_FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
-
-
-@dataclass(frozen=True)
-class Theme:
-    """All that rendering takes from the disk, read once."""
-
-    settings: Report
-    logo: str = ""
-    css: str = ""
-    templates: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def digest(self) -> str:
-        return hashlib.sha256(repr((self.logo, self.css, self.templates)).encode()).hexdigest()
-
-
-def data_uri(kind: str, content: bytes) -> str:
-    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
-
-
-def _read(path: Path, key: str) -> bytes:
-    if not path.is_file() or path.stat().st_size > limits.ASSET_BYTES:
-        raise ConfigError(key, f"{path.name} is not a file of at most 5 MB.", "Paths are relative to the config file.")
-    return path.read_bytes()
-
-
-def _text(path: Path, key: str) -> str:
-    if path.resolve().suffix != path.suffix:
-        raise ConfigError(key, f"{path.name} links to another kind of file.", "Put the file itself there.")
-    content = _read(path, key)
-    return content.decode(encoding_of(content) or "utf_8", "replace").lstrip("\ufeff")
-
-
-def _logo(path: Path) -> str:
-    content = _read(path, "report.logo")
-    if re.match(
-        rb"(?s)(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*|<!--((?!-->).)*-->\s*|<!DOCTYPE svg[^>\[]*>\s*)*<svg\b",
-        content,
-    ):
-        return data_uri("image/svg+xml", content)
-    try:
-        with Image.open(io.BytesIO(content), formats=_IMAGE_FORMATS) as image:
-            image.load()
-            return data_uri(f"image/{str(image.format).lower()}", content)
-    except (OSError, ValueError, Image.DecompressionBombError):
-        raise ConfigError("report.logo", f"{path.name} is not an image.", "Use PNG, JPEG, GIF, WebP or SVG.") from None
-
-
-def _own_templates(folder: Path, given: str) -> dict[str, str]:
-    paths = [path for pattern in ("*.html", WORDS_FILE, "sections/*.j2") for path in sorted(folder.glob(pattern))]
-    if not any(path.suffix == ".j2" or path.name in BUILTIN.list_templates() for path in paths):
-        cause = f"{given} holds no report.html, {WORDS_FILE} or sections."
-        raise ConfigError("report.templates", cause, "See docs/templates.md for an example.")
-    return {path.relative_to(folder).as_posix(): _text(path, "report.templates") for path in paths}
-
-
-def load_theme(config: Config) -> Theme:
-    settings = config.report
-    templates = _own_templates(config.locate(settings.templates), settings.templates) if settings.templates else {}
-    known = [*SECTIONS, *(Path(name).stem for name in templates if name.startswith("sections/"))]
-    for place, name in enumerate(settings.sections):
-        if name not in known:
-            cause = f"{name!r} is not a built-in section, and the templates have no sections/{name}.j2."
-            raise ConfigError(f"report.sections.{place}", cause, suggest(name, known))
-    css = "\n".join(_text(config.locate(path), "report.css") for path in settings.css)
-    return Theme(settings, _logo(config.locate(settings.logo)) if settings.logo else "", css, templates)
-
-
-def _markdown(text: str) -> Markup:
-    from markdown_it import MarkdownIt
-
-    rendered = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image").render(text)
-    return Markup(re.sub(r"<(t[dh])\b", r'<\1 class="t"', re.sub(r"<(/?)h[12]>", r"<\1h3>", rendered)))
 
 
 @lru_cache(1)
@@ -108,7 +28,7 @@ def _environment(overrides: tuple[tuple[str, str], ...]) -> Sandbox:
         lstrip_blocks=True,
         bytecode_cache=None if overrides else bytecode_cache(),
     )
-    environment.filters |= {"markdown": _markdown, "date": long_date, "fit_table": fit_table}
+    environment.filters |= {"markdown": html_of, "date": long_date, "fit_table": fit_table}
     environment.filters |= {"number": number, "percent": percent, "p_value": p_value}
     return environment
 
@@ -148,6 +68,7 @@ def markup(document: Document, theme: Theme) -> str:
             say=document.say,
             try_setting=partial(_try_setting, document),
             logo=theme.logo,
+            images=theme.images,
             style=Markup(style + _page_numbers(document)),
             extra_style=Markup(theme.css.replace("<", "\\3c ")),
             script=Markup(script),

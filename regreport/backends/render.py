@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from regreport.backends.html import Theme
 from regreport.backends.table import BACKENDS, Material, chosen
+from regreport.backends.theme import Theme
 from regreport.config.schema import Output
 from regreport.parallel import Helper
 from regreport.report.document import Document, compose

@@ -7,7 +7,8 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from regreport.backends import exports, pdf
-from regreport.backends.html import Theme, markup, self_contained
+from regreport.backends.html import markup, self_contained
+from regreport.backends.theme import Theme
 from regreport.config.schema import Output
 from regreport.parallel import Helper, Pool
 from regreport.report.document import Document

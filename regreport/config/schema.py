@@ -192,6 +192,8 @@ class Variable(Settings):
     """The name that the report prints."""
     unit: str = ""
     """Printed with values and effects."""
+    format: str = ""
+    """A number pattern for its values, such as `"$#,##0"` or `"0.0"`."""
     per: Annotated[float, Field(gt=0)] | None = None
     """Also state the effect of a step of this size."""
     type: Annotated[Literal["numeric", "categorical"], AnyCase] | None = None
@@ -412,11 +414,36 @@ class Tolerances(Settings):
     """Inflation of a standard error."""
 
 
+class OwnBlock(Settings):
+    after: Annotated[SectionName, WrapValidator(_or_own_section), AnyCase]
+    """The section at whose end it is printed."""
+    markdown: str = ""
+    """Your text. `{{ fit.r_squared }}` prints a value of results.json."""
+    image: FilePath | None = None
+    """A PNG, JPEG, GIF, WebP or SVG image, under the text."""
+    caption: str = ""
+    """Printed under the image, and read out in its place."""
+
+    @model_validator(mode="after")
+    def _has_content(self) -> Self:
+        if not (self.markdown or self.image):
+            raise ValueError("A block needs `markdown`, an `image`, or both.")
+        if self.caption and not self.image:
+            raise ValueError("A caption needs an `image`.")
+        return self
+
+
 class Report(Settings):
     author: str = ""
     """Printed under the title."""
     notes: str = ""
     """Your own text, in Markdown."""
+    blocks: list[OwnBlock] = []
+    """Your own text, images and values, each at the end of a section."""
+    locale: str = "en"
+    """How numbers and dates are written, such as `de_DE`."""
+    wording: FilePath | None = None
+    """A gettext catalogue (.po) that rewords or translates any sentence."""
     logo: FilePath | None = None
     """A PNG, JPEG, GIF, WebP or SVG image for page 1."""
     accent: Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")] = "#1b5886"
@@ -458,7 +485,7 @@ class Report(Settings):
 class Output(Settings):
     dir: FilePath = "outputs"
     """Where the files go."""
-    formats: Annotated[list[Annotated[Literal["html", "pdf", "csv", "xlsx"], AnyCase]], Listed] = [
+    formats: Annotated[list[Annotated[Literal["html", "pdf", "docx", "csv", "xlsx", "figures"], AnyCase]], Listed] = [
         "html", "pdf", "csv",
     ]  # fmt: skip
     """`[]` writes the JSON files alone."""

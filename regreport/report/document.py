@@ -19,6 +19,7 @@ from regreport.report.blocks import Beside, ReportBlock, ReportFigure, ReportTab
 from regreport.report.facts.nights import alarms
 from regreport.report.facts.standards import sections_left_out
 from regreport.report.macros import SectionBuilder
+from regreport.report.own import add_own_blocks
 from regreport.report.panels import Panel
 from regreport.results.stored import Json, plain
 from regreport.results.types import Results, Run
@@ -198,11 +199,14 @@ def compose(results: Results, settings: Report, templates: Templates | None = No
             name for name, section in built.items() if (section.blocks or section.lead) and not section.title
         ]:
             raise ValueError(f"the section {untitled[0]!r} has no title")
+        sections = [section for section in built.values() if section.title]
+        if printed := [section for section in (first, *sections) if section]:
+            add_own_blocks(printed, settings, variables["results"], wording)
         return Document(
             title=variables["results"]["title"],
             subtitle=wording.again(phrases.subtitle(results)),
             run=results.run,
-            sections=[section for section in built.values() if section.title],
+            sections=sections,
             say=wording.say,
             summary=first,
             alerts=wording.again(phrases.failed_gates(results)),

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from regreport.backends.html import Theme
 from regreport.backends.render import write_report
+from regreport.backends.theme import Theme
 from regreport.config.schema import Config
 from regreport.data.arrange import by_group, portable
 from regreport.data.scan import Table

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 
-from regreport.backends.html import Theme, load_theme
+from regreport.backends.theme import Theme, load_theme
 from regreport.config.schema import Config
 from regreport.data.readers import find_files, open_file, reading
 from regreport.data.scan import Opener, Table, scan

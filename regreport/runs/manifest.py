@@ -20,7 +20,7 @@ from regreport.results.types import Run
 
 MANIFEST = "manifest.json"
 _LIBRARIES = ("numpy", "scipy", "pandas", "pyarrow", "matplotlib", "weasyprint", "jinja2")
-_PATHS = {"data": ("path", "test_path"), "report": ("logo", "css", "templates")}
+_PATHS = {"data": ("path", "test_path"), "report": ("logo", "css", "templates", "wording")}
 
 
 def sha256(path: Path) -> str:
@@ -45,6 +45,8 @@ def resolved(config: Config, *, exclude_defaults: bool = False) -> Json:
     for part, keys in _PATHS.items():
         for key in settings.get(part, {}).keys() & keys:
             settings[part][key] = _local(settings[part][key])
+    for block in settings.get("report", {}).get("blocks", []):
+        block["image"] = _local(block.get("image"))
     return settings
 
 
