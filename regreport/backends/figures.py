@@ -13,7 +13,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex, to_rgb
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
 from PIL import Image
@@ -33,17 +33,23 @@ _CELL, _SHADES = 3, 6  # of a density plot
 
 def figure_of(panel: Panel, accent: str) -> Figure:
     """A plot has one Axes. A matrix has one for each of `panel.cells`, in their order."""
+    with own_style():
+        figure = StyledFigure(figsize=(panel.size[0] / 72, panel.size[1] / 72))
+        draw_panel(figure, panel, accent)
+    return figure
+
+
+def draw_panel(figure: Figure | SubFigure, panel: Panel, accent: str) -> None:
+    """On a figure, or a part of one, that is as large as the panel."""
     families, lacking = fonts_for([BOX, *panel.texts()])
     stand_ins = dict.fromkeys(map(ord, lacking), BOX) | dict.fromkeys(range(ord(" ")), " ")
     with own_style({"font.family": families}):
-        figure = StyledFigure(figsize=(panel.size[0] / 72, panel.size[1] / 72))
         inks = _INKS | {"main": accent, "tint": _halfway_to_white(accent)}
         drawing = _Drawing(panel=panel, figure=figure, inks=inks, stand_ins=stand_ins)
         if panel.cells:
             drawing.matrix()
         else:
             drawing.plot()
-    return figure
 
 
 def png_of(figure: Figure) -> bytes:
@@ -57,7 +63,7 @@ def png_of(figure: Figure) -> bytes:
 @dataclass(frozen=True)
 class _Drawing:
     panel: Panel
-    figure: Figure
+    figure: Figure | SubFigure
     inks: Mapping[str, str]
     stand_ins: Mapping[int, str]
     """For the characters that cannot be drawn."""
@@ -132,8 +138,7 @@ class _Drawing:
         for (row, column), marks in panel.cells.items():
             box = Bbox.from_bounds(margin + column * wide + 2, (count - 1 - row) * tall + 2, wide - 4, tall - 4)
             axes = self._axes(box, span_of(mark.x for mark in marks), span_of(mark.y for mark in marks))
-            axes.set_facecolor("#f5f6f7")
-            axes.spines["bottom"].set_visible(False)
+            axes.spines[:].set(visible=True, color=self.inks["pale"])
             axes.xaxis.set_visible(False)
             axes.set_yticks([])
             above = self._fitted(panel.x.names[column], LABEL_SIZE, wide - 6, lines=2) if row == 0 else ""

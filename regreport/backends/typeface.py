@@ -2,6 +2,8 @@
 
 import unicodedata
 from functools import cache, partial
+from itertools import accumulate
+from math import ceil
 
 from PIL import ImageFont
 
@@ -10,6 +12,7 @@ from regreport.text import TEXT_FACE
 FILES = {400: TEXT_FACE, 600: TEXT_FACE.with_name("SourceSansPro-Semibold.ttf")}
 BOX = "☐"
 """Stands for a character that no font has. Both weights have it."""
+_NARROWEST = 0.2  # of any character, in ems
 
 
 @cache
@@ -28,8 +31,14 @@ def width(text: str, size: float, weight: int = 400) -> float:
     return size * sum(map(_ADVANCES[weight], text))
 
 
+def shortened(text: str, most: int) -> str:
+    """At most so many characters. The middle gives way."""
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-((most - 1) // 2) :]}"
+
+
 def wrap(text: str, size: float, room: float, most: int) -> list[str]:
     """Lines that fit. Past `most` lines the middle gives way, because names often differ at the end."""
+    text = shortened(text, 2 * most * ceil(room / (_NARROWEST * size)) + 3)  # no more can show, and measuring is slow
     lines = [""]
     for word in text.split(" "):
         if lines[-1] and width(f"{lines[-1]} {word}", size) > room:
@@ -40,8 +49,7 @@ def wrap(text: str, size: float, room: float, most: int) -> list[str]:
             lines[-1] += (" " if bool(lines[-1]) and part == word else "") + part
     if len(lines) <= most:
         return lines
-    last = text
     start = lines[0][: len(lines[0]) // 2] if most == 1 else ""
-    while len(last) > 1 and width(f"{start}…{last}", size) > room:
-        last = last[1:]
-    return [*lines[: most - 1], f"{start}…{last}"]
+    left = room - width(f"{start}…", size)
+    kept = sum(reach <= left for reach in accumulate(width(letter, size) for letter in reversed(text)))
+    return [*lines[: most - 1], f"{start}…{text[-max(kept, 1) :]}"]
