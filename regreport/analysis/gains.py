@@ -36,10 +36,11 @@ def units_of(batch: Batch, splitter: Splitter) -> Array:
     return np.arange(len(batch))
 
 
-def out_of_fold(basis: Array, residual: Array, fold: Array, forward: bool = False) -> Array:
+def out_of_fold(basis: Array, residual: Array, fold: Array, forward: bool = False, farthest: float = np.inf) -> Array:
     """Each row's error when the other folds, or only the earlier ones, are fitted.
 
-    What those folds say nothing about, such as a level that they lack, is fitted to all rows but the one.
+    What those folds say nothing about, such as a level that they lack, is fitted to all rows but the one. A row whose
+    leverage in their fit would be above `farthest` gets NaN.
     """
     errors, folds = np.full(len(residual), np.nan), [fold == own for own in np.unique(fold)]
     products = np.zeros((basis.shape[1],) * 2) if forward else basis.T @ basis
@@ -51,7 +52,8 @@ def out_of_fold(basis: Array, residual: Array, fold: Array, forward: bool = Fals
             seen = sizes > 1e-9 * sizes[-1]
             change = axes[:, seen] @ ((residual * others) @ basis @ axes[:, seen] / sizes[seen])
             free = 1 - squared_lengths(own @ axes[:, ~seen])
-            errors[held] = (residual[held] - own @ change) / np.where(free > LEAST_FREE, free, np.nan)
+            near = np.isinf(farthest) or squared_lengths(own @ axes[:, seen] / np.sqrt(sizes[seen])) <= farthest
+            errors[held] = (residual[held] - own @ change) / np.where((free > LEAST_FREE) & near, free, np.nan)
         if forward:
             products += own_products
     return errors

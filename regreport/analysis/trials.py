@@ -17,6 +17,8 @@ from regreport.model.prediction import Model
 from regreport.model.scale import Scale, scale_of
 
 _RANK_TOLERANCE = 1e-9
+_FARTHEST = 1.0
+"""Of leverage. Beyond it, a forecast errs more by the fit's uncertainty than by the noise."""
 _WILD, _MOST_WILD = 6, 0.005
 """A wild row is missed by so many typical errors, and at most this share of the rows are."""
 
@@ -95,7 +97,7 @@ class Bench:
         centre = np.average(observed, weights=self.weight) if formula.intercept else 0
         target = (observed - centre) * root_weight
         residual = target - basis @ (basis.T @ target)
-        errors = self._out_of_fold(basis, residual) / root_weight
+        errors = self._out_of_fold(basis, residual, is_given=formula == self._design.formula) / root_weight
         scale = scale_of(formula.response) or Scale(1)
         predicted = scale.back(observed - errors)
         if scale.is_log and not self.study.weights:  # the model's own estimate of the mean
@@ -111,11 +113,14 @@ class Bench:
             return None
         return Bench(replace(self.study, sample=self.batch[~wild]), self.model)
 
-    def _out_of_fold(self, basis: Array, residual: Array) -> Array:
+    def _out_of_fold(self, basis: Array, residual: Array, is_given: bool) -> Array:
         if self.fold is None:
             free = 1 - np.einsum("ij,ij->i", basis, basis)
             return np.where(free > LEAST_FREE, residual / free, np.nan)
-        return out_of_fold(basis, residual, self.fold, forward=bool(self.study.splitter.time))
+        # A few months cannot tell a trend from a season. Such wild forecasts say nothing of the whole fit,
+        # and any change would seem to mend them. A candidate's own wild forecasts still count against it.
+        forward = bool(self.study.splitter.time)
+        return out_of_fold(basis, residual, self.fold, forward, _FARTHEST if forward and is_given else np.inf)
 
 
 def bench_for(formula: Formula, study: Study, rows: int) -> Bench:

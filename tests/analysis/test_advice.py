@@ -163,3 +163,11 @@ def test_idle_terms_are_dropped_unless_the_config_needs_them():
     assert kept.startswith("y ~ x + k0")
     assert kept.count("k") <= 3
     assert not analyze(data, "y ~ .", focus="x").advice
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_first_fold_too_short_for_the_season_prompts_no_advice(seed):
+    rng, t = np.random.default_rng(seed), np.arange(770)
+    data = pd.DataFrame({"day": pd.date_range("2020-01-01", periods=len(t))})
+    data["y"] = 100 + t / 200 + 5 * np.sin(t / 58.13) + rng.normal(0, 4, len(t))
+    assert analyze(data, "y ~ day + season(day, 2)", order="day").advice is None
