@@ -83,7 +83,8 @@ class _Search:
         self.base = self.bench.trial(formula)
         # A focus's covariates and the clusters' own effects are there to adjust, whether or not they predict.
         weakest = [] if context.usage.focus or not formula.intercept else open_names[::-1][:_DROPPED]
-        self.spare = [(mains[name],) for name in weakest if name not in context.usage.clusters]
+        clusters = (context.usage.cluster, context.usage.second_cluster)
+        self.spare = [(mains[name],) for name in weakest if name not in clusters]
         modelled = {(aspect.column, cycle_of(aspect)) for aspect in formula.aspects}
         self.calendar = [
             rivals
