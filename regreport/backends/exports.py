@@ -87,7 +87,7 @@ def _observed(
 
 def observations(outcome: Outcome) -> Sheet:
     r, study = outcome.results, outcome.study
-    work = partial(_observed, r.fitted, r.columns, study.splitter, outcome.farthest, True)
+    work = partial(_observed, r.fitted, r.columns, study.splitter, r.farthest, True)
     return chain.from_iterable(study.rows.map(work, block_rows(r.fitted.design)))
 
 
@@ -96,7 +96,7 @@ def sheets(tables: Sequence[ReportTable], outcome: Outcome | None) -> Iterator[t
     for table in tables:
         if outcome and (tail := re.fullmatch("deciles_(train|test)_(low|high)", table.name)):
             r, study = outcome.results, outcome.study
-            work = partial(_observed, r.fitted, r.columns, study.splitter, outcome.farthest, False)
+            work = partial(_observed, r.fitted, r.columns, study.splitter, r.farthest, False)
             batches = whole(getattr(getattr(r.deciles, tail[1]), tail[2]), study.rows)
             blocks = (block for batch in batches for block in batch.blocks(block_rows(r.fitted.design)))
             yield table.name, chain.from_iterable(map(work, blocks))

@@ -136,7 +136,7 @@ class Inference:
             directions = np.where(of_one_cluster[:, None], directions, directions - loadings @ effects)
         return self._along(directions, values + constant, self._df(directions))
 
-    def covariance_of(self, combinations: Array) -> Array:
+    def covariance_of(self, combinations: Combinations) -> Array:
         directions, _ = self._in_basis(combinations)
         return np.asarray(directions @ self.covariance.meat @ directions.T)
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from regreport.analysis.describe import Level, description
-from regreport.analysis.observations import farthest
 from regreport.analysis.questions import Context, questions_of
 from regreport.config.schema import Config
 from regreport.data.scan import Table
@@ -35,7 +34,6 @@ class Outcome:
 
     results: Results
     study: Study
-    farthest: float
 
 
 def wanted_columns(config: Config) -> dict[str, str]:
@@ -90,4 +88,4 @@ def analyse(
     if config.gates:
         earlier = previous.get("values", {}) if previous else None
         results = replace(results, gates=judge_gates(config.gates, for_gates(plain(results)), earlier))
-    return Outcome(results, study if results.row_level else without_rows(study), context[farthest])
+    return Outcome(results, study if results.row_level else without_rows(study))

@@ -41,6 +41,7 @@ from regreport.analysis.lags import Lags, lags
 from regreport.analysis.leaks import leaks
 from regreport.analysis.misses import Misses, misses
 from regreport.analysis.missing import Missing, missing
+from regreport.analysis.observations import farthest
 from regreport.analysis.oddities import Oddities, oddities
 from regreport.analysis.questions import asked
 from regreport.analysis.repairs import Repaired, repaired
@@ -54,7 +55,7 @@ from regreport.analysis.validation import Performance, cross_validation, trainin
 from regreport.analysis.views import Views, views
 from regreport.data.columns import Column
 from regreport.data.scan import Reading
-from regreport.disclosure import Public
+from regreport.disclosure import Public, RowLevel
 from regreport.model.names import Names
 from regreport.model.prediction import Model
 from regreport.monitor.state import Extent
@@ -135,6 +136,7 @@ class Results:
     columns: Public[Mapping[str, Column]] = asked(setting.columns_read, saved=False)
     ranked: Public[list[str]] = asked(ranked_predictors, saved=False)
     absorbed_predictors: Public[list[str]] = asked(absorbed_predictors, saved=False)
+    farthest: RowLevel[float] = asked(farthest, saved=False)
     views: Views = asked(views, saved=False)
     requested_errors: Public[str] = asked(setting.requested_errors, saved=False)
     predicts: Public[bool] = asked(setting.predicts, saved=False)

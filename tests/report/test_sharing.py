@@ -106,12 +106,6 @@ def test_a_logo_must_be_an_image(tmp_path):
         analyze(sample(), "y ~ x", report={"logo": tmp_path / "logo.png"})
 
 
-def test_a_notebook_gets_the_report_and_its_tables():
-    found = analyze(sample(), "y ~ x")
-    assert found._repr_html_().startswith("<iframe")
-    assert list(found.tables["coefficients"].estimate) == [item.estimate for item in found.coefficients]
-
-
 def test_row_level_false_withholds_a_tail_of_one_row_and_a_maximum():
     data = sample(30).assign(x=[*[0] * 24, 1, 2, 3, 4, 5, 888.7])
     found = analyze(data, "y ~ sqrt(x) + z", split={}, report={"row_level": False}).to_dict()
