@@ -71,8 +71,18 @@ def start_pdf(material: Material) -> Callable[[], bytes]:
     return partial(make, lambda: images)
 
 
+def docx_of(material: Material) -> bytes:
+    from regreport.backends.word.report import report_bytes  # python-docx is slow to import
+
+    return report_bytes(material.document, material.theme, material.images)
+
+
 def _html(material: Material) -> Iterator[File]:
     yield File("report.html", lambda path: path.write_bytes(html_of(material)))
+
+
+def _docx(material: Material) -> Iterator[File]:
+    yield File("report.docx", lambda path: path.write_bytes(docx_of(material)))
 
 
 def _csv(material: Material) -> Iterator[File]:
@@ -98,6 +108,7 @@ def _pdf(material: Material) -> Iterator[File]:
 
 BACKENDS = {
     "html": Backend(names=("report.html",), files=_html),
+    "docx": Backend(names=("report.docx",), files=_docx),
     "csv": Backend(names=("tables/*.csv",), files=_csv),
     "xlsx": Backend(names=("report.xlsx",), files=_xlsx),
     "observations": Backend(names=("observations.csv", "observations.parquet"), files=_observations),
