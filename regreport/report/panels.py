@@ -10,7 +10,8 @@ from regreport.analysis.views import POINTS_DRAWN, Cloud
 
 Ink = Literal["main", "second", "third", "fourth", "guide", "pale", "tint"]
 SERIES: tuple[Ink, ...] = ("main", "second", "third", "fourth")
-THIRD, HALF, FULL = (158, 138), (240, 168), (487, 215)  # in points
+# In points, and low enough that a row of them which does not fit leaves little of a page empty.
+THIRD, HALF, FULL = (158, 132), (240, 150), (487, 170)
 SIZES = {"third": THIRD, "half": HALF, "full": FULL}
 
 
@@ -36,6 +37,9 @@ class Axis:
     """For an axis that counts from 1 to this."""
     dates: bool = False
     suffix: str = ""
+    format: str = ""
+    """The number pattern of the variable that it measures."""
+    locale: str = ""
 
 
 @dataclass
