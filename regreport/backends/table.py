@@ -11,7 +11,9 @@ from regreport.backends.html import markup, self_contained
 from regreport.backends.theme import Theme
 from regreport.config.schema import Output
 from regreport.parallel import Helper, Pool
+from regreport.report.blocks import ReportTable
 from regreport.report.document import Document
+from regreport.report.exported import every_table
 from regreport.results.assemble import Outcome
 
 
@@ -36,6 +38,13 @@ class Material:
         from regreport.backends.figures import figure_of, png_of  # matplotlib is slow to import
 
         return [png_of(figure_of(panel, self.theme.settings.accent)) for panel in self.document.panels()]
+
+    @cached_property
+    def tables(self) -> list[ReportTable]:
+        """To export, whichever sections are printed."""
+        if not self.outcome:
+            return self.document.tables()
+        return every_table(self.document, self.outcome.results, self.theme.settings, self.theme.templates)
 
     @property
     def pool(self) -> Pool:
@@ -85,13 +94,24 @@ def _docx(material: Material) -> Iterator[File]:
     yield File("report.docx", lambda path: path.write_bytes(docx_of(material)))
 
 
+def _figures(material: Material) -> Iterator[File]:
+    from regreport.backends.artwork import Artwork, artworks  # matplotlib is slow to import
+
+    def write(kind: Callable[[Artwork], bytes], artwork: Artwork, path: Path) -> None:
+        path.write_bytes(kind(artwork))
+
+    for artwork in artworks(material.document, material.theme.settings.accent):
+        yield File(f"figures/{artwork.name}.pdf", partial(write, Artwork.pdf, artwork))
+        yield File(f"figures/{artwork.name}.png", partial(write, Artwork.png, artwork))
+
+
 def _csv(material: Material) -> Iterator[File]:
-    for name, sheet in exports.sheets(material.document.tables(), material.outcome):
+    for name, sheet in exports.sheets(material.tables, material.outcome):
         yield File(f"tables/{name}.csv", partial(exports.write_rows, sheet=sheet, pool=material.pool))
 
 
 def _xlsx(material: Material) -> Iterator[File]:
-    sheets = exports.sheets(material.document.tables(), material.outcome)
+    sheets = exports.sheets(material.tables, material.outcome)
     yield File("report.xlsx", partial(exports.write_workbook, named=sheets, time=material.document.run.time))
 
 
@@ -109,6 +129,7 @@ def _pdf(material: Material) -> Iterator[File]:
 BACKENDS = {
     "html": Backend(names=("report.html",), files=_html),
     "docx": Backend(names=("report.docx",), files=_docx),
+    "figures": Backend(names=("figures/*.pdf", "figures/*.png"), files=_figures),
     "csv": Backend(names=("tables/*.csv",), files=_csv),
     "xlsx": Backend(names=("report.xlsx",), files=_xlsx),
     "observations": Backend(names=("observations.csv", "observations.parquet"), files=_observations),

@@ -6,7 +6,7 @@ from typing import assert_never
 from docx.text.parfmt import ParagraphFormat
 
 from regreport.backends.grid import PAGE_WIDTH, fit_table
-from regreport.backends.rows import rows_of
+from regreport.backends.layout import rows_of
 from regreport.backends.theme import Theme
 from regreport.backends.typeface import width
 from regreport.backends.word import markup

@@ -7,25 +7,19 @@ from urllib.parse import quote
 
 from regreport.backends.forest import PlacedForest
 from regreport.backends.grid import SIZE, Grid, GridRow
+from regreport.backends.layout import padding_of
 from regreport.backends.typeface import wrap
 from regreport.backends.word.markup import Element, cell, paragraph, row, run, tab, table
 from regreport.backends.word.package import Package
 from regreport.backends.word.pictures import drawing
 from regreport.backends.word.whiskers import axis_picture, row_picture
 
-_DIGIT, _POINT, _LINE = 0.507 * SIZE, 0.252 * SIZE, 1.221 * SIZE  # in Calibri
+_LINE = 1.221 * SIZE  # in Calibri
 _PADDING = 2  # at each side of a cell, as in styles.xml
 _BEFORE_TEXT, _UNDER_HEADING = 8, SIZE
 _MARKED = "FBEEE6"
 _SHORT, _SHORT_WITH_FOREST = 12, 20  # rows of a table that is kept on one page
 _MOST_LINES = 40  # of a row that is sure to fit on a page
-
-
-def _padding(kind: str) -> float:
-    """What lines up the decimal points. A decimal tab would depend on the language of the reader's system."""
-    if not kind[1:].isdigit():
-        return 0
-    return int(kind[1:]) * _DIGIT - (_DIGIT - _POINT if kind[0] == "p" else 0)
 
 
 @dataclass(frozen=True)
@@ -93,8 +87,8 @@ class WordTable:
             elif kind == "t":
                 style = "TableHeading" if own.heading and not place else "TableText"
                 content = paragraph(style, words, keep=keep, left=self._indent(own, place))
-            else:
-                content = paragraph("TableNumber", words, keep=keep, right=_padding(kind))
+            else:  # a decimal tab would depend on the language of the reader's system
+                content = paragraph("TableNumber", words, keep=keep, right=padding_of(kind) * SIZE)
             upright = "center" if self.grid.forests else "bottom" if own.heading else ""
             cells.append(cell([content], self._widths[place], fill=_MARKED if own.marked else "", upright=upright))
         return row(cells, whole=whole)
