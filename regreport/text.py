@@ -10,8 +10,13 @@ from pathlib import Path
 
 from font_source_sans_pro import font_directory
 
+from regreport import notation
+from regreport.notation import MINUS, remembered, spelled, with_percent_sign
+
 UNDEFINED = "—"
 TEXT_FACE = Path(font_directory, "SourceSansPro-Regular.ttf")
+_NOISE = 6
+"""A number this many places beyond the last one printed is a rounding error of zero."""
 
 
 def fold(name: str) -> str:
@@ -53,11 +58,12 @@ def encoding_of(content: bytes) -> str | None:
     return detect(content, max_bytes=len(content) + 1, include_encodings=known, compat_names=False)["encoding"]
 
 
-def fixed(value: float | None, decimals: int) -> str:
+@remembered
+def fixed(value: float | None, decimals: int, grouped: bool = True) -> str:
     """With a true minus sign, and never a negative zero."""
     if value is None:
         return UNDEFINED
-    return f"{round(value, decimals) + 0.0:z,.{max(decimals, 0)}f}".replace("-", "−")
+    return spelled(f"{round(value, decimals) + 0.0:z.{max(decimals, 0)}f}", grouped)
 
 
 def decimals_for(value: float, digits: int) -> int:
@@ -65,51 +71,83 @@ def decimals_for(value: float, digits: int) -> int:
     return digits - 1 - int(f"{value:.{digits - 1}e}".partition("e")[2]) if value and math.isfinite(value) else 0
 
 
+@remembered
 def scientific(value: float, digits: int = 3) -> str:
     mantissa, _, power = f"{value:.{digits - 1}e}".partition("e")
-    return f"{mantissa}e{int(power)}".replace("-", "−") if value else "0"
+    return f"{spelled(mantissa)}e{int(power)}".replace("-", MINUS) if value else "0"
 
 
-def number(value: float | None, digits: int = 3) -> str:
+@remembered
+def number(value: float | None, digits: int = 3, grouped: bool = True) -> str:
     if value is None or not math.isfinite(value):
         return UNDEFINED
     if value and not 1e-4 <= abs(value) < 1e9:
         return scientific(value, digits)
-    return fixed(value, max(decimals_for(value, digits), 0))
+    return fixed(value, max(decimals_for(value, digits), 0), grouped)
 
 
-def brief(value: float, digits: int = 4) -> str:
+@remembered
+def brief(value: float, digits: int = 4, grouped: bool = True) -> str:
     """Without trailing zeros, for a value that was chosen and not estimated."""
-    return re.sub(r"\.?0+(?=e|$)", "", text) if "." in (text := number(value, digits)) else text
+    mantissa, e, power = number(value, digits, grouped).partition("e")
+    point = notation.point()
+    return (mantissa.rstrip("0").removesuffix(point) if point in mantissa else mantissa) + e + power
 
 
+@remembered
+def to_places(value: float, places: int, *, signed: bool = False, grouped: bool = True) -> str:
+    """`signed` puts a plus before what is printed as more than zero."""
+    if not math.isfinite(value):
+        return UNDEFINED
+    if value and decimals_for(value, 1) > max(places, 0) + _NOISE:
+        value = 0
+    if places > 7 or abs(value) >= 1e9 or (places > 4 and 0 < abs(value) < 1e-5):
+        text = scientific(value, max(2, min(places - decimals_for(value, 1) + 1, 6)))
+    else:
+        text = fixed(value, max(places, 0), grouped)
+    return f"+{text}" if signed and round(value, max(places, 0)) > 0 else text
+
+
+@remembered
 def percent(share: float | None, decimals: int = 0) -> str:
     if share is None or not math.isfinite(share):
         return UNDEFINED
     if abs(share) > 1e4 or 1e-5 > 1 - share > 1e-12:
-        return ">99.999%" if abs(share) < 1 else f"{scientific(100 * share, 2)}%"
+        return with_percent_sign(f">{fixed(99.999, 3)}" if abs(share) < 1 else scientific(100 * share, 2))
     share = round(share, 11)
     while decimals < 3 and share not in (0, 1) and round(100 * share, decimals) in (0, 100):
         decimals += 1
-    return f"{fixed(100 * share, decimals)}%"
+    return with_percent_sign(fixed(100 * share, decimals))
 
 
+@remembered
 def p_value(p: float | None) -> str:
     if p is None or math.isnan(p):
         return UNDEFINED
-    return "<0.0001" if p < 0.0001 else f"{p:.4f}" if p < 0.001 else f"{p:.3f}"
+    return f"<{fixed(0.0001, 4)}" if p < 0.0001 else fixed(p, 4 if p < 0.001 else 3)
 
 
+@remembered
 def p_phrase(p: float) -> str:
     return f"p\xa0=\xa0{p_value(p)}".replace("=\xa0<", "<\xa0")
 
 
+@remembered
 def long_date(time: str) -> str:
-    moment = datetime.fromisoformat(time)
-    return f"{moment.day} {moment:%B %Y}"
+    return time if time == UNDEFINED else notation.calendar_date(datetime.fromisoformat(time), "long")
+
+
+def cell_date(text: str) -> str:
+    """A table keeps the ISO form, unless the report has a locale. Any other text stays as it is."""
+    found = notation.current() != notation.DEFAULT and re.fullmatch(r"(\d{4}-\d\d-\d\d)( [\d:]+)?", text)
+    try:
+        return notation.calendar_date(datetime.fromisoformat(found[1]), "short") + (found[2] or "") if found else text
+    except ValueError:
+        return text
 
 
 def day(days: float) -> str:
+    """In ISO form whatever the locale, as JSON and errors have it."""
     try:
         moment = datetime(1970, 1, 1) + timedelta(seconds=round(days * 86400))
     except (OverflowError, ValueError):

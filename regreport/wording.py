@@ -4,8 +4,9 @@ import os
 import pickle
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
-from functools import cache, cached_property
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,11 +16,15 @@ from jinja2.ext import Extension
 from jinja2.lexer import Token, TokenStream
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from regreport import __version__, text
+from regreport import __version__, amounts, notation, text
+from regreport.catalogue import Catalogue
 
 BUILTIN = PackageLoader("regreport.templates", "")
 _LINE_BREAK = re.compile(r"[ \t]*\n[ \t\n]*")
 _OPEN_PACKAGES = ("builtins", "jinja2", "markupsafe", "regreport")
+_AS_PERCENT = re.compile(r"%\(\w+\)s%%")
+_NEIGHBOURS = re.compile(r"%\((\w+)\)s, (?=%\((\w+)\)s)")
+_speaker = ContextVar["Wording | None"]("wording", default=None)  # each thread has its own
 
 
 class Message(str):
@@ -38,7 +43,7 @@ class Count(int):
     """Prints with thousands marks, and is still a number for choosing a plural."""
 
     def __str__(self) -> str:
-        return f"{int(self):,}"
+        return notation.spelled(str(int(self)))
 
 
 class Sandbox(ImmutableSandboxedEnvironment):
@@ -106,10 +111,42 @@ def _worded(codes: Iterable[Any], words: Mapping[Any, str] | Callable[[Any], str
     return [words(code) if callable(words) else words[code] for code in codes]
 
 
-class Wording:
-    """The built-in words, under the blocks of a user's `words.j2` if there is one."""
+def _separator(items: Iterable[object]) -> str:
+    """Commas cannot part numbers that have a decimal comma."""
+    return "; " if notation.point() == "," and any(re.search(r"\d,\d", str(item)) for item in items) else ", "
 
-    def __init__(self, overrides: str = "") -> None:
+
+def _separated(items: Iterable[object], others: Iterable[object] = ()) -> str:
+    """`others` are further items of the same list."""
+    words = list(map(str, items))
+    return _separator([*words, *others]).join(words)
+
+
+def _in_locale(sentence: str, variables: Mapping[str, Any], translated: bool) -> str:
+    """Fills a sentence in, and mends what it takes for granted about English numbers."""
+    values = {name: notation.spelled(f"{own:g}") if isinstance(own, float) else own for name, own in variables.items()}
+    if not translated:
+        sentence = _AS_PERCENT.sub(lambda found: _with_percent_sign(found[0].removesuffix("%%")), sentence)
+
+    def parted(found: re.Match[str]) -> str:
+        first, second = (str(values[name]) for name in found.groups())
+        are_numbers = re.search(r"\d\W*$", first) and re.match(r"\W*\d", second)
+        return f"%({found[1]})s{_separator([first, second]) if are_numbers else ', '}"
+
+    return _NEIGHBOURS.sub(parted, sentence) % values
+
+
+def _with_percent_sign(placeholder: str) -> str:
+    return notation.with_percent_sign("0").replace("%", "%%").replace("0", placeholder)
+
+
+class Wording:
+    """The built-in words, under a user's `words.j2` and catalogue, with the numbers and dates of a locale."""
+
+    def __init__(self, overrides: str = "", catalogue: Catalogue | None = None, locale: str = notation.DEFAULT) -> None:
+        self.catalogue, self.locale = catalogue or Catalogue(), locale
+        self._is_builtin = not (overrides or catalogue) and locale == notation.DEFAULT
+        language = self.catalogue.language if locale == notation.DEFAULT else locale
         self.environment = Sandbox(
             loader=BUILTIN,
             extensions=["jinja2.ext.i18n", _ScopedBlocks],
@@ -119,13 +156,21 @@ class Wording:
         )
         self.environment.policies["ext.i18n.trimmed"] = True
         self.environment.install_null_translations(newstyle=True)  # type: ignore[attr-defined]
-        self.environment.globals["say"] = self.say
+        self.environment.globals |= {
+            "gettext": partial(self._singular, None),
+            "ngettext": partial(self._plural, None),
+            "pgettext": self._singular,
+            "npgettext": self._plural,
+            "language": re.split("[.@]", language or notation.DEFAULT)[0].replace("_", "-"),
+            "say": self.say,
+        }
         self.environment.tests["level"] = names_a_level
         self.environment.filters |= {
             "brief": text.brief,
             "counted": Count,
             "date": text.long_date,
             "fixed": text.fixed,
+            "in_format": amounts.in_format,
             "in_sentence": self._in_sentence,
             "listing": self._listing,
             "number": text.number,
@@ -133,6 +178,8 @@ class Wording:
             "p_value": text.p_value,
             "percent": text.percent,
             "quoted": self._quoted,
+            "separated": _separated,
+            "with_unit": amounts.with_unit,
             "worded": _worded,
         }
         self.overrides = self.environment.from_string("{% extends _parent %}" + overrides) if overrides else None
@@ -143,23 +190,50 @@ class Wording:
         names = (name for name in BUILTIN.list_templates() if name.startswith("messages/") and name.endswith(".j2"))
         return {code: template for template in map(self.environment.get_template, names) for code in template.blocks}
 
+    @contextmanager
+    def speaking(self) -> Iterator[None]:
+        """Meanwhile `say` has these words, and numbers and dates have this locale."""
+        token = _speaker.set(self)
+        try:
+            with notation.localised(self.locale):
+                yield
+        finally:
+            _speaker.reset(token)
+
     def render(self, template: Template, variables: Mapping[str, Any]) -> str:
-        return one_line((self.overrides or template).render(variables, _parent=template))
+        with self.speaking():
+            return one_line((self.overrides or template).render(variables, _parent=template))
 
     def say(self, code: str, /, **arguments: Any) -> Message:
+        arguments = self.again(arguments)
         return Message(self.render(self._homes[code], arguments | {"_code": code}), code, arguments)
 
     def again(self, value: Any) -> Any:
-        """Plain data, with every message in it in this wording."""
-        if not self.overrides:
+        """Plain data, with every message and written number in it in this wording."""
+        if self._is_builtin:
             return value
         if isinstance(value, Message) and value.code:
-            return self.say(value.code, **self.again(value.arguments))
-        if isinstance(value, list | tuple):
-            return list(map(self.again, value))
+            return self.say(value.code, **value.arguments)
+        if isinstance(value, notation.Written):
+            with self.speaking():
+                return value.again(self.again)
+        if type(value) in (list, tuple):
+            return type(value)(map(self.again, value))
         if isinstance(value, dict):
             return {key: self.again(item) for key, item in value.items()}
         return value
+
+    def _singular(self, context: str | None, english: str, /, **variables: Any) -> str:
+        return self._filled(self.catalogue.find(context, english, None, variables), english, variables)
+
+    def _plural(self, context: str | None, one: str, many: str, count: float, /, **variables: Any) -> str:
+        variables.setdefault("num", count)
+        return self._filled(self.catalogue.find(context, one, count, variables), one if count == 1 else many, variables)
+
+    def _filled(self, own: str, english: str, variables: Mapping[str, Any]) -> str:
+        if self.locale == notation.DEFAULT:
+            return (own or english) % variables
+        return _in_locale(own or english, variables, translated=bool(own))
 
     def _listing(self, items: Iterable[object], most: int = 5, last: str = "and") -> str:
         """`a, b and c`, cut short past `most` items. `last` is `and` or `or`."""
@@ -182,5 +256,8 @@ def builtin_wording() -> Wording:
 
 
 def say(code: str, /, **arguments: Any) -> Message:
-    """The block `code` of `templates/messages/`, in English. Arguments are numbers, texts, messages, lists or dicts."""
-    return builtin_wording().say(code, **arguments)
+    """The block `code` of `templates/messages/`, in English unless a report is being put into words.
+
+    Arguments are numbers, texts, messages, lists or dicts.
+    """
+    return (_speaker.get() or builtin_wording()).say(code, **arguments)

@@ -10,6 +10,7 @@ from regreport.analysis.estimation import Estimate, Fitted, Spec, by_rows, compl
 from regreport.analysis.finding import Finding
 from regreport.config.schema import Config
 from regreport.data.scan import Table
+from regreport.data.years import with_years_marked
 from regreport.fields import UNSAVED
 from regreport.model.block import Collector
 from regreport.model.learning import Study
@@ -53,7 +54,7 @@ class Context:
 
     def __init__(self, table: Table, study: Study, config: Config, questions: Iterable[Question[Any]]) -> None:
         self.table, self.usage, self.study, self.config = table, table.usage, study, config
-        self.names = Names(table.columns)
+        self.names = Names(with_years_marked(table.columns, study.sample))
         self.observed = study
         """The rows as they were recorded. It differs from `study` only where values are imputed."""
         self.complete_cases: Context | None = None

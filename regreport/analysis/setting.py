@@ -201,7 +201,7 @@ def fitted_model(context: Context) -> Model:
 
 @question()
 def columns_read(context: Context) -> Mapping[str, Column]:
-    return context.table.columns
+    return context.names.columns
 
 
 @question()

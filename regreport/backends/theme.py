@@ -1,4 +1,4 @@
-"""The user's files that shape a report: the logo, stylesheets, templates and images."""
+"""The user's files that shape a report: the logo, stylesheets, templates, catalogue and images."""
 
 import base64
 import hashlib
@@ -11,6 +11,7 @@ from PIL import Image
 
 from regreport import limits
 from regreport.backends.markdown import local_images
+from regreport.catalogue import read_catalogue
 from regreport.config.schema import Config, Report
 from regreport.errors import ConfigError
 from regreport.report.document import SECTIONS, WORDS_FILE
@@ -94,6 +95,10 @@ def load_theme(config: Config) -> Theme:
             cause = f"{name!r} is not a built-in section, and the templates have no sections/{name}.j2."
             raise ConfigError(f"report.sections.{place}", cause, suggest(name, known))
     check_blocks(settings, known)
+    if settings.wording:
+        path = config.locate(settings.wording)
+        templates[path.name] = _text(path, "report.wording")
+        read_catalogue(templates[path.name], path.name)  # so that a fault shows before the data are read
     css = "\n".join(_text(config.locate(path), "report.css") for path in settings.css)
     logo = _image(config.locate(settings.logo), "report.logo") if settings.logo else ""
     return Theme(settings=settings, logo=logo, css=css, templates=templates, images=_images(config))

@@ -1,15 +1,17 @@
 """The range of an axis, and the places and labels of its ticks."""
 
 from collections.abc import Iterable
-from datetime import date
+from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
+from regreport.amounts import YEARS, patterned
+from regreport.notation import calendar_date, localised, pattern_of, with_percent_sign
 from regreport.report.panels import Axis
-from regreport.text import day, decimals_for, fixed, scientific
+from regreport.text import cell_date, day, decimals_for, fixed, scientific
 
 _EPOCH = date(1970, 1, 1)
 _FIRST_DAY, _LAST_DAY = -700_000, 2_900_000  # since the epoch, and inside the years that `date` can hold
@@ -45,9 +47,26 @@ def ticks_of(axis: Axis, span: Span, most: int) -> list[Tick]:
     if axis.counts:
         places = MaxNLocator(most, steps=[1, 2, 5, 10], integer=True).tick_values(0, axis.counts)
         return [Tick(place, f"{place:.0f}") for place in sorted({1, *places}) if 1 <= place <= axis.counts]
-    if axis.dates and _FIRST_DAY < span.start < span.end < _LAST_DAY:
-        return _dates(span, most)
-    return _numbers(span, most, axis.suffix)
+    with localised(axis.locale):
+        if axis.dates and _FIRST_DAY < span.start < span.end < _LAST_DAY:
+            return _dates(span, most)
+        return _numbers(span, most, axis)
+
+
+def _moment(place: float) -> datetime:
+    return datetime(1970, 1, 1) + timedelta(days=float(place))
+
+
+def _months(span: Span, most: int) -> list[Tick]:
+    """At the start of each month, quarter, half-year or year: the finest that is not crowded."""
+    days = ((place, _moment(place)) for place in np.arange(np.ceil(span.start), span.end))
+    firsts = [(place, moment) for place, moment in days if moment.day == 1]
+    every = next((step for step in (1, 2, 3, 6) if len(firsts) <= step * min(most - 2, 7)), 12)
+    return [Tick(place, calendar_date(own, "month")) for place, own in firsts if (own.month - 1) % every == 0]
+
+
+def _day(place: float) -> Tick:
+    return Tick(place, cell_date(day(place)) if place % 1 else calendar_date(_moment(place), "short"))
 
 
 def _dates(span: Span, most: int) -> list[Tick]:
@@ -56,20 +75,27 @@ def _dates(span: Span, most: int) -> list[Tick]:
         years = MaxNLocator(most, integer=True).tick_values(_EPOCH.year + low / _YEAR, _EPOCH.year + high / _YEAR)
         ticks = [Tick((date(int(year), 1, 1) - _EPOCH).days, f"{year:.0f}") for year in years if 0 < year < 1e4]
         return [tick for tick in ticks if low <= tick.place <= high]
+    if high - low > _YEAR / 3:
+        return _months(span, max(most, 5))
     if most > 5 and high - low > 9:
         step = np.ceil((high - low) / 6)
-        return [Tick(place, day(place)) for place in np.arange(np.ceil(low + step / 3), high, step)]
+        return [_day(place) for place in np.arange(np.ceil(low + step / 3), high, step)]
     places = np.linspace(low, high, 5)[[1, 3]]  # a whole date is wide, so a small plot has room for two
-    return [Tick(place, day(place)) for place in (np.round(places) if high - low > 2 else places)]
+    return [_day(place) for place in (np.round(places) if high - low > 2 else places)]
 
 
-def _numbers(span: Span, most: int, suffix: str) -> list[Tick]:
+def _numbers(span: Span, most: int, axis: Axis) -> list[Tick]:
     low, high = span
-    places = [x for x in MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(low, high) if low <= x <= high]
+    whole = axis.format == YEARS or bool(axis.format and not pattern_of(axis.format).frac_prec[1])
+    locator = MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole)
+    places = [x for x in locator.tick_values(low, high) if low <= x <= high]
     decimals = decimals_for(places[1] - places[0] if len(places) > 1 else high - low, 1)
     largest = max(abs(low), abs(high))
+    if axis.format not in ("", YEARS) and decimals <= 5 and largest < 1e10:
+        return [Tick(x, patterned(round(x, max(decimals, 0)), axis.format, decimals)) for x in places]
     if decimals > 5 or largest >= 1e7:
         digits = max(decimals - decimals_for(largest, 1) + 1, 1)
         return [Tick(x, scientific(x if abs(x) > 1e-9 * largest else 0.0, digits)) for x in places]
-    thousands = "," if largest >= 1e4 else ""  # a year has no comma
-    return [Tick(x, fixed(x, decimals).replace(",", thousands) + suffix) for x in places]
+    labels = (fixed(x, decimals, grouped=largest >= 1e4) for x in places)
+    suffixed = (with_percent_sign(label) if axis.suffix == "%" else label + axis.suffix for label in labels)
+    return list(map(Tick, places, suffixed))

@@ -21,7 +21,7 @@ from pydantic import (
     model_validator,
 )
 
-from regreport import limits
+from regreport import limits, notation
 from regreport.config.durations import days_in, period_in
 from regreport.config.expressions import parse_filter, quote
 from regreport.config.formula import parse_formula
@@ -52,6 +52,25 @@ def _parsed_by(parse: Callable[[str], object]) -> AfterValidator:
         return source
 
     return AfterValidator(check)
+
+
+def _pattern(pattern: str) -> str:
+    if pattern:
+        notation.check_pattern(pattern)
+    return pattern
+
+
+def _locale(name: str) -> str:
+    try:
+        return name if name == notation.DEFAULT else str(notation.cldr(name))
+    except ValueError:
+        raise ValueError(f"{name!r} is no locale. Give a language and a country, as in de_DE or en_IN.") from None
+
+
+def _catalogue(path: str) -> str:
+    if not path.lower().endswith(".po"):
+        raise ValueError("A catalogue is a .po file. `regreport wording words.po` writes a blank one.")
+    return path
 
 
 def _percent(value: Any) -> Any:
@@ -192,8 +211,8 @@ class Variable(Settings):
     """The name that the report prints."""
     unit: str = ""
     """Printed with values and effects."""
-    format: str = ""
-    """A number pattern for its values, such as `"$#,##0"` or `"0.0"`."""
+    format: Annotated[str, Field(max_length=60), AfterValidator(_pattern)] = ""
+    """A CLDR number pattern, such as `"$#,##0"` or `"0.0"`, for its values and for effects and errors in its units."""
     per: Annotated[float, Field(gt=0)] | None = None
     """Also state the effect of a step of this size."""
     type: Annotated[Literal["numeric", "categorical"], AnyCase] | None = None
@@ -440,9 +459,9 @@ class Report(Settings):
     """Your own text, in Markdown."""
     blocks: list[OwnBlock] = []
     """Your own text, images and values, each at the end of a section."""
-    locale: str = "en"
-    """How numbers and dates are written, such as `de_DE`."""
-    wording: FilePath | None = None
+    locale: Annotated[str, AfterValidator(_locale)] = notation.DEFAULT
+    """How numbers and dates are written, such as `de_DE` or `en_US`. The default writes 1,234.5 and 13 August 2014."""
+    wording: Annotated[FilePath, AfterValidator(_catalogue)] | None = None
     """A gettext catalogue (.po) that rewords or translates any sentence."""
     logo: FilePath | None = None
     """A PNG, JPEG, GIF, WebP or SVG image for page 1."""

@@ -42,6 +42,10 @@ class Column:
     decimal_comma: Public[bool] = False
     day_first: Public[bool | None] = None
     calendar: Calendar = field(default_factory=Calendar)
+    format: Public[str] = ""
+    """The number pattern that it is printed in."""
+    years: Public[Literal["", "whole", "fractional"]] = ""
+    """Whether its numbers are calendar years. It changes only how they are printed."""
 
     def level(self, code: str) -> str:
         return self.labels.get(code, self.aliases.get(code, code))

@@ -157,6 +157,7 @@ class _Plan:
             order=tuple(dict.fromkeys([reference, *ordered] if reference else ordered)),
             reference=reference,
             per=variable.per,
+            format=variable.format,
             written=written,
             day_first=self.style.day_first if self.style.kind == "date" else None,
             calendar=Calendar(settings.date_format, settings.latest_year, utc=settings.time_zone == "utc"),

@@ -1,10 +1,13 @@
 """Terms and coefficients under names that a reader knows, in place of formula syntax."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import isfinite
 from operator import sub
 
+from regreport.amounts import Unit, formatted, year
+from regreport.amounts import in_format as in_format
+from regreport.amounts import with_unit as with_unit
 from regreport.config.expressions import Node
 from regreport.config.formula import Term
 from regreport.config.weights import WeightRule
@@ -12,11 +15,11 @@ from regreport.data.columns import Column
 from regreport.functions.calendar import Aspect, aspect_named
 from regreport.functions.table import BASES, FUNCTIONS
 from regreport.model.design import Design
-from regreport.text import brief, day, decimals_for
+from regreport.text import brief, cell_date, day, decimals_for, long_date, to_places
 from regreport.wording import say
 
 _MESSAGES = {name: f"name_{function.label}" for name, function in FUNCTIONS.items() if function.label}
-_PLURAL = r"[a-z ]{2,}[^siu]s"
+_LONGEST_LABEL = 200  # characters, since a label recurs in most sentences
 _POWERS = {"2": "²", "3": "³"}
 
 
@@ -29,7 +32,8 @@ class Names:
             return name.node.spell(self.label)
         if aspect := self.aspect(name):
             return self._aspect_label(aspect)
-        return self.columns[name].label
+        label = self.columns[name].label
+        return label if len(label) <= _LONGEST_LABEL else f"{label[:130]}…{label[131 - _LONGEST_LABEL :]}"
 
     def aspect(self, name: str) -> Aspect | None:
         return None if name in self.columns else aspect_named(name)
@@ -58,8 +62,11 @@ class Names:
             return say("name_power", name=self.factor(node.args[0]), exponent=_POWERS[node.args[1].value])
         return node.spell(self.label)
 
-    def unit(self, node: Node) -> str:
-        return self.columns[node.value].unit if node.op == "name" else ""
+    def unit(self, node: Node) -> Unit:
+        return self.unit_of(node.value) if node.op == "name" else Unit()
+
+    def unit_of(self, name: str) -> Unit:
+        return Unit(self.columns[name].unit, self.columns[name].format)
 
     def heading(self, node: Node) -> str:
         return headed(self.factor(node), self.unit(node))
@@ -73,23 +80,38 @@ class Names:
     def term(self, term: Term) -> str:
         return _product(list(map(self.factor, term)))
 
-    def value(self, name: str, value: float) -> str:
-        """A value of a column, with its unit."""
+    def value(self, name: str, value: float, unit: bool = True) -> str:
+        """A value of a column in a sentence. Without `unit` it opens a range whose end has one."""
         if self.aspect(name):
             return brief(value)
         column = self.columns[name]
         if column.date:
-            return day(round(value))
-        amount = brief(value) if abs(value) >= 1e4 else brief(value).replace(",", "")  # a year has no comma
-        return with_unit(amount, column.unit)
+            return long_date(day(round(value)))
+        if column.years:
+            return year(value) if column.years == "whole" else brief(value, 6, grouped=False)
+        return (with_unit if unit else in_format)(brief(value), self.unit_of(name))
+
+    def cell(self, name: str, value: float, places: int, difference: bool = False) -> str:
+        """A value of a column in a table, whose head has the unit. An SD is a `difference`, and so no date or year."""
+        column = self.columns[name]
+        if difference or not isfinite(value) or not (column.date or column.years):
+            return formatted(to_places(value, places), column.format)
+        if column.date:
+            return cell_date(day(round(value)))
+        return year(value) if column.years == "whole" else to_places(value, places, grouped=False)
 
     def knots(self, argument: Node, knots: Sequence[float]) -> list[str]:
         """Without their unit, and with digits enough to tell neighbours apart."""
-        if argument.op == "name" and self.columns[argument.value].date:
-            return [day(round(knot) if min(map(sub, knots[1:], knots)) > 2 else knot) for knot in knots]
-        places = decimals_for(min(map(sub, knots[1:], knots)), 3)
-        shown = (brief(knot, max(4, places - decimals_for(knot, 1) + 1)) for knot in knots)
-        return [text.replace(",", "") if max(map(abs, knots)) < 1e4 else text for text in shown]  # as for a year
+        column, gap = self.columns[argument.value] if argument.op == "name" else None, min(map(sub, knots[1:], knots))
+        if column and column.date:
+            return [long_date(day(round(knot))) if gap > 2 else cell_date(day(knot)) for knot in knots]
+        if column and column.years == "whole" and gap >= 1:
+            return list(map(year, knots))
+        grouped = not any(self.columns[name].years for name in argument.names if name in self.columns)
+        places = decimals_for(gap, 3)
+        shown = [brief(knot, max(4, places - decimals_for(knot, 1) + 1), grouped) for knot in knots]
+        in_pattern = [formatted(text, self.unit(argument).pattern) for text in shown]
+        return in_pattern if len(set(in_pattern)) == len(knots) else shown
 
     def coefficients(self, design: Design) -> list[str]:
         return [say("name_intercept")] + [
@@ -115,9 +137,3 @@ def _product(factors: list[str]) -> str:
 def headed(name: str, unit: str) -> str:
     """A name as the head of a column or the title of an axis."""
     return say("name_with_unit", name=name, unit=unit) if unit else name
-
-
-def with_unit(amount: str, unit: str) -> str:
-    if amount == "1" and re.fullmatch(_PLURAL, unit):
-        unit = unit[:-2] if unit == "inches" else unit[:-1]
-    return amount + ("" if unit in ("", "%", "°") else "\xa0") + unit

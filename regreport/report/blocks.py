@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from regreport.report.panels import Panel
+from regreport.report.panels import Axis, Panel
 
 
 @dataclass(frozen=True)
@@ -99,6 +99,8 @@ class Forest:
     reference: float | None
     """For a second line, such as the overall effect."""
     log: bool
+    axis: Axis = field(default_factory=Axis)
+    """How its ticks are written."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,6 +119,8 @@ class TableColumn:
     """Such a column is drawn, and not exported."""
     links: Sequence[str | None] = ()
     """For each row, the folder of another report, relative to this one. A back end links to its own file there."""
+    point: str = "."
+    """The decimal mark of its texts."""
 
 
 @dataclass

@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from math import isfinite, isnan, nan
 from typing import Any
 
+from regreport import notation
+from regreport.amounts import formatted
 from regreport.report.blocks import Estimate, Forest, TableColumn
 from regreport.report.digits import places_for, places_off_null, to_places
-from regreport.text import UNDEFINED, brief, number, p_value, percent
+from regreport.report.panels import Axis
+from regreport.text import UNDEFINED, brief, cell_date, number, p_value, percent
 
 Row = Mapping[str, Any]
 _FOLDER = re.compile(r"[\w-]+(/[\w-]+)*", re.ASCII)
@@ -51,7 +54,8 @@ class ColumnPlan:
             key=str(self.key),
             head=str(self.head),
             values=values,
-            texts=texts,
+            texts=list(map(cell_date, texts)),
+            point=notation.point(),
             numeric=self.form is not None,
             over=str(self.over),
             optional=bool(self.optional),
@@ -73,6 +77,7 @@ class _IntervalFields:
     high: str
     null: float
     say: Callable[..., str]
+    pattern: str
 
     def numbers(self, row: Row) -> list[float]:
         values = (row.get(field) for field in (self.estimate, self.low, self.high))
@@ -83,10 +88,12 @@ class _IntervalFields:
         estimate, low, high = self.numbers(row)
         if places is None:
             places = row.get("places", places_for(estimate, (high - low) / 2, 2))
+        middle = formatted(to_places(estimate, places), self.pattern)
         if isnan(low) or isnan(high) or low == high:
-            return to_places(estimate, places)
-        low_text, high_text = (to_places(x, places_off_null([x], places, self.null)) for x in (low, high))
-        return self.say("estimate_with_limits", estimate=to_places(estimate, places), low=low_text, high=high_text)
+            return middle
+        limits = (to_places(x, places_off_null([x], places, self.null)) for x in (low, high))
+        low_text, high_text = (formatted(limit, self.pattern) for limit in limits)
+        return self.say("estimate_with_limits", estimate=middle, low=low_text, high=high_text)
 
 
 @dataclass(frozen=True)
@@ -101,6 +108,7 @@ class ForestPlan:
         for field in (self.fields.estimate, self.fields.low, self.fields.high):
             _require(field, rows)
         drawn = list(map(self._estimate, rows))
+        axis = Axis(format=self.fields.pattern, locale=notation.current())
         blank = [row.get(self.fields.estimate, "") == "" for row in rows]
         return TableColumn(
             key="",
@@ -110,7 +118,7 @@ class ForestPlan:
                 "" if own or empty else self.fields.say("forest_gap") for own, empty in zip(drawn, blank, strict=True)
             ],
             over=self.over,
-            forest=Forest(rows=drawn, null=self.fields.null, reference=self.reference, log=self.log),
+            forest=Forest(rows=drawn, null=self.fields.null, reference=self.reference, log=self.log, axis=axis),
         )
 
     def _estimate(self, row: Row) -> Estimate | None:
@@ -135,16 +143,23 @@ def _require(field: str, rows: Sequence[Row]) -> None:
 
 
 class ColumnMacros:
-    """`options` are the further fields of `ColumnPlan`."""
+    """`options` are the further fields of `ColumnPlan`. `pattern` gives the number pattern of a column, by its key."""
 
-    def __init__(self, add: Callable[[ColumnPlan | ForestPlan], str], say: Callable[..., str]) -> None:
-        self._add, self._say = add, say
+    def __init__(
+        self, add: Callable[[ColumnPlan | ForestPlan], str], say: Callable[..., str], pattern: Callable[[str], str]
+    ) -> None:
+        self._add, self._say, self._pattern = add, say, pattern
+
+    def _amounts(self, key: str, head: str, form: Callable[[Any, Row], str], options: dict[str, Any]) -> str:
+        if pattern := self._pattern(key):
+            return self._add(ColumnPlan(key, head, lambda value, row: formatted(form(value, row), pattern), **options))
+        return self._add(ColumnPlan(key, head, form, **options))
 
     def words(self, key: str, head: str, **options: Any) -> str:
         return self._add(ColumnPlan(key, head, None, **options))
 
     def counts(self, key: str, head: str, **options: Any) -> str:
-        return self._add(ColumnPlan(key, head, lambda value, _: f"{value:,}", **options))
+        return self._add(ColumnPlan(key, head, lambda value, _: notation.spelled(str(value)), **options))
 
     def p_values(self, key: str, head: str, **options: Any) -> str:
         return self._add(ColumnPlan(key, head, lambda value, _: p_value(value), **options))
@@ -154,11 +169,11 @@ class ColumnMacros:
 
     def brief(self, key: str, head: str, **options: Any) -> str:
         """For counts and estimates in one column."""
-        return self._add(ColumnPlan(key, head, lambda value, _: brief(value), **options))
+        return self._amounts(key, head, lambda value, _: brief(value), options)
 
     def significant(self, key: str, head: str, digits: int = 4, **options: Any) -> str:
         """For numbers of unlike size."""
-        return self._add(ColumnPlan(key, head, lambda value, _: number(value, digits), **options))
+        return self._amounts(key, head, lambda value, _: number(value, digits), options)
 
     def decimals(self, key: str, head: str, places: int, **options: Any) -> str:
         """For ratios and test statistics, whose decimals mean nothing once they are in the thousands."""
@@ -172,9 +187,11 @@ class ColumnMacros:
         """To `places` decimals, or by default to each row's own `places`."""
 
         def form(value: float, row: Row) -> str:
-            return to_places(value, row["places"] if places is None else places)
+            own = row["places"] if places is None else places
+            is_limit = key in ("ci_low", "ci_high") and "estimate" in row and row.get("std_error") != 0
+            return to_places(value, places_off_null([value], own) if is_limit and places is None else own)
 
-        return self._add(ColumnPlan(key, head, form, **options))
+        return self._amounts(key, head, form, options)
 
     def interval(
         self,
@@ -187,7 +204,14 @@ class ColumnMacros:
         **options: Any,
     ) -> str:
         """An estimate and its limits in one cell, exported as three numbers."""
-        fields = _IntervalFields(estimate=options.get("field") or key, low=low, high=high, null=null, say=self._say)
+        fields = _IntervalFields(
+            estimate=options.get("field") or key,
+            low=low,
+            high=high,
+            null=null,
+            say=self._say,
+            pattern=self._pattern(key),
+        )
         self._add(ColumnPlan(key, head, lambda _, row: fields.text(row, places), **options))
         return self.significant(low, "") + self.significant(high, "")
 
@@ -207,5 +231,8 @@ class ColumnMacros:
             raise ValueError("a forest column on a log scale needs a null above zero, such as null=1")
         if reference is not None and (not isfinite(reference) or (log and reference <= 0)):
             reference = None
-        fields = _IntervalFields(estimate=estimate, low=low, high=high, null=float(null), say=self._say)
+        pattern = "" if log else self._pattern("estimate")
+        fields = _IntervalFields(
+            estimate=estimate, low=low, high=high, null=float(null), say=self._say, pattern=pattern
+        )
         return self._add(ForestPlan(head=str(head), fields=fields, reference=reference, log=bool(log), over=str(over)))

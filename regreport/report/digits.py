@@ -3,15 +3,8 @@
 from collections.abc import Sequence
 from math import isfinite
 
-from regreport.text import UNDEFINED, decimals_for, fixed, scientific
-
-
-def to_places(value: float, places: int) -> str:
-    if not isfinite(value):
-        return UNDEFINED
-    if places > 7 or abs(value) >= 1e9 or (places > 4 and 0 < abs(value) < 1e-5):
-        return scientific(value, max(2, min(places - decimals_for(value, 1) + 1, 6)))
-    return fixed(value, max(places, 0))
+from regreport.text import decimals_for
+from regreport.text import to_places as to_places
 
 
 def places_for(value: float, error: float, digits: int = 3) -> int:

@@ -7,19 +7,22 @@ from typing import Any
 
 from regreport.report import blocks
 from regreport.report.columns import ColumnMacros, ColumnPlan, ForestPlan, Row
-from regreport.report.panels import SIZES, Panel, chart
+from regreport.report.panels import SIZES, Axis, Panel, chart
 from regreport.wording import Wording, one_line
 
 Body = Callable[[], str] | None
 """What stands between `{% call %}` and `{% endcall %}`. Jinja passes it as `caller`."""
+Patterns = Callable[[str, str], str]
+"""Gives the number pattern, if any, for the name of a table and the key of a column."""
 _TABLE_NAME = re.compile("[a-z][a-z0-9_]{0,24}")  # it names a file and a worksheet
 
 
 class SectionBuilder:
     """Each macro prints nothing, and adds its block to the macro around it, or else to the section."""
 
-    def __init__(self, name: str, wording: Wording) -> None:
-        self._section, self._wording = blocks.Section(name), wording
+    def __init__(self, name: str, wording: Wording, patterns: Patterns) -> None:
+        self._section, self._wording, self._patterns = blocks.Section(name), wording, patterns
+        self._table = ""
         self._open: list[list[Any]] = [[]]
 
     def macros(self) -> dict[str, Any]:
@@ -28,7 +31,8 @@ class SectionBuilder:
             *(self.bullets, self.highlights, self.judgements, self.judgement, self.beside),
             *(self.table, self.figure, self.panel, chart),
         )
-        return {macro.__name__: macro for macro in named} | {"column": ColumnMacros(self._add, self._wording.say)}
+        column = ColumnMacros(self._add, self._wording.say, lambda key: self._patterns(self._table, str(key)))
+        return {macro.__name__: macro for macro in named} | {"column": column}
 
     def finish(self, printed: str) -> blocks.Section:
         _refuse_loose(printed)
@@ -110,7 +114,7 @@ class SectionBuilder:
         """
         if not _TABLE_NAME.fullmatch(name):
             raise ValueError(f"a table's name has up to 25 small letters, digits and underscores, unlike {name!r}")
-        rows = list(rows)
+        rows, self._table = list(rows), name
         caption, parts = self._run(caller)
         _only(parts, ColumnPlan | ForestPlan | blocks.Note, "table")
         if not rows:
@@ -149,9 +153,9 @@ class SectionBuilder:
         panel = replace(
             plot,
             title=str(title or again(plot.title)),
-            x=replace(plot.x, title=str(x or again(plot.x.title))),
-            y=replace(plot.y, title=str(y or again(plot.y.title))),
-            key=[(str(key[name] if key else name), ink) for name, ink in plot.key],
+            x=self._axis(plot.x, x),
+            y=self._axis(plot.y, y),
+            key=[(str(key[name] if key else again(name)), ink) for name, ink in plot.key],
             size=SIZES[size] if size else plot.size,
         )
         if panel.cells:
@@ -159,6 +163,12 @@ class SectionBuilder:
         else:
             panel.alt = say("alt_plot", title=panel.title, x=panel.x.title, y=panel.y.title)
         return self._add(panel)
+
+    def _axis(self, axis: Axis, title: str) -> Axis:
+        again = self._wording.again
+        return replace(
+            axis, title=str(title or again(axis.title)), names=again(axis.names), locale=self._wording.locale
+        )
 
 
 def _only(parts: list[Any], allowed: Any, macro: str) -> list[Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import inf, isfinite, isnan
 
 import numpy as np
@@ -9,15 +10,15 @@ import numpy as np
 from regreport.config.schema import Config, Report
 from regreport.data.columns import Column
 from regreport.model.design import INTERCEPT
-from regreport.report import contrasts, phrases
+from regreport.report import contrasts, phrases, units
 from regreport.report.digits import places_for
-from regreport.report.document import Document, Templates, blaming, build_section, wording_of
+from regreport.report.document import Document, Templates, build_section, composed
 from regreport.report.facts import focus
 from regreport.report.panels import HALF, Axis, Mark, Panel
 from regreport.results.stored import Json, plain
 from regreport.results.types import Results, Run
 from regreport.text import brief, long_date
-from regreport.wording import say
+from regreport.wording import Wording, say
 
 _TERMS_DRAWN, _GROUPS_DRAWN = 8, 60
 
@@ -217,6 +218,10 @@ def _sections(groups: Sequence[GroupResult], first: Results) -> list[str]:
 
 
 def overview(groups: Sequence[GroupResult], run: Run, settings: Report, templates: Templates) -> Document:
+    return composed(partial(_document, groups, run, settings), settings, templates)
+
+
+def _document(groups: Sequence[GroupResult], run: Run, settings: Report, wording: Wording) -> Document:
     fitted = [(group, group.results) for group in groups if group.results]
     first, by_term = fitted[0][1], _by_term(fitted)
     slopes = {label: rows for label, rows in by_term.items() if rows[0]["term"] != INTERCEPT}
@@ -241,20 +246,19 @@ def overview(groups: Sequence[GroupResult], run: Run, settings: Report, template
     forests = [_forest(label, rows[:_GROUPS_DRAWN]) for label, rows in list(slopes.items())[:_TERMS_DRAWN]]
     late = [group.name for group, r in fitted if not r.passed]
     late += [group.name for group in groups if group.error and not group.is_gone and first.gates]
-    with blaming(templates):
-        wording = wording_of(templates)
-        variables = wording.again(plain(facts)) | {"forests": forests, "report": settings.model_dump()}
-        sections = [
-            build_section(name, wording.environment.get_template(f"overview/{name}.j2"), wording, variables)
-            for name in _sections(groups, first)
-        ]
-        opening = sections.pop(0) if sections[0].name == "new_rows" else None
-        return Document(
-            title=wording.again(first.title),
-            subtitle=wording.say("overview_subtitle", columns=list(map(first.names.label, first.group))),
-            run=run,
-            summary=opening,
-            sections=sections,
-            say=wording.say,
-            alerts=[wording.say("groups_failed_gates", groups=wording.again(late))] if late else [],
-        )
+    variables = wording.again(plain(facts)) | {"forests": forests, "report": settings.model_dump()}
+    variables["column_pattern"] = partial(units.column_pattern, first)
+    sections = [
+        build_section(name, wording.environment.get_template(f"overview/{name}.j2"), wording, variables)
+        for name in _sections(groups, first)
+    ]
+    opening = sections.pop(0) if sections[0].name == "new_rows" else None
+    return Document(
+        title=wording.again(first.title),
+        subtitle=wording.say("overview_subtitle", columns=list(map(first.names.label, first.group))),
+        run=run,
+        summary=opening,
+        sections=sections,
+        say=wording.say,
+        alerts=[wording.say("groups_failed_gates", groups=wording.again(late))] if late else [],
+    )

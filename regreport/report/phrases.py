@@ -4,13 +4,16 @@ import re
 from collections.abc import Sequence
 from math import isclose, isfinite
 
+from regreport.amounts import Unit, in_format, patterned, with_unit
 from regreport.analysis.effects import Effect, Value
 from regreport.analysis.validation import Performance
 from regreport.config.expressions import column
 from regreport.config.formula import variables_in
 from regreport.functions.calendar import MONTH, YEAR
-from regreport.model.names import headed, with_unit
-from regreport.report.digits import places_for, places_off_null, to_places
+from regreport.model.names import headed
+from regreport.notation import pattern_of
+from regreport.report import original
+from regreport.report.digits import as_recorded, places_for, places_off_null, to_places
 from regreport.results.types import GateResult, Results
 from regreport.text import brief, decimals_for, number, p_phrase
 from regreport.wording import say
@@ -30,7 +33,7 @@ def shared(r: Results) -> dict[str, str | bool]:
         "modelled": modelled(r),
         "modelled_with_unit": r.names.heading(node),
         "response": _response(r),
-        "response_with_unit": headed(_response(r), _response_unit(r)),
+        "response_with_unit": headed(_response(r), response_unit(r)),
         "drawing_note": say(
             "drawing_note", sample=r.views.sampled, grouped=not r.row_level, shaded=bool(r.views.residuals.extremes)
         ),
@@ -38,7 +41,7 @@ def shared(r: Results) -> dict[str, str | bool]:
 
 
 def _level(r: Results) -> str:
-    return f"{brief(100 * r.model.confidence)}%"
+    return with_unit(brief(100 * r.model.confidence), "%")
 
 
 def modelled(r: Results) -> str:
@@ -50,7 +53,7 @@ def _response(r: Results) -> str:
     return r.names.label(r.fitted.design.formula.response.names[0]) if r.fitted.scale else modelled(r)
 
 
-def _response_unit(r: Results) -> str:
+def response_unit(r: Results) -> Unit:
     node = r.fitted.design.formula.response
     return r.names.unit(column(node.names[0]) if r.fitted.scale else node)
 
@@ -62,7 +65,7 @@ def label_with_unit(r: Results, name: str) -> str:
 def typical_error(r: Results, found: Performance) -> str:
     if found.original and not isfinite(found.original.rmse):
         return say("error_in_modelled", error=found.rmse, modelled=modelled(r))
-    return with_unit(number((found.original or found).rmse), _response_unit(r))
+    return difference(number((found.original or found).rmse), response_unit(r))
 
 
 def value_of(r: Results, name: str, value: Value) -> str:
@@ -96,7 +99,7 @@ def failed_gates(r: Results) -> list[str]:
 def _step(r: Results, effect: Effect) -> str:
     """By how much a numeric predictor rises."""
     if effect.kind == "ratio":
-        return "10%"
+        return with_unit("10", "%")
     return amount_of(r, effect.name, float(effect.end))
 
 
@@ -109,9 +112,19 @@ def amount_of(r: Results, name: str, step: float) -> str:
             return say(message, amount=brief(count), whole=int(count) if count.is_integer() else 0)
     if settings.date:
         return say("step_days", amount=brief(step), whole=whole)
-    if settings.unit.startswith("%"):
-        return say("step_points", amount=brief(step), whole=whole, of=settings.unit[1:])
-    return with_unit(brief(step), settings.unit)
+    unit = r.names.unit_of(name)
+    # A step is exact: "$2.50" must not become "$2" because of a format.
+    exact = not unit.pattern or round(step, pattern_of(unit.pattern).frac_prec[1]) == step
+    amount = brief(step) if exact else patterned(step, unit.pattern, as_recorded([step], 12))
+    return difference(amount, unit)
+
+
+def difference(amount: str, unit: str) -> str:
+    """A difference of percentages is in percentage points."""
+    if not unit.startswith("%"):
+        return with_unit(amount, unit)
+    amount = in_format(amount, unit)
+    return say("step_points", amount=amount, whole=int(amount) if amount.isdecimal() else 0, of=unit[1:])
 
 
 def _compared(r: Results, effect: Effect) -> dict[str, object]:
@@ -145,27 +158,27 @@ def comparison(r: Results, effect: Effect) -> str:
 
 def _responding(r: Results) -> str:
     """What an effect is a difference in. With a log response it is a percentage of the response itself."""
-    return _response(r) if r.fitted.scale and r.fitted.scale.is_log else modelled(r)
+    return _response(r) if original.is_logged(r) or original.is_told_at_typical(r) else modelled(r)
+
+
+def effect_unit(r: Results) -> Unit:
+    """Empty with a log response."""
+    return response_unit(r) if original.is_told_at_typical(r) else r.names.unit(r.fitted.design.formula.response)
 
 
 def _size(r: Results, effect: Effect, amount: str) -> str:
-    if effect.percent:
-        return with_unit(amount, "%")
-    unit = r.names.unit(r.fitted.design.formula.response)
-    if unit.startswith("%"):
-        return say("step_points", amount=amount, whole=int(amount == "1"), of=unit[1:])
-    return with_unit(amount, unit)
+    return with_unit(amount, "%") if effect.percent else difference(amount, effect_unit(r))
 
 
-def _digits(effect: Effect) -> tuple[float, float, float, int]:
+def _digits(r: Results, effect: Effect) -> tuple[float, float, float, int]:
     """The estimate and its limits as they are told, and their decimals."""
-    estimate, low, high = effect.percent or (effect.estimate, effect.ci_low, effect.ci_high)
+    estimate, low, high = original.effect(r, effect)
     places = min(places_for(estimate, (high - low) / 2, 2), decimals_for(max(abs(low), abs(high)), 4))
     return estimate, low, high, places
 
 
 def effect_sentence(r: Results, effect: Effect) -> str:
-    estimate, low, high, places = _digits(effect)
+    estimate, low, high, places = _digits(r, effect)
     compared = _compared_in_sentence(r, effect)
 
     def amount(value: float) -> str:
@@ -174,12 +187,12 @@ def effect_sentence(r: Results, effect: Effect) -> str:
     if effect.p_value >= 1 - r.model.confidence:
         lower, higher = (_size(r, effect, amount(limit)) for limit in (low, high))
         return say("effect_unclear", response=_responding(r), lower=lower, higher=higher, **compared)
-    least, most = (high, low) if estimate < 0 else (low, high)
+    least, most = (in_format(amount(limit), effect_unit(r)) for limit in ((high, low) if estimate < 0 else (low, high)))
     return say(
         "effect_lower" if estimate < 0 else "effect_higher",
         response=_responding(r),
         size=_size(r, effect, amount(estimate)),
-        interval="" if r.fit.perfect else say("effect_interval", level=_level(r), low=amount(least), high=amount(most)),
+        interval="" if r.fit.perfect else say("effect_interval", level=_level(r), low=least, high=most),
         **compared,
     )
 
@@ -202,7 +215,7 @@ def levels_sentence(r: Results, effects: Sequence[Effect], p_value: float) -> st
         return factor_sentence(r, len(effects) + 1, p_value)
 
     def end(effect: Effect) -> str:
-        estimate, _, _, places = _digits(effect)
+        estimate, _, _, places = _digits(r, effect)
         size = _size(r, effect, to_places(abs(estimate), places))
         return say("effect_at_level", size=size, lower=estimate < 0, level=_named_level(r, effect.name, effect.end))
 

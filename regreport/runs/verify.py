@@ -99,7 +99,7 @@ class Original:
             failures={
                 "data": [name for name in files if manifest["data"].get(name) != inputs["data"].get(name)],
                 "config": self._changed_settings(),
-                "templates": [] if same_theme else ["the logo, stylesheets or templates"],
+                "templates": [] if same_theme else ["the logo, stylesheets, templates or catalogue"],
                 "edited or missing files": self._edited,
             },
             notes={"versions": [str(difference) for difference in differences(before, now)]},

@@ -74,7 +74,7 @@ def test_additions_and_new_wording_do_not_fail(name, tmp_path, monkeypatch):
     folder = published(name, tmp_path)
 
     class Report(schema.Report):
-        locale: str = "en"
+        dialect: str = "en"
         sections: list[str] = ["summary", "focus"]  # noqa: RUF012
 
     class Config(schema.Config):
@@ -97,7 +97,7 @@ def test_additions_and_new_wording_do_not_fail(name, tmp_path, monkeypatch):
     later_version(monkeypatch, change)
     failures, notes = verify(folder)
     assert (failures, "wording: " in notes, "findings" in notes) == ("", True, True)
-    assert "config: report.locale (None, now de)" in verify(folder, "report.locale=de")[0]
+    assert "config: report.dialect (None, now de)" in verify(folder, "report.dialect=de")[0]
 
 
 @pytest.mark.parametrize("name", ["format1", "format1_messy", "today"])

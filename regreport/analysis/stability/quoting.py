@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from regreport.amounts import in_format, with_unit
 from regreport.analysis.focus.answer import Focus
 from regreport.analysis.stability.form import Bend
 from regreport.analysis.stability.variants import Restated
-from regreport.model.names import Names, with_unit
+from regreport.model.names import Names
 from regreport.model.prediction import Model
 from regreport.text import decimals_for, fixed, number
 from regreport.wording import say
@@ -62,9 +63,8 @@ class Quoter:
         return with_unit(self._text(value, places), self.unit)
 
     def _interval(self, contrast: Restated, places: int) -> str:
-        return say(
-            "stability_limits", low=self._text(contrast.ci_low, places), high=self._amount(contrast.ci_high, places)
-        )
+        low = in_format(self._text(contrast.ci_low, places), self.unit)
+        return say("stability_limits", low=low, high=self._amount(contrast.ci_high, places))
 
     def compared(self, before: Restated, after: Restated) -> dict[str, Any]:
         places, pair = self.places(before), self.pair(before) if len(self.effect.contrasts) > 1 else None

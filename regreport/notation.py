@@ -1,0 +1,171 @@
+"""How a locale writes digits, signs and dates. `text` decides which digits there are.
+
+Babel is imported only for a locale or a number pattern that the config asks for.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from copy import copy
+from datetime import datetime
+from decimal import MAX_PREC, Decimal, localcontext
+from functools import cache, wraps
+from typing import TYPE_CHECKING, Any, Literal, ParamSpec
+
+if TYPE_CHECKING:
+    from babel import Locale
+    from babel.numbers import NumberPattern
+
+DEFAULT = "en"
+"""Writes 1,234.5 and 13 August 2014."""
+MINUS = "−"
+_locale = ContextVar("locale", default=DEFAULT)  # each thread has its own
+_Arguments = ParamSpec("_Arguments")
+
+
+@contextmanager
+def localised(locale: str) -> Iterator[None]:
+    token = _locale.set(locale or DEFAULT)
+    try:
+        yield
+    finally:
+        _locale.reset(token)
+
+
+def current() -> str:
+    return _locale.get()
+
+
+class Written(str):
+    """A number or date that remembers how it was made, so that a report can write it again in its own locale."""
+
+    _writer: Callable[..., str]
+    _arguments: tuple[Any, ...]
+    _options: Mapping[str, Any]
+
+    @property
+    def number(self) -> float | None:
+        """Before it was rounded."""
+        first = self._arguments[0] if self._arguments else None
+        return None if first is None or isinstance(first, str) else float(first)
+
+    def again(self, each: Callable[[Any], Any]) -> str:
+        """`each` does the same for an argument."""
+        return self._writer(*map(each, self._arguments), **self._options)
+
+
+def remembered(write: Callable[_Arguments, str]) -> Callable[_Arguments, str]:
+    """Makes a function's text a `Written`. Its first argument is what it writes."""
+
+    @wraps(write)
+    def writer(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> str:
+        text = Written(write(*arguments, **options))
+        text._writer, text._arguments, text._options = writer, arguments, options
+        return text
+
+    return writer
+
+
+@cache
+def cldr(locale: str) -> "Locale":
+    """Raises ValueError for a name that is no locale's."""
+    from babel import Locale, UnknownLocaleError
+
+    try:
+        return Locale.parse(locale.replace("-", "_"))
+    except UnknownLocaleError as error:
+        raise ValueError(str(error)) from None
+
+
+@cache
+def pattern_of(pattern: str) -> "NumberPattern":
+    from babel.numbers import parse_pattern
+
+    return parse_pattern(pattern)
+
+
+def point() -> str:
+    """The decimal mark."""
+    if current() == DEFAULT:
+        return "."
+    from babel.numbers import get_decimal_symbol
+
+    return get_decimal_symbol(cldr(current()))
+
+
+def in_pattern(number: Decimal, pattern: "NumberPattern", decimals: int | None = None, grouped: bool = True) -> str:
+    """`decimals` takes the place of the pattern's own."""
+    if decimals is not None:
+        pattern = copy(pattern)
+        pattern.frac_prec = (decimals, decimals)
+    with localcontext(prec=MAX_PREC):
+        text: str = pattern.apply(number, cldr(current()), group_separator=grouped)
+    return text.replace("-", MINUS, 1) if number < 0 else text
+
+
+def spelled(digits: str, grouped: bool = True) -> str:
+    """A number as Python writes it, such as `-1234.50`, with the locale's marks and the same digits."""
+    number = Decimal(digits)
+    if not number.is_finite():
+        return digits.replace("-", MINUS)
+    if current() == DEFAULT:
+        return format(number, ",f" if grouped else "f").replace("-", MINUS)
+    return in_pattern(number, cldr(current()).decimal_formats[None], len(digits.partition(".")[2]), grouped)
+
+
+def _between(amount: str, before: str, after: str) -> str:
+    """A sign stays in front."""
+    size = amount.lstrip(f"+{MINUS}<>")
+    marks = str.maketrans("", "", "\u200e\u200f\u061c")  # of direction, which the text face lacks
+    return f"{amount.removesuffix(size)}{before}{size}{after}".translate(marks)
+
+
+def with_percent_sign(amount: str) -> str:
+    if current() == DEFAULT:
+        return f"{amount}%"
+    pattern = cldr(current()).percent_formats[None]
+    return _between(amount, pattern.prefix[0], pattern.suffix[0])
+
+
+def with_currency_sign(amount: str, sign: str) -> str:
+    if current() == DEFAULT:
+        return _between(amount, sign, "")
+    pattern = cldr(current()).currency_formats["standard"]
+    return _between(amount, pattern.prefix[0].replace("¤", sign), pattern.suffix[0].replace("¤", sign))
+
+
+_MONTHS = "January February March April May June July August September October November December"
+
+
+def calendar_date(moment: datetime, form: Literal["long", "short", "month"]) -> str:
+    """13 August 2014, 13 Aug 2014 or Aug 2014."""
+    if current() == DEFAULT:
+        month = _MONTHS.split()[moment.month - 1]  # strftime would follow the process's own locale
+        day = "" if form == "month" else f"{moment.day} "
+        return f"{day}{month if form == 'long' else month[:3]} {moment.year}"
+    from babel.dates import format_date, format_skeleton
+
+    if form == "month":
+        return format_skeleton("yMMM", moment, locale=cldr(current()))
+    return format_date(moment, "long" if form == "long" else "medium", cldr(current()))
+
+
+def check_pattern(pattern: str) -> None:
+    """Raises ValueError with what is wrong and what to do."""
+    example = 'Write a pattern such as "$#,##0", "#,##0.00 €" or "0.0", with a point for the decimals in any locale.'
+    try:
+        parsed = pattern_of(pattern)
+        in_pattern(Decimal("-1234.5"), parsed)
+    except (ValueError, ArithmeticError, LookupError):
+        raise ValueError(f"It is not a number pattern. {example}") from None
+    whole, _, decimals = (parsed.number_pattern or "").partition(".")
+    affixes = "".join((*parsed.prefix, *parsed.suffix))
+    if parsed.scale:
+        raise ValueError("A difference of percentages is no percentage. Give the data in percent, with `unit: '%'`.")
+    if "¤" in pattern:
+        raise ValueError(f"Write the currency's own sign in place of ¤. {example}")
+    has_digits = any(mark in whole + decimals for mark in "#0@")
+    if not has_digits or set(decimals) & set(",.") or set(affixes) & set("#0") or set(whole) & set("123456789"):
+        raise ValueError(f"It is not a number pattern. {example}")
+    if parsed.prefix[0] == parsed.prefix[1] and parsed.suffix[0] == parsed.suffix[1]:
+        raise ValueError("It writes a negative number as it does a positive one. Leave out the part after `;`.")
