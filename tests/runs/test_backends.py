@@ -2,6 +2,7 @@
 
 import json
 
+import openpyxl
 import pytest
 
 from regreport import RegreportError, analyze, predict
@@ -79,3 +80,9 @@ def test_a_failed_write_is_explained_in_one_way(tmp_path):
         analyze(sample(), "y ~ x").to_html(tmp_path / "absent/out.html")
     with pytest.raises(RegreportError, match=said):
         predict(tmp_path / "outputs/model.json", sample(), tmp_path / "absent/out.csv")
+
+
+def test_exports_hold_the_tables_of_sections_that_are_not_printed(tmp_path):
+    run(tmp_path, report={"sections": ["summary"]}, output={"formats": ["csv", "xlsx"]})
+    assert len((tmp_path / "outputs/tables/coefficients.csv").read_text().splitlines()) == 6
+    assert "coefficients" in openpyxl.load_workbook(tmp_path / "outputs/report.xlsx").sheetnames
