@@ -124,7 +124,9 @@ def test_every_cell_of_the_html_is_in_its_row_and_column(word, page):
     assert len(printed) > 10
     for source, table in zip(printed, report_tables(word), strict=True):
         expected = read_table(source)
-        rows = [[" ".join([cell.text, *cell._tc.xpath(".//@descr")]).split() for cell in row.cells] for row in table.rows]
+        rows = [
+            [" ".join([cell.text, *cell._tc.xpath(".//@descr")]).split() for cell in row.cells] for row in table.rows
+        ]
         rows = [[" ".join(cell) for cell in row] for row in rows]
         heads = len(table._tbl.xpath("w:tr[w:trPr/w:tblHeader]"))
         assert [" / ".join(filter(None, parts)) for parts in zip(*rows[:heads], strict=True)] == expected.heads

@@ -15,11 +15,9 @@ from regreport.backends.word.package import Package
 from regreport.backends.word.pictures import Picture, drawing, picture_of
 from regreport.backends.word.prose import Prose
 from regreport.backends.word.tables import WordTable
-from regreport.config.schema import Report
 from regreport.report import blocks
 from regreport.report.document import Document
 from regreport.report.panels import Panel
-from regreport.text import long_date
 
 _VERDICTS = {"ok": "Good", "holds": "Good", "problem": "Bad", "inconclusive": "Doubtful", "doubtful": "Doubtful"}
 _LOGO = (120, 38)  # the most room that it takes
@@ -32,11 +30,9 @@ def report_bytes(document: Document, theme: Theme, images: Sequence[bytes]) -> b
     return _Writer(document, theme, images).written()
 
 
-def _language(document: Document, settings: Report) -> str:
-    """The locale's, unless the words are in another: Word would mark each of them as misspelt."""
-    locale, words = settings.locale.replace("_", "-"), str(document.say("page_language"))
-    language = locale if settings.wording or locale.partition("-")[0] == words.partition("-")[0] else words
-    return "en-GB" if language == "en" else markup.legal(language)[:35]  # the built-in words are spelt that way
+def _language(document: Document) -> str:
+    language = markup.legal(document.say("page_language"))
+    return "en-GB" if language == "en" else language  # the built-in words are spelt that way
 
 
 def _bookmark(section: blocks.Section) -> str:
@@ -46,7 +42,7 @@ def _bookmark(section: blocks.Section) -> str:
 class _Writer:
     def __init__(self, document: Document, theme: Theme, images: Sequence[bytes]) -> None:
         self._document, self._theme, self._images, self._say = document, theme, images, document.say
-        self._package = Package(theme.settings, _language(document, theme.settings))
+        self._package = Package(theme.settings, _language(document))
         self._width = self._package.width
 
     def written(self) -> bytes:
@@ -81,7 +77,7 @@ class _Writer:
         if document.subtitle:
             yield paragraph("Subtitle", [run(document.subtitle)])
         fingerprint = document.run.fingerprint and self._say("page_run", fingerprint=document.run.fingerprint)
-        byline = (self._theme.settings.author, self._say("page_kind"), long_date(document.run.time), fingerprint)
+        byline = (self._theme.settings.author, self._say("page_kind"), document.date, fingerprint)
         yield paragraph("Byline", [run(" · ".join(filter(None, byline)))])
 
     def _alerts(self) -> Iterator[Element]:

@@ -18,7 +18,7 @@ _LINE = 1.221 * SIZE  # in Calibri
 _PADDING = 2  # at each side of a cell, as in styles.xml
 _BEFORE_TEXT, _UNDER_HEADING = 8, SIZE
 _MARKED = "FBEEE6"
-_SHORT, _SHORT_WITH_FOREST = 12, 20  # rows of a table that is kept on one page
+_SHORT, _SHORT_WITH_FOREST = 8, 14  # rows of a table that is kept on one page
 _MOST_LINES = 40  # of a row that is sure to fit on a page
 
 
