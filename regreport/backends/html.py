@@ -11,6 +11,7 @@ from markupsafe import Markup, escape
 
 from regreport.backends.grid import fit_table
 from regreport.backends.markdown import html_of
+from regreport.backends.opening import spacing
 from regreport.backends.theme import Theme, data_uri
 from regreport.backends.typeface import FILES
 from regreport.report.document import Document, blaming
@@ -63,6 +64,7 @@ def markup(document: Document, theme: Theme) -> str:
             document=document,
             sections=document.sections,
             summary=document.summary,
+            spacing=spacing(document, theme.settings.paper),
             results=document.json,
             report=theme.settings.model_dump(),
             say=document.say,

@@ -11,7 +11,7 @@ from regreport.analysis.views import POINTS_DRAWN, Cloud
 Ink = Literal["main", "second", "third", "fourth", "guide", "pale", "tint"]
 SERIES: tuple[Ink, ...] = ("main", "second", "third", "fourth")
 # In points, and low enough that a row of them which does not fit leaves little of a page empty.
-THIRD, HALF, FULL = (158, 132), (240, 150), (487, 170)
+THIRD, HALF, FULL = (158, 132), (240, 145), (487, 160)
 SIZES = {"third": THIRD, "half": HALF, "full": FULL}
 
 

@@ -63,7 +63,7 @@ def _lines(element: Element) -> Iterator[str]:
     elif tag == "img":
         yield f"[{element.get('alt')}]"
     elif tag == "nav":
-        entries = (" ".join(" ".join(link.itertext()).split()) for link in element.iter("a"))
+        entries = (" ".join(" ".join(item.itertext()).split()) for item in element.iter("li"))
         yield from ["", "Contents: " + "; ".join(entries)]
     elif re.fullmatch(r"h\d", tag):
         yield from ["", f"{'#' * int(tag[1])} {text_of(element)}", ""]

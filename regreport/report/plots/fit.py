@@ -71,7 +71,7 @@ def pairs(r: Results) -> list[Panel]:
     if len(shown) < 4:
         return [Panel(x=_axis(r, b), y=_axis(r, a), marks=scatter(cloud)) for (a, b), cloud in clouds.items()]
     labels = list(map(r.names.label, shown))
-    matrix = Panel(x=Axis(names=labels[1:]), y=Axis(names=labels[:-1]), size=(FULL[0], 250))
+    matrix = Panel(x=Axis(names=labels[1:]), y=Axis(names=labels[:-1]), size=(FULL[0], 20 + 36 * (len(shown) - 1)))
     matrix.cells = {(shown.index(a), shown.index(b) - 1): scatter(cloud) for (a, b), cloud in clouds.items()}
     return [matrix]
 
@@ -149,7 +149,7 @@ def leverage(r: Results) -> Panel:
     limit, rows = r.influence.outlier_limit, r.influence.rows[:6]
     limits = [replace(level(y), ink="second") for y in (limit, -limit)] if limit < 8 else []
     named = [Mark("label", [row["leverage"]], [row["rstudent"]], text=str(row["id"] or row["row"])) for row in rows]
-    return Panel(marks=[level(), *limits, *scatter(r.views.leverage), *named], size=(FULL[0], 165))
+    return Panel(marks=[level(), *limits, *scatter(r.views.leverage), *named], size=(FULL[0], 145))
 
 
 def added_variables(r: Results) -> dict[int, Panel]:
@@ -165,7 +165,7 @@ def bias(r: Results) -> Panel:
         [original.difference(r, vars(own)[key]) for own in bins] for key in ("bias", "bias_low", "bias_high")
     )
     marks = [level(), Mark("bars", x, limits), Mark("dots", x, middle)]
-    return Panel(y=Axis(suffix="%" if original.is_logged(r) else ""), marks=marks, size=(HALF[0], 145))
+    return Panel(y=Axis(suffix="%" if original.is_logged(r) else ""), marks=marks, size=HALF)
 
 
 def coverage(r: Results) -> Panel:
@@ -175,10 +175,10 @@ def coverage(r: Results) -> Panel:
     held = Mark("dots", x, [100 * item.pi_coverage for item in bins])
     marks = [Mark("band", x, band, "guide"), level(100 * r.model.confidence), held]
     if r.intervals.kind == "classical":
-        return Panel(y=Axis(suffix="%"), marks=marks, size=(HALF[0], 145))
+        return Panel(y=Axis(suffix="%"), marks=marks, size=HALF)
     marks.append(Mark("rings", x, [100 * item.pi_coverage_classical for item in bins], "second"))
     key: list[tuple[str, Ink]] = [("calibrated", "main"), ("classical", "second")]
-    return Panel(y=Axis(suffix="%"), marks=marks, size=(HALF[0], 145), key=key)
+    return Panel(y=Axis(suffix="%"), marks=marks, size=HALF, key=key)
 
 
 def tail(r: Results, subset: str, end: str) -> Panel:
@@ -198,4 +198,4 @@ def tail(r: Results, subset: str, end: str) -> Panel:
     key: list[tuple[str, Ink]] = [("pi", "pale"), ("ci", "tint"), ("observed", "main")]
     if r.model.absorb and np.isnan(values("ci_low")).all():
         del marks[1], key[1]
-    return Panel(x=Axis(counts=len(rows)), marks=marks, size=(HALF[0], 160), key=key)
+    return Panel(x=Axis(counts=len(rows)), marks=marks, size=HALF, key=key)
