@@ -84,7 +84,6 @@ def _predictions(context: Context) -> Judgement:
 
 def _intervals(context: Context) -> Judgement:
     found, level, tried = context[calibration], context.model.confidence, context[interval_choice]
-    kind = tried.kind
     if context[oddities].binary_response:
         return judged("doubtful", "binary_response")
     if short := shortfall(found, level):
@@ -93,10 +92,10 @@ def _intervals(context: Context) -> Judgement:
         tail = min(held.low, held.high)
         return judged("doubtful", "short_out_of_fold", confidence=level, rows=tried.n, coverage=held.all, tail=tail)
     if found.n >= _ROWS_TO_COUNT:
-        return judged("holds", "coverage", confidence=level, kind=kind, rows=found.n, coverage=found.pi_coverage)
+        return judged("holds", "coverage", tested=found.basis == "test", rows=found.n, coverage=found.pi_coverage)
     if tried.classical and tried.calibrated:  # too few test rows, so the training rows have to say
-        coverage = (tried.calibrated if kind == "calibrated" else tried.classical).all
-        return judged("holds", "coverage", confidence=level, kind=kind, rows=tried.n, coverage=coverage)
+        coverage = (tried.calibrated if tried.kind == "calibrated" else tried.classical).all
+        return judged("holds", "coverage", tested=False, rows=tried.n, coverage=coverage)
     return judged("unchecked", "too_few_to_count")
 
 

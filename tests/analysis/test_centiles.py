@@ -98,8 +98,8 @@ def test_page_1_has_the_chart_and_stays_one_page(tmp_path):
     data = children(600).assign(site=lambda d: np.where(d.index % 3, "a", "b"))
     formula = "volume ~ age + height + sex + site + stage"
     first, whole = printed(tmp_path, data, formula, ("html", "pdf", "csv"), split={"train": 0.7, "refit": True})
-    assert "What range of volume is usual for a given age?" in first
-    assert "the average height for its age" in first
+    assert "What is the usual range of volume at each age?" in first
+    assert "the average height at each age" in first
     assert "the commonest stage at each age" in first
     assert "Centiles of volume by age (sex: m, site: b)" in whole
     assert "Centiles came from the same distribution" in whole
@@ -110,7 +110,7 @@ def test_page_1_has_the_chart_and_stays_one_page(tmp_path):
     [band] = [own for own in load(tmp_path / "outputs" / "results.json")["centiles"]["bands"] if own["kind"] == "all"]
     share = band["shares"][0]
     assert [share["low"], share["high"]] == approx(np.array(stats.binom.interval(0.95, band["n"], 0.05)) / band["n"])
-    assert re.search(rf"{share['below']:.1%}\W+of rows, each judged from others, lie below the 5th centile", first)
+    assert re.search(rf"{share['below']:.1%}\W+of rows lie below their 5th centile", first)
 
 
 def test_limits_that_miss_the_test_rows_are_doubted(tmp_path):
@@ -118,13 +118,13 @@ def test_limits_that_miss_the_test_rows_are_doubted(tmp_path):
     data.loc[data.side == "test", "height"] -= 6
     first, _ = printed(tmp_path, data, "height ~ ns(age, 4)", split={"method": "column", "column": "side"})
     assert "Doubtful" in first
-    assert re.search(r"Of 200 unseen rows \(Test rows\), [\d.]+% lie below the 5th centile, where 5% should", first)
+    assert re.search(r"\(Test rows\), [\d.]+% of 200 rows lie below the 5th centile, instead of the expected 5%", first)
 
 
 def test_ten_rows_get_the_centiles_of_t_and_a_warning(tmp_path):
     data = children(10)
     first, _ = printed(tmp_path, data, "height ~ age")
-    assert "Unchecked" in first
+    assert "Not checked" in first
     assert "Do not use them as reference limits" in first
     entry = load(tmp_path / "outputs" / "results.json")["centiles"]["charts"][0]["table"][2]
     theirs = smf.ols("height ~ age", data).fit().get_prediction(pd.DataFrame({"age": [entry["at"]]}))
@@ -141,7 +141,7 @@ def test_weights_groups_and_withheld_rows(tmp_path):
             assert entry["values"][1] == approx(median_height(entry["at"]), rel=0.03)
         text = as_text(parse(path.with_name("report.html")))
         assert "typical regression weight" in text
-        assert "means of neighbouring rows" in text
+        assert "mean of neighbouring rows" in text
         knots = load(path.with_name("model.json"))["intervals"]["reference"]["centre"]["along"]["knots"]
         assert not np.isin(np.round(knots, 9), data.age.round(9)).any()
 

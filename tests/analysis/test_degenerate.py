@@ -55,7 +55,7 @@ def test_a_square_root_of_zero_still_has_errors_to_compare():
 
 def test_a_small_step_under_a_log_does_not_overflow():
     found = analyze(DATA.assign(y=np.exp(DATA.y), x=DATA.x / 1000), "log(y) ~ x", variables={"x": {"per": 0.001}})
-    assert "for each rise of 0.001 (" in found.to_html()
+    assert "for each increase of 0.001." in found.to_html()
 
 
 def test_values_too_small_to_square_and_numbers_for_dates_are_refused():

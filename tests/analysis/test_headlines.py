@@ -34,7 +34,7 @@ def test_a_rare_level_is_neither_named_nor_the_reference():
     )
     (line,) = about("g", said(data, "y ~ x + g", **TEXTBOOK))
     fit = smf.ols("y ~ x + C(g, Treatment('common'))", data).fit()
-    assert_says(line, "higher for other than for common (95% CI {} to {})", *fit.conf_int().iloc[2])
+    assert_says(line, "higher (95% CI {} to {}) for other than for common", *fit.conf_int().iloc[2])
 
 
 @pytest.mark.parametrize("rare", [1.0 * (DATA.t < 6), DATA.z * (DATA.t < 6)])
@@ -47,15 +47,15 @@ def test_a_number_that_few_rows_vary_in_is_not_stated(rare):
 def test_a_nuisance_factor_is_only_adjusted_for(levels, settings):
     data = DATA.assign(site="s" + (DATA.t % levels).astype(str), y=DATA.y + 9 * (DATA.t % levels))
     text = text_of(data, "y ~ x + site", **settings)
-    assert "How does y vary with x, adjusted for site?" in text
-    assert f"including site ({levels} levels)" in text
+    assert "How does y vary with x, after allowing for site?" in text
+    assert f"including site ({levels} categories)" in text
     assert "- site:" not in text
 
 
 def test_a_lone_nuisance_factor_gets_its_test():
     data = DATA.assign(site="s" + (DATA.t % 20).astype(str))
     (line,) = said(data, "y ~ site", **TEXTBOOK)
-    assert_says(line, "among the 20 levels (p = {})", smf.ols("y ~ site", data).fit().f_pvalue)
+    assert_says(line, "among the 20 categories (p = {})", smf.ols("y ~ site", data).fit().f_pvalue)
 
 
 def trial(clinics):
@@ -84,7 +84,7 @@ def test_many_subgroups_give_the_weighted_average_and_its_test():
     )
     (line,) = about("arm", said(data, formula, weights="w", **TEXTBOOK))
     assert_says(
-        line, "on average, y is {} higher for drug than for control (95% CI {} to {}).", row @ fit.params, low, high
+        line, "on average, y is {} higher (95% CI {} to {}) for drug than for control.", row @ fit.params, low, high
     )
     assert "The effect varies with clinic (p < 0.0001)." in line
 
@@ -106,13 +106,15 @@ def test_an_average_slope_is_the_slope_at_the_partners_mean():
 )
 def test_rows_that_do_not_occur_are_not_compared(formula, name, other):
     lines = said(penguins(), f"body_mass_g ~ {formula}", aliased="drop")
-    assert about(name, lines) == [f"{name}: no single effect is given, because the rows overlap too little in {other}."]
+    assert about(name, lines) == [
+        f"{name}: no single effect is given, because the rows to be compared differ too much in {other}."
+    ]
 
 
 def test_levels_far_apart_in_a_number_are_not_compared_but_a_threshold_is():
     data = DATA.assign(late=1 * (DATA.t >= 200))
-    assert "overlap too little in t" in about("late", said(data.query("t < 100 or t > 300"), "y ~ late + t"))[0]
-    assert "for late = 1 against late = 0" in about("late", said(data, "y ~ late + t"))[0]
+    assert "differ too much in t" in about("late", said(data.query("t < 100 or t > 300"), "y ~ late + t"))[0]
+    assert "for late = 1 than for late = 0" in about("late", said(data, "y ~ late + t"))[0]
 
 
 def test_a_column_does_not_move_while_its_rounded_square_is_fixed():
@@ -128,7 +130,7 @@ def test_a_factor_without_room_is_one_line_that_spans_its_levels():
     fit = smf.ols("y ~ x + kind", data).fit()
     (line,) = about("kind", said(data, "y ~ x + kind"))
     ends = -fit.params["kind[T.k5]"], fit.params["kind[T.k4]"]
-    assert_says(line, "against k0, y ranges from {} lower (k5) to {} higher (k4).", *ends)
+    assert_says(line, "compared with k0, y ranges from {} lower for k5 to {} higher for k4.", *ends)
 
 
 @pytest.mark.parametrize(
@@ -141,7 +143,7 @@ def test_a_factor_without_room_is_one_line_that_spans_its_levels():
     ],
 )
 def test_every_model_has_a_coefficient_plot(formula, drawn):
-    table = text_of(DATA, formula, ["model"]).split("The coefficients on one scale")[1].split("\n\n")[0]
+    table = text_of(DATA, formula, ["model"]).split("The coefficients on a common scale")[1].split("\n\n")[0]
     rows = table.splitlines()[2:]
     assert len(rows) == len(drawn)
     assert all(name in row.split("|")[0] for name, row in zip(drawn, rows, strict=True))
@@ -152,8 +154,8 @@ def test_without_a_split_nothing_speaks_of_training_rows():
 
 
 def test_with_a_focus_covariates_are_not_findings():
-    assert "clearly to the fit" in text_of(DATA, "y ~ x + g", ["model"])
-    assert "clearly to the fit" not in text_of(DATA, "y ~ x + g", ["model"], focus="g")
+    assert "statistically significant" in text_of(DATA, "y ~ x + g", ["model"])
+    assert "statistically significant" not in text_of(DATA, "y ~ x + g", ["model"], focus="g")
 
 
 def test_one_test_of_two_partners_does_not_blame_both():
@@ -162,5 +164,5 @@ def test_one_test_of_two_partners_does_not_blame_both():
 
 
 def test_an_exact_fit_is_plotted_without_limits():
-    table = text_of(DATA.assign(y=2 * DATA.x), "y ~ x", ["model"]).split("on one scale")[1].split("\n\n")[0]
+    table = text_of(DATA.assign(y=2 * DATA.x), "y ~ x", ["model"]).split("on a common scale")[1].split("\n\n")[0]
     assert " to " not in table

@@ -38,24 +38,24 @@ def test_sixteen_points_make_a_short_report(tmp_path):
     first = text.partition("Contents:")[0]
     assert "every standard is within 15%" in first
     assert "Fitted area =" in first
-    assert not any(word in text.lower() for word in ("decile", "largest misses", "held out"))
+    assert not any(word in text.lower() for word in ("decile", "largest errors", "held out"))
 
 
 def test_sections_that_are_named_still_print(tmp_path):
-    assert "The largest misses" in printed(tmp_path, report={"sections": ["summary", "misses"]})
+    assert "The largest errors" in printed(tmp_path, report={"sections": ["summary", "misses"]})
 
 
 def test_page_one_does_not_pass_standards_that_are_off(tmp_path):
     first = printed(tmp_path, DATA.assign(area=DATA.area**0.8)).partition("Contents:")[0]
     assert "more than 15% from their nominal values" in first
     assert "Check the standards named above" in first
-    assert "Nothing was found" not in first
+    assert "found nothing" not in first
 
 
 def test_nothing_is_read_from_a_curve_that_turns(tmp_path):
     data = DATA.assign(area=DATA.area - 0.002 * DATA.conc**2)
     text = printed(tmp_path, data, "area ~ poly(conc, 2)")
-    assert "does not rise or fall steadily" in text
+    assert "changes direction" in text
     assert "Recovery of each standard" not in text
 
 

@@ -145,7 +145,7 @@ def test_the_report_names_the_lag_its_step_and_the_first_rows_which_are_no_fault
     assert "Riders 7 days earlier" in text
     assert "Lagged values were taken in steps of 1 day in day, before any observation was excluded" in text
     assert "at the start of the series" in text
-    assert "7 more came too early to have a lag" in text
+    assert "7 rows were left out because they have no earlier values" in text
     assert "many_excluded" not in codes(found)
     assert [own.n for own in found.comparison.models] == [33, 31]
 

@@ -82,7 +82,7 @@ def test_digits_are_not_joined():
 def test_a_level_that_no_row_has_is_a_finding():
     found = analyze(CLEAN, "y ~ x", filter='g != "New Yrok"')
     assert [f.message for f in found.findings if f.code == "unmatched_level"] == [
-        "No row has “New Yrok” in g. The nearest level is “New York”."
+        "No row has “New Yrok” in g. The closest match is “New York”."
     ]
 
 

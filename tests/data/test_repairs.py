@@ -80,8 +80,8 @@ def test_the_report_counts_what_was_filled_and_pooled():
     for part in (
         f"{train.x.median():g} (median)",
         "rare1, rare2 and rare3",
-        "q (commonest)",
-        "do not allow for the filling",
+        "q (most common)",
+        "do not reflect the uncertainty in them",
     ):
         assert part in text
     assert f"In all, {rows[list(FILLS)].isna().sum().sum()} missing values of" in text

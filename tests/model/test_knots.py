@@ -136,7 +136,7 @@ def test_knots_may_be_dates(tmp_path):
     text = printed(tmp_path, data, "y ~ ns(day, knots=2024-02-01)")
     assert "a knot at 2024-02-01 and boundary knots at 2024-01-01 and 2024-02-29" in text
     assert "splines::ns(x, knots = c(19754), Boundary.knots = c(19723, 19782))" in text
-    assert "day counts days from 1 January 1970." in text
+    assert "day is measured in days since 1 January 1970." in text
     with pytest.raises(RegreportError, match="2024-01-01 to 2024-02-29"):
         analyze(data, "y ~ ns(day, knots=2025-02-01)")
 
@@ -168,13 +168,15 @@ def test_a_fitted_value_can_be_worked_out_from_the_report_alone(terms, report, t
     data = sample().assign(year=lambda rows: 1990 + rows.t / 7, x=lambda rows: rows.x / 3)
     text = printed(tmp_path, data, f"y ~ {terms}", **report)
     known = {name: data[name].to_numpy() for name in ("x", "z", "year")}
-    for label, of, mean, sd in re.findall(r"(?m)^(.+) is (.+) less its mean of ([-\d.]+)(?:,.* of ([\d.]+))?\.$", text):
+    for label, of, mean, sd in re.findall(
+        r"(?m)^(.+) is (.+) minus its mean of ([-\d.]+)(?:,.* of ([\d.]+))?\.$", text
+    ):
         known[label] = (known[of] - float(mean)) / float(sd or 1)
     bases = [
         (label, as_r_would(call, known[of]))
-        for label, of, call in re.findall(r"columns of (.+?)\) are .* With x for (.+), R gives them as (.+)\.", text)
+        for label, of, call in re.findall(r"terms of (.+?)\) (?:are|form) .* with x as (.+), use (.+)\.", text)
     ]
-    for label, of in re.findall(r"columns of (.+?)\) are (.+) raised to the power", text):
+    for label, of in re.findall(r"terms of (.+?)\) are the successive powers of (.+?)\.", text):
         bases.append((label, [known[of] ** power for power in range(1, 9)]))
     known |= {f"{label} {i})": column for label, columns in bases for i, column in enumerate(columns, 1)}
     intercept, *products = re.split(r" (?=[-+] )", re.search(r"Fitted y = (.*)", text)[1].replace(",", ""))

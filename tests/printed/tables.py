@@ -24,12 +24,12 @@ ASSUMPTIONS = {
 }
 VERDICTS = {
     "ok": "OK",
-    "problem": "Departure",
+    "problem": "Not met",
     "allowed_for": "Allowed for",
     "inconclusive": "No clear sign",
     "not_assessed": "Not assessed",
 }
-STATUSES = {"holds": "Yes", "doubtful": "Doubtful", "unchecked": "Unchecked"}
+STATUSES = {"holds": "Yes", "doubtful": "Doubtful", "unchecked": "Not checked"}
 COVERAGE = {"PI coverage": "pi_coverage", "If classical": "pi_coverage_classical"}
 SUBSETS = {"Training": "train", "Test": "test"}
 TAILS = {"lowest": "low", "highest": "high"}
@@ -86,7 +86,7 @@ def coefficient_labels(report: Published) -> dict[str, str]:
     return {item["term"]: item["label"] for item in report.results["coefficients"]}
 
 
-@table("Every row accounted for")
+@table("Rows read, excluded and used")
 def accounting(report):
     rows = report.results["rows"]
     counts = {"Read": rows["read"]}
@@ -96,7 +96,7 @@ def accounting(report):
         yield {"Rows": name, "Count": count, "Share": count / rows["read"]}
 
 
-@table("The numeric variables")
+@table("Summary of the numeric variables")
 def numeric_variables(report):
     for item in report.results["description"]["numeric"]:
         row = {"Variable": report.heading(item["name"])}
@@ -107,7 +107,7 @@ def numeric_variables(report):
         yield row
 
 
-@table("The categorical variables")
+@table("Summary of the categorical variables")
 def categorical_variables(report):
     results, previous = report.results, None
     for item in results["description"]["levels"]:
@@ -123,7 +123,7 @@ def categorical_variables(report):
         yield row
 
 
-@table("Pearson correlations(?:, on training rows)?")
+@table("Pearson correlations(?: in the training rows)?")
 def correlations(report):
     found = report.results["description"]
     labels = [report.label(item["name"]) for item in found["numeric"]]
@@ -158,7 +158,7 @@ def measures_of_fit(report):
     yield cells(report.results["fit"], keys)
 
 
-@table("What each term adds")
+@table("Tests of each term")
 def terms(report):
     test = "F" if report.results["fit"]["standard_errors"] == "classical" else "Wald F"
     keys = {"Term": "label", "df": "df", test: "f", "p": "p_value", "VIF": "vif"}
@@ -176,7 +176,7 @@ def hypotheses(report):
         yield row | {f"At the {alpha:.0%} level": "Rejected" if item["p_value"] < alpha else "Not rejected"}
 
 
-@table("The coefficients on one scale, as differences in .+")
+@table("The coefficients on a common scale, as differences in .+")
 def coefficient_plot(report):
     spreads = {item["name"]: float(f"{item['train']['sd']:.2g}") for item in report.results["description"]["numeric"]}
     for item in report.results["coefficients"][1:]:
@@ -186,7 +186,7 @@ def coefficient_plot(report):
         interval = tuple(map(in_percent, interval)) if report.logged else interval
         unit = report.variables.get(numbers[0], {}).get("unit") if numbers else None
         per = f"{step:g} {unit or ''}".strip() if numbers else None
-        yield {"Term": item["label"], "Per": per} | dict.fromkeys(
+        yield {"Term": item["label"], "Increase": per} | dict.fromkeys(
             [f"Difference ({report.level} CI)", "Lower or higher"], interval
         )
 
@@ -194,7 +194,7 @@ def coefficient_plot(report):
 @table("Differences in .+")
 def effects(report):
     for item in report.results["effects"]:
-        change = f"{item['end']} against {item['start']}" if item["kind"] == "level" else f"a rise of {item['end']:g}"
+        change = f"{item['end']} vs {item['start']}" if item["kind"] == "level" else f"an increase of {item['end']:g}"
         row = {"Predictor": report.label(item["name"]), "Comparison": change}
         yield row | cells(item, {"Difference": "estimate", "p": "p_value"}) | limits(f"{report.level} confidence", item)
 
@@ -239,7 +239,7 @@ def comparison(report):
         yield cells(item, keys) | cells(item if item["nesting"] else {}, test)
 
 
-@table("The size of each departure")
+@table("How far the data depart from each assumption")
 def departures(report):
     measures = {
         "linearity": "Missed curve ÷ Root MSE",
@@ -253,7 +253,7 @@ def departures(report):
         yield row | {SHADED: state_of(item) == "problem"}
 
 
-@table("The named tests")
+@table("Formal tests of the assumptions")
 def named_tests(report):
     for name, item in report.results["assumptions"].items():
         for test in item["tests"]:
@@ -266,12 +266,12 @@ def named_tests(report):
             }
 
 
-@table("Whether each conclusion holds")
+@table("Sensitivity of each conclusion to the standard errors and to unusual rows")
 def sensitivity(report):
     keys = {"Term": "label", "Estimate": "estimate"}
     keys |= {"Classical / SE": "classical_std_error", "Classical / p": "classical_p_value"}
     keys |= {"HC3 / SE": "hc3_std_error", "HC3 / p": "hc3_p_value"}
-    keys |= {"Without flagged / Estimate": "trimmed_estimate", "Without flagged / p": "trimmed_p_value"}
+    keys |= {"Without unusual rows / Estimate": "trimmed_estimate", "Without unusual rows / p": "trimmed_p_value"}
     names = {"cluster": "Clustered", "cr2": "Robust (CR2)", "ewc": "Equal-weighted cosine"}
     if name := names.get(report.results["fit"]["standard_errors"]):
         keys |= {f"{name} / SE": "std_error", f"{name} / p": "p_value"}
@@ -297,14 +297,14 @@ def influential_rows(report, count):
         yield _identifier(report, row) | cells(row, keys) | largest
 
 
-@table("Errors in .+")
+@table("Prediction errors in .+")
 def performance(report):
     results, folds = report.results, report.results["cross_validation"]
     keys = {"n": "n", "RMSE": "rmse", "MAE": "mae", "Bias": "bias", "PI coverage": "pi_coverage"}
     mean = "Training mean" if is_split(report) else "Overall mean"
-    keys |= {f"R², against the / {mean}": "r_squared", "R², against the / Own mean": "r_squared_own_mean"}
+    keys |= {f"R², relative to / {mean}": "r_squared", "R², relative to / Own mean": "r_squared_own_mean"}
     subsets = {
-        "Training" if is_split(report) else "As fitted": results["training"],
+        "Training" if is_split(report) else "Rows fitted": results["training"],
         f"{folds['folds']}-fold cross-validation": folds,
         "Test": results["validation"],
     }
@@ -319,7 +319,7 @@ def performance(report):
             yield row
 
 
-@table("How often the .+ prediction intervals hold unseen rows")
+@table("Coverage of the .+ prediction intervals")
 def interval_coverage(report):
     tried, test, tails = report.results["intervals"], report.results["validation"], report.results["deciles"]["test"]
     heads = {"Coverage / All": "all", "Coverage / Lowest tail": "low", "Coverage / Highest tail": "high"}
@@ -330,16 +330,17 @@ def interval_coverage(report):
 
     for kind in ("classical", "calibrated"):
         if tried[kind]:
-            yield row("Training, out of fold" if is_split(report) else "Out of fold", kind, tried["n"], tried[kind])
+            rows = "Training, cross-validated" if is_split(report) else "Cross-validated"
+            yield row(rows, kind, tried["n"], tried[kind])
     for kind in dict.fromkeys(["classical", tried["kind"]]) if test else ():
         key = "pi_coverage" if kind == tried["kind"] else "pi_coverage_classical"
         yield row("Test", kind, test["n"], {"all": test[key], "low": tails["low"][key], "high": tails["high"][key]})
 
 
-@table("Mean fit, bias and coverage by fitted value")
+@table("Bias and coverage by fitted value")
 def calibration(report):
     keys = {"n": "n", "Fitted": "fitted", "Observed": "observed", "Bias": "bias"} | COVERAGE
-    keys |= {"Binomial limits / From": "coverage_low", "Binomial limits / To": "coverage_high"}
+    keys |= {"Expected by chance / From": "coverage_low", "Expected by chance / To": "coverage_high"}
     for place, item in enumerate(report.results["calibration"]["bins"], 1):
         yield (
             cells(item, keys)
@@ -348,7 +349,7 @@ def calibration(report):
         )
 
 
-@table("The tails, in .+")
+@table("Bias and coverage at the extremes of fitted .+")
 def tails(report):
     keys = {"Rows": "n", "Mean fitted": "fitted", "Mean observed": "observed", "Bias": "bias"}
     for subset, key in SUBSETS.items():
@@ -384,20 +385,20 @@ def misses(report, side):
         yield (
             _identifier(report, row, _signs(row))
             | {report.heading(name): value for name, value in row["predictors"].items()}
-            | {"Observed": observed, "Fitted": fitted, "Miss": fitted - observed}
-            | {"Miss (%)": 100 * (fitted / observed - 1) if observed else None}
+            | {"Observed": observed, "Fitted": fitted, "Error": fitted - observed}
+            | {"Error (%)": 100 * (fitted / observed - 1) if observed else None}
         )
 
 
-@table("The weakest dimensions of the design")
+@table("Condition indices and variance proportions")
 def collinearity(report):
     labels = coefficient_labels(report)
     for item in report.results["collinearity"]["dimensions"]:
-        shares = {f"Share of variance / {labels[term]}": share for term, share in item["shares"].items()}
+        shares = {f"Proportion of variance / {labels[term]}": share for term, share in item["shares"].items()}
         yield cells(item, {"Condition index": "condition_index", "Eigenvalue": "eigenvalue"}) | shares
 
 
-@table("The gates")
+@table("Results of the quality gates")
 def gates(report):
     for item in report.results["gates"]:
         outcome = {"Outcome": "Passed" if item["passed"] else "Failed", SHADED: not item["passed"]}

@@ -169,7 +169,10 @@ def test_residuals_against_the_fit_and_each_predictor(name, report_of):
     report = report_of(name)
     oracle, residual = oracle_of(report), "Weighted residual" if report.results["model"]["weights"] else "Residual"
     plots = [
-        (axes_of(report, f"Fitted {modelled(report)}", residual, "Residuals against the fit"), oracle.fit.predict())
+        (
+            axes_of(report, f"Fitted {modelled(report)}", residual, "Residuals against fitted values"),
+            oracle.fit.predict(),
+        )
     ]
     for item in report.results["description"]["numeric"][1:]:
         plots.append((axes_of(report, report.heading(item["name"]), residual), oracle.train[item["name"]]))
@@ -231,7 +234,7 @@ def test_bias_and_coverage(name, report_of):
     if report.logged:
         percents = ({key: 100 * np.expm1(b[key]) for key in ("bias", "bias_low", "bias_high")} for b in bins)
         bins = [b | own | {"fitted": np.exp(b["fitted"])} for b, own in zip(bins, list(percents), strict=True)]
-    bias = axes_of(report, x_title, "Observed above fitted" if report.logged else "Observed − fitted", "Bias")
+    bias = axes_of(report, x_title, "Observed relative to fitted" if report.logged else "Observed − fitted", "Bias")
     assert_points(*points(bias), column(bins, "fitted"), column(bins, "bias"))
     assert_allclose(bars(bias), [[(b["fitted"], b["bias_low"]), (b["fitted"], b["bias_high"])] for b in bins])
     coverage = axes_of(report, x_title, "Rows inside their interval", "Coverage")
@@ -270,7 +273,7 @@ def test_each_printed_row_of_a_tail_is_drawn_in_the_responses_own_units(name, re
             expected = [(x, row[f"observed{units}"]) for x, row in rows if row["outside"] == outside]
             assert_allclose(drawn.get(marker, []), expected)
         missed += len(drawn.get("x", []))
-    assert (f"the {missed} row" if missed else "None is outside") in report.text
+    assert (f"rows, {missed} fall" if missed else "All of them fall inside") in report.text
 
 
 def test_pairs_of_variables(report_of):
@@ -310,7 +313,7 @@ def test_the_fitted_line_and_its_band(name, report_of):
         rows = pd.read_csv(report.folder / "observations.csv")
         for drawn, limit in ((low, rows.pi_low), (high, rows.pi_high)):
             assert_allclose(np.interp(rows.x, *drawn.T), limit, atol=0.03 * np.ptp(limit))
-        assert "The dashed lines are the calibrated prediction interval" in report.text
+        assert "the calibrated prediction interval for a new row (dashed)" in report.text
 
 
 def test_the_box_cox_profile(report_of):

@@ -12,8 +12,12 @@ from tests.printed.reports import WITH_ONE_MODEL
 from tests.printed.tables import STATUSES, state_of
 from tests.support import codes, sample
 
-QUESTIONS = ["Are the predictions as good as these data allow?", "Do the intervals hold?", "Do the effects hold?"]
-ALL_CLEAR = "Nothing was found that calls for a change"
+QUESTIONS = [
+    "Are the predictions as good as these data allow?",
+    "Are the prediction intervals reliable?",
+    "Are the effects reliable?",
+]
+ALL_CLEAR = "The checks found nothing that calls for a change"
 
 
 def steps_of(report):
@@ -35,14 +39,15 @@ def test_each_question_has_its_status_and_sentence_once(name, report_of):
 def test_the_large_coverage_figure_is_of_unseen_rows(name, report_of):
     report = report_of(name)
     found, answer = report.results["calibration"], report.results["trust"]["intervals"]
-    (line,) = (line for line in report.text.splitlines() if "fall inside their" in line)
+    (line,) = (line for line in report.text.partition("\n## ")[0].splitlines() if "fall inside their" in line)
     if answer["reason"] == "coverage":
-        assert f"hold {line.split()[0]} of " in answer["evidence"]
+        assert f"actual value for {line.split()[0]} of " in answer["evidence"]
     if found["n"] >= 20:
-        rows = "test rows" if found["basis"] == "test" else "rows, each predicted from others,"
+        rows = "test rows" if found["basis"] == "test" else "rows"
+        assert line.endswith("in cross-validation") == (found["basis"] != "test")
         assert_says(line, f"{{}} of {rows} fall inside their {report.level} prediction", found["pi_coverage"])
     elif answer["status"] == "unchecked":
-        assert line.startswith(f"{round(found['pi_coverage'] * found['n'])} of {found['n']} unseen rows")
+        assert line.startswith(f"{round(found['pi_coverage'] * found['n'])} of {found['n']} rows checked")
 
 
 def test_the_all_clear_is_given_only_when_nothing_is_in_doubt(report_of):
@@ -51,7 +56,7 @@ def test_the_all_clear_is_given_only_when_nothing_is_in_doubt(report_of):
     for report in cleared:
         assert "doubtful" not in [answer["status"] for answer in report.results["trust"].values() if answer]
         assert "problem" not in map(state_of, report.results["assumptions"].values())
-        assert not re.search("Borderline|Fragile", "".join(report.section("What the model says")))
+        assert not re.search("borderline|fragile", "".join(report.section("What the model says")))
 
 
 def test_an_effect_that_flips_is_marked_and_does_not_lead(report_of):
@@ -61,9 +66,9 @@ def test_an_effect_that_flips_is_marked_and_does_not_lead(report_of):
     ]
     *sound, last = (line for line in report.section("What the model says") if line.startswith("- "))
     assert re.fullmatch(
-        r"- Species: .* for Chinstrap .* Borderline: with robust standard errors it is not clear\.", last
+        r"- Species: .* for Chinstrap .* borderline: it is no longer clear with robust standard errors\.", last
     )
-    assert not any("Borderline" in line for line in sound)
+    assert not any("borderline" in line for line in sound)
     assert ALL_CLEAR not in report.text
 
 
@@ -85,13 +90,13 @@ def test_the_one_formula_is_printed_whole_with_its_gain(name, report_of):
         assert_says(steps_of(report), f"by about {{}}. Try formula: {advice['formula']}", gain)
         assert (
             not model
-            or f"“response” and “predictors”, or the present formula. Try formula: {advice['formula']}" in model
+            or f"“response” and “predictors” or the current formula. Try formula: {advice['formula']}" in model
         )
 
 
 @pytest.mark.parametrize(
     ("new", "words"),
-    [(60, "It is untested: none of the 60 rows"), (10, "tested on 50 others. Another 10 rows were held out")],
+    [(60, "untested, because none of the 60 rows"), (10, "tested on 50 others. Another 10 rows were held out")],
 )
 def test_only_rows_that_were_scored_count_as_tested(new, words):
     data = sample(200)
@@ -122,10 +127,12 @@ def test_intervals_that_fell_short_out_of_fold_are_in_doubt():
     )
     answer, held = found.results.trust.intervals, found.results.intervals.classical
     assert (answer.status, answer.reason) == ("doubtful", "short_out_of_fold")
-    assert_says(answer.evidence, "hold {} of the rows, and {} of", held.all, min(held.low, held.high))
+    assert_says(
+        answer.evidence, "contain {} of the actual values overall, and {} at", held.all, min(held.low, held.high)
+    )
     page = found.to_html()
-    assert page.count(re.search(r"hold (\S+) of", answer.evidence)[1]) >= 2
-    assert "Allow a wider margin" in page
+    assert page.count(re.search(r"contain (\S+) of", answer.evidence)[1]) >= 2
+    assert "allow a wider margin" in page
 
 
 def test_no_split_is_suggested_where_no_test_row_could_be_scored():

@@ -14,7 +14,7 @@ from regreport.analysis.verdict import Assumption
 from regreport.model.names import Names
 from tests.printed.numbers import NUMBER, assert_says, decimal_of, rounds_to
 from tests.printed.reports import WITH_ONE_MODEL
-from tests.printed.tables import ASSUMPTIONS, listed, state_of
+from tests.printed.tables import ASSUMPTIONS, state_of
 from tests.support import column, sample
 
 IN_FULL = [
@@ -48,13 +48,15 @@ def test_page_1_gives_the_figures_of_the_rows_that_it_names(name, report_of):
     report = report_of(name)
     results, top = report.results, report.text.partition("\n## ")[0]
     rows, errors = (
-        "test rows" if results["validation"] else "the rows fitted",
+        "the test rows" if results["validation"] else "the rows fitted",
         results["validation"] or results["training"],
     )
-    error = f"{{}}{unit_of(report)} typical error of a prediction, on {rows} (RMSE)"
+    error = (
+        f"{{}}{unit_of(report)} {'typical prediction' if results['validation'] else 'typical'} error on {rows} (RMSE)"
+    )
     assert_says(top, error, typical_error(errors))
     scale = f" in log({report.label(report.response)})" if report.logged else ""
-    assert_says(top, f"{{}} of the variation{scale} is explained, on {rows} (R²)", errors["r_squared"])
+    assert_says(top, f"{{}} of the variation{scale} is explained in {rows} (R²)", errors["r_squared"])
     assert_says(top, "fitted to {} rows", results["rows"]["train"])
     if results["validation"]:
         assert_says(top, "tested on {} others", results["validation"]["n"])
@@ -73,11 +75,11 @@ def effect_sentence(report, effect):
     estimate, low, high = effect["percent"] or (effect["estimate"], effect["ci_low"], effect["ci_high"])
     if low < 0 < high:
         return [
-            (f"{response} shows no clear difference",),
-            (f"(from {{}}{unit} lower to {{}}{unit} higher).", -low, high),
+            ("no clear ",),
+            (f"{response} could be from {{}}{unit} lower to {{}}{unit} higher for ", -low, high),
         ]
-    size = f"{response} is {{}}{unit} {'higher' if estimate > 0 else 'lower'} for "
-    return [(size, abs(estimate)), (f"({report.level} CI {{}} to {{}}).", *sorted([abs(low), abs(high)]))]
+    size = f"{response} is {{}}{unit} {'higher' if estimate > 0 else 'lower'} "
+    return [(f"{size}({report.level} CI {{}} to {{}}) for ", abs(estimate), *sorted([abs(low), abs(high)]))]
 
 
 @pytest.mark.parametrize("name", IN_FULL)
@@ -89,14 +91,14 @@ def test_effects_have_their_size_and_direction(name, report_of):
     for effect, line in zip(stated, bullets, strict=True):
         assert line.startswith(f"- {report.label(effect['name'])}: ")
         if effect["kind"] == "level":
-            assert re.search(rf" for {effect['end']} (than for|against) {effect['start']} ", line)
+            assert f" for {effect['end']} than for {effect['start']}." in line
         else:
-            assert_says(line, " rise of {}", effect["end"] - effect["start"])
+            assert_says(line, " increase of {}", effect["end"] - effect["start"])
         for phrase in effect_sentence(report, effect):
             assert_says(line, *phrase)
     on_page_1 = {line for line in report.section("What the model says") if line.startswith("- ")}
     assert on_page_1
-    assert {line for line in on_page_1 if not re.search("on average|ranges from|The effect", line)} <= set(bullets)
+    assert {line for line in on_page_1 if not re.search("on average|ranges from|[Tt]he effect", line)} <= set(bullets)
 
 
 def equation_of(report):
@@ -141,8 +143,8 @@ def test_the_assumptions_lead_follows_the_verdicts(name, report_of):
     report = report_of(name)
     lead, judged = report.section("Assumptions")[0], report.results["assumptions"]
     sentences = {
-        "problem": r"The data depart from ([^.]+) by enough to matter",
-        "allowed_for": r"has allowed for a departure from ([^.]+)\.",
+        "problem": r"The assumptions? of ([^.]+) (?:is|are) not met",
+        "allowed_for": r"The data depart from ([^.]+), but the analysis allows",
         "ok": r"Any departure from ([^.]+) is too small to matter",
         "inconclusive": r"no clear sign of a departure from ([^.]+)\.",
     }
@@ -172,7 +174,7 @@ def test_a_short_calibration_has_its_lack_of_fit_test(report_of):
     report = report_of("calibration_line")
     (test,) = report.results["assumptions"]["linearity"]["tests"]
     assert_says(report.text, "F = {} on {} and {} df", test["statistic"], *test["df"])
-    assert "The others cannot be assessed" in report.section("Assumptions")[0]
+    assert "The other assumptions cannot be assessed" in report.section("Assumptions")[0]
     assert "Middle:" not in report.text
 
 
@@ -181,13 +183,15 @@ def test_a_bend_is_placed_only_in_a_plot_that_is_drawn(name, report_of):
     report = report_of(name)
     found = report.results["assumptions"]["linearity"]
     drawn = found["along"] and f"[Plot: Residual against {report.heading(found['along'])}]" in report.text
-    assert ("The bend is clearest" in report.text) == bool(drawn and found["verdict"] == "problem")
+    assert ("The curve is clearest" in report.text) == bool(drawn and found["verdict"] == "problem")
 
 
 def test_box_cox_gives_its_peak_and_yields_to_the_advice(report_of):
     report = report_of("one_predictor")
     (line,), box = (line for line in report.text.splitlines() if line.startswith("Box-Cox.")), report.results["box_cox"]
-    assert_says(line, "peaks at a power of {} (95% CI {} to {})", box["power"], box["ci_low"], box["ci_high"])
+    assert_says(
+        line, "best-fitting power of the response is {} (95% CI {} to {})", box["power"], box["ci_low"], box["ci_high"]
+    )
     assert report.results["advice"]
     assert box["response"] not in line
 
@@ -197,7 +201,7 @@ def test_box_cox_names_no_peak_at_the_edge_of_its_grid():
     found = analyze(data, "y ~ x", report={"sections": "assumptions"})
     assert found.results.box_cox.at_edge
     assert "still rising at a power of 2," in (page := found.to_html())
-    assert "peaks at" not in page
+    assert "best-fitting" not in page
 
 
 @pytest.mark.parametrize("name", IN_FULL)
@@ -221,11 +225,11 @@ def test_the_interval_in_force_is_named_with_its_reason(name, report_of):
             assert_says(line, "scored {} better", 1 - found["score_ratio"])
     (method,) = (line for line in report.section("Appendix") if line.startswith("Method."))
     assert f"{found['kind']} prediction intervals" in method
-    assert ("from the count of stars" in report.text) == (found["kind"] == "calibrated" and name != "private")
+    assert ("the number of starred rows" in report.text) == (found["kind"] == "calibrated" and name != "private")
 
 
 def test_limits_that_leave_out_the_fitted_value_are_explained(report_of):
-    assert "‡ The prediction interval leaves out the fitted value" in report_of("skewed_with_floor").text
+    assert "‡ The fitted value lies outside the prediction interval" in report_of("skewed_with_floor").text
     assert "‡" not in report_of("example").text
 
 
@@ -253,10 +257,10 @@ def test_exports_carry_the_classical_limits(report_of):
 def test_other_errors_are_named_and_have_the_classical_ones_beside_them(name, kind, heads, reason, report_of):
     report = report_of(name)
     (table,) = (table for table in report.tables if "Parameter estimates" in table.caption)
-    (note,) = (line for line in report.section("The model") if line.startswith(f"Standard errors are {kind}"))
+    (note,) = (line for line in report.section("The model") if line.startswith(f"The table uses {kind} standard"))
     assert [head for head in table.heads if head in ("Classical SE", "df")] == heads
     assert f"chosen because {reason}" in note if reason else "chosen" not in note
-    assert f"Standard errors are {kind} here." in "".join(report.section("Appendix"))
+    assert f"This report uses {kind} standard errors." in "".join(report.section("Appendix"))
 
 
 def test_errors_that_the_config_asks_for_are_not_said_to_be_chosen():
@@ -270,9 +274,9 @@ def test_the_residual_plots_caption_follows_the_verdicts(name, report_of):
     report = report_of(name)
     caption = caption_with(report, "Middle:")
     for key, sound, unsound in [
-        ("linearity", "show no curve", "is a missed curve"),
-        ("equal_variance", "is fairly steady|may vary", "is not steady"),
-        ("normality", "no clear, large departure", "a tail leaves"),
+        ("linearity", "show no clear curve", "misses a curve"),
+        ("equal_variance", "is fairly even|may be uneven", "is uneven"),
+        ("normality", "no clear departure", "one tail strays"),
     ]:
         problem = report.results["assumptions"][key]["verdict"] == "problem"
         assert (unsound in caption, bool(re.search(sound, caption))) == (problem, not problem), caption
@@ -283,10 +287,10 @@ def test_the_model_lead_and_caption(name, report_of):
     report = report_of(name)
     lead, fit, terms = report.section("The model")[0], report.results["fit"], report.results["terms"]
     assert_says(lead, "explains {} of the variation", fit["r_squared"])
-    assert_says(lead, "Root MSE of {}", fit["root_mse"])
+    assert_says(lead, "(Root MSE) of {}", fit["root_mse"])
     clear = [item["p_value"] < 1 - report.results["model"]["confidence"] for item in terms]
-    assert ("Every term adds clearly" in lead, "No single term" in lead) == (all(clear), not any(clear))
-    assert_says(caption_with(report, "in squared terms"), "left of it, {} in squared terms", 1 - fit["r_squared"])
+    assert ("Every term is" in lead, "No individual term" in lead) == (all(clear), not any(clear))
+    assert_says(caption_with(report, "total sum of squares"), "make up {} of", 1 - fit["r_squared"])
 
 
 @pytest.mark.parametrize("name", IN_FULL)
@@ -295,35 +299,39 @@ def test_the_robustness_lead_and_caption(name, report_of):
     lead, found = report.section("Unusual rows and robustness")[0], report.results["influence"]
     slopes = report.results["sensitivity"][1:]
     if found["flagged"]:
-        assert_says(lead, "{} rows stand out", found["flagged"])
+        assert_says(lead, "{} rows are unusual", found["flagged"])
     else:
         assert lead.startswith("No row is an outlier")
-    for key, opening in [("survives_trimming", "Without them,"), ("survives_hc3", "With HC3 standard errors")]:
+    for key, opening in [("survives_trimming", "Leaving them out|It also"), ("survives_hc3", r"Robust \(HC3\)")]:
         changed = [re.sub(".*: .*", r"“\g<0>”", item["label"]) for item in slopes if not item[key]]
-        said = re.findall(f"{opening} the conclusion on (.+?) changes", lead)
-        assert said == ([listed(changed)] if changed else [])
-    assert ("Every conclusion survives" in lead) == all(item["survives_hc3"] for item in slopes)
+        said = re.findall(rf"(?:{opening})[^.]*? (?:about|evidence for) (.+?)(?: the other way)?\.", lead)
+        assert sorted(name for own in said for name in re.split(", | and ", own)) == sorted(changed)
+    assert bool(re.search("No conclusion changes with|already allow", lead)) == all(
+        item["survives_hc3"] for item in slopes
+    )
     caption = caption_with(report, "Bonferroni")
-    assert_says(caption, "Beyond ±{} a row fails", found["outlier_limit"])
-    assert f"; {found['outliers'] or 'none'} " in caption
+    assert_says(caption, "beyond ±{}, the Bonferroni", found["outlier_limit"])
+    assert f". {found['outliers'] or 'No'} row" in caption
 
 
 @pytest.mark.parametrize("name", IN_FULL)
 def test_the_prediction_lead_and_caption(name, report_of):
     report = report_of(name)
     results, lead, unit = report.results, report.section("Prediction")[0], unit_of(report)
-    fitted = "training" if results["validation"] else "the fit itself"
-    assert_says(lead, f"against {{}}{unit} in {fitted}", typical_error(results["training"]))
+    fitted = "the training rows" if results["validation"] else "the rows fitted"
+    assert_says(lead, f"compared with {{}}{unit} on {fitted}", typical_error(results["training"]))
     if test := results["validation"]:
-        assert_says(lead, "On {} test rows the typical error is {}", test["n"], typical_error(test))
-        assert_says(lead, f"The {report.level} prediction intervals hold {{}} of them", test["pi_coverage"])
+        assert_says(lead, "On the {} test rows the typical error is {}", test["n"], typical_error(test))
+        assert_says(
+            lead, f"The {report.level} prediction intervals contain {{}} of the test values", test["pi_coverage"]
+        )
     else:
         assert_says(lead, "Cross-validation gives a typical error of {}", results["cross_validation"]["rmse"])
-    bins, caption = results["calibration"]["bins"], caption_with(report, "a clear bias")
+    bins, caption = results["calibration"]["bins"], caption_with(report, "clear bias")
     biased = sum(not item["bias_low"] <= 0 <= item["bias_high"] for item in bins)
     short = sum(item["pi_coverage"] < item["coverage_low"] for item in bins)
-    assert re.search(rf"\b{biased or 'No'} (group has|groups have) a clear bias", caption)
-    assert re.search(rf"\b{short or 'No'} (group has|groups have) less coverage", caption)
+    assert (f"a clear bias in {biased} group" if biased else "no clear bias") in caption
+    assert (f"by chance (shaded) in {short} group" if short else "In no group is coverage below") in caption
 
 
 @pytest.mark.parametrize("name", IN_FULL)
@@ -334,12 +342,13 @@ def test_the_data_and_deciles_leads(name, report_of):
     assert_says(lead, "{} rows", rows["read"])
     if rows["test"]:
         assert_says(lead, "{} to fit the model and {} to test it", rows["train"], rows["test"])
-    opening, tails = ("Among test", deciles["test"]) if rows["test"] else ("Of the rows fitted", deciles["train"])
+    which, tails = ("test rows", deciles["test"]) if rows["test"] else ("rows", deciles["train"])
     lead, low, high = report.section("Extreme deciles")[0], tails["low"], tails["high"]
-    assert lead.startswith(opening)
-    assert_says(lead, "hold {} of the lowest tail and {} of the highest", low["pi_coverage"], high["pi_coverage"])
+    assert_says(lead, f"contain {{}} of the actual values for the {{}} {which} with", low["pi_coverage"], low["n"])
+    assert_says(lead, "and {} for the {} with the highest", high["pi_coverage"], high["n"])
     biases = (np.expm1(own["bias"]) if report.logged else own["bias"] for own in (low, high))
-    assert_says(lead, "Their biases are {} and {}", *biases)
+    unit = "" if report.logged else unit_of(report)
+    assert_says(lead, f"is {{}}{unit} at the low end and {{}}{unit} at the high end", *biases)
 
 
 def test_the_comparison_lead_names_the_best_model(report_of):
@@ -381,11 +390,13 @@ def small_noisy_group():
 
 def test_a_tail_that_is_one_whole_level_has_no_bias():
     page = analyze(small_noisy_group(), "y ~ g", report={"sections": "deciles"}).to_html()
-    assert re.search(r"Their biases are \S+ and 0(\.0+)?\.", page)
+    assert re.search(r"low end and 0(\.0+)? at the high end", page)
 
 
 def test_the_bias_of_a_log_response_is_in_percent(report_of):
-    assert re.search(r"Their biases are \S+% and \S+%\.", report_of("log_with_problems").section("Extreme deciles")[0])
+    assert re.search(
+        r"is \S+% at the low end and \S+% at", report_of("log_with_problems").section("Extreme deciles")[0]
+    )
 
 
 def test_a_spread_that_may_vary_is_not_called_steady(report_of):
@@ -393,9 +404,9 @@ def test_a_spread_that_may_vary_is_not_called_steady(report_of):
     spread = report.results["assumptions"]["equal_variance"]
     assert spread["verdict"] == "inconclusive"
     assert spread["size"] > spread["tolerance"]
-    assert "their size may vary" in caption_with(report, "Middle:")
+    assert "their spread may be uneven" in caption_with(report, "Middle:")
 
 
 def test_a_small_departure_that_is_detected_is_not_denied():
     found = Assumption("inconclusive", 0.2, size=0.15, upper_bound=0.23, p_value=0.003)
-    assert observation("linearity", found, None).startswith("A departure is detected")
+    assert observation("linearity", found, None).startswith("The data depart from")

@@ -25,11 +25,11 @@ def wide():
 SMALL = sample(40)
 DEGENERATE = {
     "intercept only": (SMALL, "y ~ 1", "no F test"),
-    "perfect": (SMALL.assign(y=2 * SMALL.x + 1), "y ~ x + z", "no test can be computed"),
-    "constant response": (SMALL.assign(y=7), "y ~ x", "never varies"),
+    "perfect": (SMALL.assign(y=2 * SMALL.x + 1), "y ~ x + z", "no tests can be computed"),
+    "constant response": (SMALL.assign(y=7), "y ~ x", "same value in every row"),
     "one residual df": (SMALL[:4], "y ~ x + z", "only 1 residual degree of freedom"),
     "two rows": (SMALL[:2], "y ~ 1", "cannot be assessed"),
-    "one-member level": (SMALL.assign(g=["lone", *SMALL.g[1:]]), "y ~ x + g", "One row alone has g: lone"),
+    "one-member level": (SMALL.assign(g=["lone", *SMALL.g[1:]]), "y ~ x + g", "Only one row has g: lone"),
     "through the origin": (SMALL, "y ~ 0 + x", "Uncentred"),
-    "factors only": (SMALL.assign(h=SMALL.t % 2), "y ~ g * C(h)", "How the fit changes"),
+    "factors only": (SMALL.assign(h=SMALL.t % 2), "y ~ g * C(h)", "How the fitted value changes"),
 }

@@ -123,4 +123,7 @@ def test_pdf_metadata_bookmarks_and_links(variant, mark):
 def test_the_effect_of_a_chosen_step_is_in_words():
     variables = {"x": {"label": "Wait", "unit": "s", "per": 60}, "y": {"unit": "kg"}}
     found = analyze(sample(), "y ~ x + z", variables=variables)
-    assert f"y is {60 * found.coefficients[1].estimate:.1f} kg higher for each rise of 60 s" in visible(found.to_html())
+    assert re.search(
+        rf"y is {60 * found.coefficients[1].estimate:.1f} kg higher \(.*?\) for each increase of 60 s",
+        visible(found.to_html()),
+    )

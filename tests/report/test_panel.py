@@ -71,10 +71,10 @@ def test_the_report_leads_with_what_happens_within(tmp_path):
     fit = load(tmp_path / "outputs" / "results.json")["fit"]
     assert fit["r_squared"] > 0.99 > 0.8 > fit["within_r_squared"]
     for words in (
-        f"{fit['within_r_squared']:.0%} of the variation left by the absorbed effects",
-        "6 more shared a level with no other row",
-        "alone in a level of an absorbed factor 6",
-        "+ the effect of its person + the effect of its year",
+        f"{fit['within_r_squared']:.0%} of the variation left after the fixed effects",
+        "6 rows were left out because each is the only one in its group",
+        "the only row in its level of a fixed effect 6",
+        "+ a fixed effect for each person + a fixed effect for each year",
         "Absorbed effects 63 ",
         "Corrected total 299 ",
         "fixed effects for person (60 levels) and year (5 levels)",

@@ -101,7 +101,7 @@ def test_no_word_comes_from_python(settings, tmp_path, monkeypatch):
 
 def test_a_message_keeps_its_code_and_arguments():
     message = pickle.loads(pickle.dumps(say("finding_few_rows", rows=1200, coefficients=1)))
-    assert message == "With 1,200 rows for 1 coefficient, the estimates are fragile."
+    assert message == "With only 1,200 rows to estimate 1 coefficient, the results are fragile."
     reworded = Wording("{% block finding_few_rows %}Only {{ rows }}.{% endblock %}").again({"a": [message]})
     assert reworded == {"a": ["Only 1200."]}
 
@@ -113,7 +113,7 @@ def test_rewording_changes_the_report_and_not_the_json(tmp_path):
     assert re.search(r"It accounts for \d+% of y, give or take [\d.]+\. ", text)
     assert "The model explains" not in text
     assert "No sign of a problem" in text
-    assert "<b>Thin:</b> With 30 rows for 5 coefficients" in text
+    assert "<b>Thin:</b> With only 30 rows to estimate 5 coefficients" in text
     assert "· [g is b]" in text  # it is known for a level without its colon
     results = load(tmp_path / "outputs/results.json")
     assert results["findings"][-1]["message"].startswith("With 30 rows")
@@ -134,7 +134,7 @@ def test_added_tables_figures_and_sections_are_numbered_and_exported(tmp_path):
     assert re.search(rf"Table 5\. The signal in each slope\.\n.*Signal to noise\n  x +\| {slope['t']:.1f}\n", text)
     assert "Figure 2. The slopes, with 95% confidence intervals." in text
     assert "## 2 Sign-off\n\nThe model rests on 200 rows.\nReview. Checked against the protocol." in text
-    assert "Table 6. Errors in y." in text
+    assert "Table 6. Prediction errors in y." in text
     assert f'"x",{slope["t"]}' in (tmp_path / "outputs/tables/signals.csv").read_text()
 
 

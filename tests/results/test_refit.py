@@ -31,7 +31,7 @@ def test_the_tests_stay_and_the_saved_model_has_all_rows():
     row = found.tables["refit"].iloc[1]
     assert (row.estimate, row.tested_estimate) == approx((whole.params["x"], found.coefficients[1].estimate))
     page = found.to_html()
-    assert "fitted to all 300 rows, and that model was saved" in page
+    assert "refitted to all 300 rows and saved" in page
     assert "its own knots" not in page
 
 

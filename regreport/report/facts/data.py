@@ -51,7 +51,7 @@ def _printed(moments: Moments, training: Moments, is_date: bool) -> dict[str, st
 def descriptives(r: Results) -> list[Json]:
     rows = []
     for item in r.description.numeric:
-        row: Json = {"variable": phrases.label_with_unit(r, item.name)}
+        row: Json = {"variable": phrases.label_with_unit(r, item.name), "is_date": r.columns[item.name].date}
         for side, moments in {"train": item.train, "test": item.test}.items():
             if moments:
                 for key, text in _printed(moments, item.train, r.columns[item.name].date).items():
@@ -162,5 +162,9 @@ def changes(r: Results) -> Json:
         "new_references": found.new_references,
         "count": len(found.verdicts) + len(shares) + len(found.new_references) + sum(map(bool, lists.values())),
         "coefficient_rows": _marked(found.coefficients, _LARGE_COEFFICIENT),
-        "mean_rows": [row | {"name": r.names.label(row["name"])} for row in _marked(r.changes.means, _LARGE_MEAN)],
+        "mean_rows": [
+            row | {"name": r.names.label(row["name"])}
+            for row in _marked(r.changes.means, _LARGE_MEAN)
+            if not r.columns[row["name"]].date  # the mean of the dates always moves
+        ],
     }

@@ -97,6 +97,7 @@ def named_tests(r: Results) -> Json:
 
 
 def robustness(r: Results) -> Json:
+    """As on page 1, a p-value that only drifts across the line is borderline, and no change of conclusion."""
     slopes = [item for item in r.sensitivity if item.term != INTERCEPT]
     lone = [item for item in r.description.levels if item.train == 1]
     rows = [
@@ -108,8 +109,10 @@ def robustness(r: Results) -> Json:
     return {
         "testable": not r.fit.perfect and r.fit.df_residual > 1,
         "has_slopes": bool(slopes),
-        "changed_by_trimming": [item.label for item in slopes if not item.survives_trimming],
-        "changed_by_hc3": [item.label for item in slopes if not item.survives_hc3],
+        "changed_by_trimming": [item.label for item in slopes if not (item.survives_trimming or item.only_drifts)],
+        "drifting": [item.label for item in slopes if item.only_drifts and not item.survives_trimming],
+        "changed_by_hc3": [item.label for item in slopes if item.falls_under_hc3],
+        "tipped_by_hc3": [item.label for item in slopes if not (item.survives_hc3 or item.falls_under_hc3)],
         "rows": rows,
         "trimming_withheld": not r.row_level and bool(r.influence.flagged),
         "exact_rows": [row["id"] or row["row"] for row in r.influence.leverage_one_rows],

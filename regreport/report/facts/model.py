@@ -2,15 +2,17 @@
 
 from math import isfinite, prod
 
+import numpy as np
+
 from regreport.analysis.anova import ranked
 from regreport.analysis.collinearity import HIGH_VIF
 from regreport.config.expressions import Node
 from regreport.config.formula import names_in, parse_formula, variables_in
 from regreport.functions.table import BASES
 from regreport.model.design import INTERCEPT, Span, term_name
-from regreport.model.names import with_unit
+from regreport.model.names import in_format, with_unit
 from regreport.report import original, phrases
-from regreport.report.digits import places_for
+from regreport.report.digits import places_for, to_places
 from regreport.results.stored import Json, plain
 from regreport.results.types import Results
 from regreport.text import brief, decimals_for, number
@@ -22,11 +24,42 @@ _EFFECT_SENTENCES = 14
 def overall(r: Results) -> Json:
     strongest_first = sorted(r.terms, key=lambda term: -term.f)
     return {
-        "error": with_unit(number(r.fit.root_mse), r.names.unit(r.fitted.design.formula.response)),
+        "error": phrases.difference(number(r.fit.root_mse), r.names.unit(r.fitted.design.formula.response)),
         "clear_terms": [term.label for term in strongest_first if term.p_value < 1 - r.model.confidence],
         "harmless_vifs": any(term.vif > HIGH_VIF for term in r.terms) and not r.collinearity.inflated,
         "references": [r.names.with_level(name, level) for name, level in r.model.references.items()],
         "unexplained": 0 if r.fit.perfect else 1 - r.fit.r_squared,
+    }
+
+
+def mean(r: Results) -> Json | None:
+    """In the response's own units. None unless it is the whole model."""
+    if r.fit.df_model or r.model.absorb or not r.coefficients or r.coefficients[0].term != INTERCEPT:
+        return None
+    found, scale = r.coefficients[0], r.fitted.scale
+    estimate, low, high = found.estimate, found.ci_low, found.ci_high
+    if scale:
+        (low,), (high,) = scale.interval(np.array([low]), np.array([high]))
+        estimate = float(scale.back(np.array(estimate)))
+    places, has_limits = places_for(estimate, (high - low) / 2, 2), isfinite(high - low) and not r.fit.perfect
+    words, unit = phrases.shared(r), phrases.response_unit(r)
+    return {key: words[key] for key in ("response", "modelled", "level")} | {
+        "kind": "geometric" if original.is_logged(r) else "transformed" if scale else "plain",
+        "estimate": with_unit(to_places(estimate, places) if has_limits else brief(estimate, 6), unit),
+        "low": in_format(to_places(low, places), unit) if has_limits else "",
+        "high": in_format(to_places(high, places), unit) if has_limits else "",
+        "weights": r.model.weights and r.names.label(r.model.weights),
+    }
+
+
+def effects_scale(r: Results) -> Json:
+    """What a reader must know to read the size of an effect."""
+    typical = original.typical(r)
+    rounded = number(round(typical, decimals_for(typical, 3)))
+    return {
+        "response": phrases.shared(r)["response"],
+        "typical": with_unit(rounded, phrases.response_unit(r)) if original.is_told_at_typical(r) else "",
+        "percent_of_percent": original.is_logged(r) and phrases.response_unit(r).startswith("%"),
     }
 
 
@@ -43,7 +76,7 @@ def _step(r: Results, node: Node) -> str:
     step = brief(r.views.spreads[str(node)])
     if node.op == "name" and r.columns[node.value].date:
         return phrases.amount_of(r, node.value, r.views.spreads[str(node)])
-    return with_unit(step, r.names.unit(node))
+    return phrases.difference(step, r.names.unit(node))
 
 
 def _plotted(r: Results, span: Span) -> list[Json]:
@@ -64,7 +97,8 @@ def coefficient_plot(r: Results) -> Json:
     nuisances = [span for span in design.spans if set(names_in(span.factors)) & set(r.nuisances)]
     spans = [span for span in design.spans if span not in curves + nuisances] or design.spans
     rows = [row for span in spans for row in _plotted(r, span) if row["label"] not in r.collinearity.absorbed]
-    in_percent = bool(rows) and original.is_logged(r)
+    # No row differs from another by one unit of a basis column, so its percentage would mean nothing.
+    in_percent = bool(rows) and original.is_logged(r) and not any(span in curves for span in spans)
     for row in rows if in_percent else ():
         row |= {
             key: original.difference(r, row[key]) for key in ("estimate", "ci_low", "ci_high") if row[key] is not None
@@ -114,13 +148,14 @@ def effects(r: Results) -> Json:
         rows.append(
             {"predictor": r.names.label(item.name), "change": phrases.comparison(r, item), "p_value": item.p_value}
             | {"estimate": estimate, "ci_low": low, "ci_high": high}
-            | {"places": places_for(estimate, (high - low) / 2, 2)}
+            | {"places": places_for(estimate, (high - low) / 2, 2), "estimate_original": original.effect(r, item)[0]}
         )
     told = stated if len(stated) <= _EFFECT_SENTENCES else []
     return {
         "ranked": ranked(r.fitted.design, r.terms, variables_in),
         "rows": rows,
         "in_percent": any(item.percent for item in r.effects),
+        "at_typical": original.is_told_at_typical(r),
         "told": [phrases.told(r, item) for item in told],
     }
 

@@ -11,7 +11,7 @@ from regreport.report.digits import as_recorded, to_places
 from regreport.report.facts.diagnostics import row_names
 from regreport.results.stored import Json, plain
 from regreport.results.types import Results
-from regreport.text import day, decimals_for
+from regreport.text import day, decimals_for, number
 from regreport.wording import say
 
 _PREDICTORS_OFFERED = 12
@@ -21,6 +21,12 @@ _ROUNDING = 1e-9  # of Root MSE: the bias of a tail that is one whole level
 def _named(r: Results, subset: str) -> str:
     """Rows are training rows only beside test rows."""
     return "all" if subset == "train" and not r.rows.test else subset
+
+
+def _folds_error(r: Results, rmse: float, original_rmse: float) -> str:
+    if r.fitted.scale and not isfinite(original_rmse):
+        return say("error_in_modelled", error=rmse, modelled=phrases.modelled(r))
+    return phrases.difference(number(original_rmse if r.fitted.scale else rmse), phrases.response_unit(r))
 
 
 def performance(r: Results) -> Json:
@@ -36,7 +42,7 @@ def performance(r: Results) -> Json:
         "rows": rows,
         "training_error": phrases.typical_error(r, r.training),
         "test_error": r.validation and phrases.typical_error(r, r.validation),
-        "folds_error": folds and (folds.original_rmse if isfinite(folds.original_rmse) else folds.rmse),
+        "folds_error": folds and _folds_error(r, folds.rmse, folds.original_rmse),
         "transformed": bool(r.fitted.scale),
         "logged": original.is_logged(r),
         "original_places": r.training.original and decimals_for(r.training.original.rmse, 4),
@@ -61,10 +67,10 @@ def interval_coverage(r: Results) -> list[Json]:
 def calibration(r: Results) -> list[Json]:
     return [
         plain(item)
-        | {"group": number, "places": decimals_for(r.fit.root_mse, 3)}
+        | {"group": place, "places": decimals_for(r.fit.root_mse, 3)}
         | original.means(r, item.fitted, item.observed, item.bias)
         | {"biased": item.bias_low > 0 or item.bias_high < 0, "short": item.pi_coverage < item.coverage_low}
-        for number, item in enumerate(r.calibration.bins, 1)
+        for place, item in enumerate(r.calibration.bins, 1)
     ]
 
 
@@ -116,12 +122,14 @@ def deciles(r: Results) -> Json:
             tails.append(row | listed_rows(r, tail.rows) if tail.rows else row)
     judged = r.deciles.test or r.deciles.train
     low, high = judged.low, judged.high
+    biases = [
+        0.0 if abs(tail.bias) < _ROUNDING * r.fit.root_mse else original.difference(r, tail.bias)
+        for tail in (low, high)
+    ]
     return {
         "tails": tails,
-        "biases": [
-            0.0 if abs(tail.bias) < _ROUNDING * r.fit.root_mse else original.difference(r, tail.bias)
-            for tail in (low, high)
-        ],
+        "biases": biases,
+        "biases_with_unit": [phrases.difference(number(bias, 2), phrases.response_unit(r)) for bias in biases],
         "transformed": bool(r.fitted.scale),
         "gives_bias": not r.fit.perfect and low.n > 2 and isfinite(low.bias),
         "withheld_below": FEWEST_ROWS if not r.row_level and any(row["n"] < FEWEST_ROWS for row in tails) else None,
