@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 import statsmodels.formula.api as smf
+from matplotlib.figure import Figure
 from pytest import approx
 
 from regreport import RegreportError, analyze
@@ -97,3 +98,19 @@ def test_tables_do_not_depend_on_the_sections():
     whole, trimmed = (analyze(sample(), "y ~ x + z", report=own) for own in ({}, {"sections": ["summary"]}))
     assert trimmed.tables.keys() == whole.tables.keys() >= {"coefficients", "collinearity"}
     assert list(trimmed.tables["coefficients"].estimate) == [item.estimate for item in whole.coefficients]
+
+
+def test_figures_are_those_that_a_run_writes(tmp_path):
+    found = run(tmp_path, None, "y ~ x", report={"sections": ["assumptions"]}, output={"formats": ["figures"]})
+    figures = found.figures
+    assert sorted(figures) == sorted(path.stem for path in (tmp_path / "outputs/figures").glob("*.png"))
+    figure = next(iter(figures.values()))
+    assert isinstance(figure, Figure)
+    figure.axes[0].set_title("Mine")
+    figure.savefig(tmp_path / "mine.svg")
+    assert "Mine" in (tmp_path / "mine.svg").read_text(encoding="utf-8")
+
+
+def test_word_from_python_is_the_published_file(tmp_path):
+    found = run(tmp_path, report={"sections": ["summary", "model"]}, output={"formats": ["docx"]})
+    assert found.to_docx() == (tmp_path / "outputs/report.docx").read_bytes()

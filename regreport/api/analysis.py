@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,10 +15,10 @@ from regreport.analysis.anova import Coefficient
 from regreport.api.rows import Kept, Published
 from regreport.backends import exports
 from regreport.backends.html import self_contained
-from regreport.backends.table import Material, html_of, start_pdf
+from regreport.backends.table import Material, docx_of, html_of, start_pdf
 from regreport.backends.theme import Theme
 from regreport.errors import ConfigError
-from regreport.parallel import pdf_helper
+from regreport.parallel import Helper, pdf_helper
 from regreport.report.document import Document, compose
 from regreport.report.exported import every_table
 from regreport.report.overview import GroupResult
@@ -29,6 +29,9 @@ from regreport.runs.mixed import GroupModels, Saved, models_of, saved_of
 from regreport.runs.predicting import Request, scored
 from regreport.runs.writing import cannot_write
 from regreport.text import suggest
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Coefficients(list[Coefficient]):
@@ -131,22 +134,34 @@ class Analysis:
             saved_of(self.results), data, Request(reading, keep, contributions, solve=solve, replicates=replicates)
         )
 
-    def _render(self, kind: str, path: str | Path | None) -> bytes:
-        with pdf_helper(kind == "pdf") as helper:
-            material = Material(document=self._document(), theme=self._theme, helper=helper)
-            content = start_pdf(material)() if kind == "pdf" else html_of(material)
-        if path:
-            try:
-                Path(path).write_bytes(content)
-            except OSError as error:
-                raise cannot_write(path, error) from None
-        return content
+    @property
+    def figures(self) -> "dict[str, Figure]":
+        """Drawn afresh, under the names of their files in `figures/`."""
+        from regreport.backends.artwork import artworks  # matplotlib is slow to import
+
+        return {own.name: own.draw() for own in artworks(self._document(), self._theme.settings.accent)}
+
+    def _material(self, helper: Helper | None = None) -> Material:
+        return Material(document=self._document(), theme=self._theme, helper=helper)
 
     def to_html(self, path: str | Path | None = None) -> str:
-        return self._render("html", path).decode()
+        return _saved(html_of(self._material()), path).decode()
+
+    def to_docx(self, path: str | Path | None = None) -> bytes:
+        return _saved(docx_of(self._material()), path)
 
     def to_pdf(self, path: str | Path | None = None) -> bytes:
-        return self._render("pdf", path)
+        with pdf_helper(True) as helper:
+            return _saved(start_pdf(self._material(helper))(), path)
+
+
+def _saved(content: bytes, path: str | Path | None) -> bytes:
+    if path:
+        try:
+            Path(path).write_bytes(content)
+        except OSError as error:
+            raise cannot_write(path, error) from None
+    return content
 
 
 class GroupedAnalysis(dict[str, Analysis]):
