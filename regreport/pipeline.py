@@ -46,7 +46,7 @@ def _make(
     if config.by:
         groups = write_groups(folder, table, config, job.theme, run, previous, progress)
         document = overview(groups, run, config.report, job.theme.templates)
-        write_document(folder, document, job.theme, config.output, helper, None)
+        write_document(folder, document, job.theme, config.output, helper)
         return groups
     outcome = analyse(table, config, run, previous.get("."), progress)
     progress("Writing the report")

@@ -21,7 +21,6 @@ from regreport.analysis.scoring import collected
 from regreport.analysis.setting import specification
 from regreport.analysis.verdict import MINIMUM_DF, Assumption, Check, Departure, judge
 from regreport.analysis.within import examined, unit_of
-from regreport.config.schema import Config
 from regreport.data.arrow import Array
 from regreport.data.rows import Sums
 from regreport.model.block import Block, Collector
@@ -80,11 +79,6 @@ def _collect(axes: Axes, dependence: Errors, has_repeats: bool, block: Block) ->
 def _collector(context: Context) -> Collector:
     has_repeats = linearity.has_repeats(context.estimate.model.design, context.study.sample)
     return partial(_collect, context[residual_axes], context.spec.errors, has_repeats)
-
-
-def _columns(config: Config) -> dict[str, str]:
-    named = {"model.cluster": config.model.ways[0], "model.order": config.model.order}
-    return {name: key for key, name in named.items() if name}
 
 
 @question()
@@ -218,7 +212,7 @@ def _findings(answers: Answers) -> Iterator[Finding]:
             yield Finding(CODES[name], severity, say("finding_assumption", seen=seen, harm=harmed), found.remedy)
 
 
-@question(columns=_columns, collect=_collector, findings=_findings)
+@question(collect=_collector, findings=_findings)
 def assumptions(context: Context) -> Assumptions:
     fit, sums = context.model.fit, context.sums(assumptions)
     if not fit.sse or fit.df < MINIMUM_DF:

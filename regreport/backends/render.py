@@ -1,8 +1,9 @@
 """Results to all their files."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
-from regreport.backends.table import BACKENDS, Material, chosen
+from regreport.backends.table import BACKENDS, File, Material, chosen
 from regreport.backends.theme import Theme
 from regreport.config.schema import Output
 from regreport.parallel import Helper
@@ -19,22 +20,21 @@ def is_report_file(name: str) -> bool:
     return name in (RESULTS, MODEL) or any(backend.owns(name) for backend in BACKENDS.values())
 
 
-def write_document(
-    folder: Path,
-    document: Document,
-    theme: Theme,
-    output: Output,
-    helper: Helper | None,
-    outcome: Outcome | None,
-) -> None:
-    material = Material(document=document, theme=theme, output=output, outcome=outcome, helper=helper)
-    # Every back end starts before any file is written, so that one that works elsewhere does so meanwhile.
-    files = [file for backend in chosen(output) for file in backend.files(material)]
+def _files(material: Material) -> list[File]:
+    """Every back end starts before any file is written, so that one that works elsewhere does so meanwhile."""
+    return [file for backend in chosen(material.output) for file in backend.files(material)]
+
+
+def _write(folder: Path, files: Iterable[File]) -> None:
     for file in files:
         if not is_report_file(file.name):
             raise ValueError(f"No back end has {file.name} among its names, so no later run could remove it.")
         (folder / file.name).parent.mkdir(exist_ok=True)
         file.write(folder / file.name)
+
+
+def write_document(folder: Path, document: Document, theme: Theme, output: Output, helper: Helper | None) -> None:
+    _write(folder, _files(Material(document=document, theme=theme, output=output, helper=helper)))
 
 
 def _model_file(results: Results) -> Json:
@@ -48,9 +48,11 @@ def _model_file(results: Results) -> Json:
 
 
 def write_report(folder: Path, outcome: Outcome, theme: Theme, output: Output, helper: Helper | None) -> None:
-    results = outcome.results
+    results, files = outcome.results, []
     if chosen(output):
-        write_document(folder, compose(results, theme.settings, theme.templates), theme, output, helper, outcome)
+        document = compose(results, theme.settings, theme.templates)
+        files = _files(Material(document=document, theme=theme, output=output, outcome=outcome, helper=helper))
     indent = 1 if len(results.coefficients) < 300 else None  # indenting is slow
     (folder / RESULTS).write_bytes(to_json(results, indent))
     (folder / MODEL).write_bytes(to_json(_model_file(results), None))
+    _write(folder, files)

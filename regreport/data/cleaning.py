@@ -96,7 +96,7 @@ class Cleaner:
 
     def _distinct(self, cells: pa.Array, column: Column) -> tuple[Array, pa.Array]:
         """Clusters and units repeat, so each is cleaned once. Gives each row's place among them."""
-        encoded = pc.dictionary_encode(_decoded(cells), null_encoding="encode")
+        encoded = cells if _is_tightly_encoded(cells) else pc.dictionary_encode(_decoded(cells), null_encoding="encode")
         places = encoded.indices.to_numpy()
         try:
             return places, self._texts(encoded.dictionary, column)
@@ -134,6 +134,13 @@ def as_written(cells: pa.Array, name: str) -> pa.Array:
     if arrow.is_text(cells) or pa.types.is_null(cells.type):
         return pc.utf8_ltrim(cells.cast(pa.string()), EXACT)
     return cells
+
+
+def _is_tightly_encoded(cells: pa.Array) -> bool:
+    """A file's own dictionary may hold values that no row has, which must raise no error."""
+    if not pa.types.is_dictionary(cells.type) or cells.null_count:
+        return False
+    return bool(np.bincount(cells.indices.to_numpy().astype(np.intp), minlength=len(cells.dictionary)).all())
 
 
 def _decoded(cells: pa.Array) -> pa.Array:

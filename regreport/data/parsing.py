@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -122,7 +123,7 @@ class Parse:
             index, piece = numbered
             raw = piece()
             kept = {name: as_written(raw[positions.index(place)], name) for name, place in copied.items()}
-            raw[: len(places)] = map(_encoded, raw, places.values())
+            raw[: len(places)] = map(partial(_encoded, self.id), raw, places.values())
             if watching and (any(map(has_label, raw)) or (spelling.complete and any(map(has_blank, raw)))):
                 raise _MaySumUp
             whole, spellings = cleaner.batch(raw[: len(places)])
@@ -182,9 +183,10 @@ class Parse:
             yield say("read_summary_rows", count=kinds.total(), kinds=list(kinds))
 
 
-def _encoded(cells: pa.Array, column: Column) -> pa.Array:
-    """Once, for the search for labels and for the levels."""
-    return pc.dictionary_encode(cells) if column.factor and arrow.is_text(cells) else cells
+def _encoded(id: str | None, cells: pa.Array, column: Column) -> pa.Array:
+    """Once, for the search for labels and for the levels or keys. Ids do not repeat."""
+    repeats = column.factor or (column.key and column.name != id)
+    return pc.dictionary_encode(cells) if repeats and arrow.is_text(cells) else cells
 
 
 def _plain_numbers(spelling: Spelling, used: Mapping[int, Column], watched: Sequence[int]) -> dict[int, str]:
