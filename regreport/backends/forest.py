@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import ceil, floor, inf, isfinite, log10
 from statistics import median_low
 
+from regreport.notation import localised
 from regreport.report.blocks import Estimate, Forest
 from regreport.report.panels import Axis
 from regreport.text import brief
@@ -68,14 +69,15 @@ def _ratio_ticks(low: float, high: float) -> list[tuple[float, str]]:
     return ticks if len(ticks) > 2 or high - low > 2 else []
 
 
-def _ticks(low: float, high: float, log: bool) -> list[tuple[float, str]]:
+def _ticks(low: float, high: float, log: bool, axis: Axis) -> list[tuple[float, str]]:
     from regreport.backends.ticks import Span, ticks_of  # matplotlib is slow to import
 
-    if log and (ratios := _ratio_ticks(low, high)):
-        return ratios
+    with localised(axis.locale):
+        if log and (ratios := _ratio_ticks(low, high)):
+            return ratios
     span = Span(10**low, 10**high) if log else Span(low, high)
     for most in range(_MOST_TICKS, 1, -1):
-        ticks = ticks_of(Axis(), span, most)
+        ticks = ticks_of(axis, span, most)
         if len(ticks) * max((len(tick.label) for tick in ticks), default=0) <= _LABEL_CHARACTERS:
             break
     return [(_along(tick.place, log), tick.label) for tick in ticks]
@@ -110,5 +112,5 @@ def place_forest(forest: Forest, most_rows: int) -> PlacedForest:
         whiskers=[whisker(row) if row else None for row in rows],
         null=place(guides[0]),
         reference=place(guides[1]) if len(guides) > 1 else None,
-        ticks=[(place(value), label) for value, label in _ticks(low, high, forest.log)],
+        ticks=[(place(value), label) for value, label in _ticks(low, high, forest.log, forest.axis)],
     )

@@ -58,9 +58,9 @@ class FittedTable:
     """What only the exported table holds."""
 
 
-def _after_point(text: str) -> int:
+def _after_point(text: str, point: str) -> int:
     """How many characters follow the units digit."""
-    found = re.match(r"[<−+]?[\d,]+(.*)", text)
+    found = re.match(rf"[<−+]?\d+(?:[^\d{point} e]\d+)*(.*)", text)  # any other mark groups thousands
     return len(found[1]) if found else 0
 
 
@@ -68,7 +68,7 @@ def _pads(column: TableColumn) -> list[str]:
     """Classes that line up the decimal points: `d3` pads by three digits, `p3` by a point and two."""
     if not column.numeric:
         return ["t"] * len(column.texts)
-    tails = list(map(_after_point, column.texts))
+    tails = [_after_point(text, column.point) for text in column.texts]
     longest = max(tails, default=0)
     if any("e" in text or "%" in text or " " in text for text in column.texts) or longest > 9:
         return [""] * len(tails)

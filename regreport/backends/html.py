@@ -14,6 +14,7 @@ from regreport.backends.markdown import html_of
 from regreport.backends.opening import spacing
 from regreport.backends.theme import Theme, data_uri
 from regreport.backends.typeface import FILES
+from regreport.notation import localised
 from regreport.report.document import Document, blaming
 from regreport.text import long_date, number, p_value, percent
 from regreport.wording import BUILTIN, Sandbox, bytecode_cache
@@ -59,7 +60,7 @@ def markup(document: Document, theme: Theme) -> str:
     """Figures and fonts are still references, so that page layout can start before they are drawn."""
     environment = _environment(tuple(theme.templates.items()))
     style, script = (BUILTIN.get_source(environment, name)[0] for name in ("report.css", "report.js"))
-    with blaming(theme.templates):
+    with blaming(theme.templates), localised(theme.settings.locale):
         return environment.get_template("report.html").render(
             document=document,
             sections=document.sections,

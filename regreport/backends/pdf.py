@@ -48,6 +48,27 @@ def _with_late_panels(page: str) -> str:
     return re.sub(r'src="(panel:\d+)" width="(\d+)" height="(\d+)"', late, page)
 
 
+def _with_plain_links(page: str) -> str:
+    """WeasyPrint makes a link of every element inside a link, and PDF/UA allows none that is not tagged as one."""
+
+    def plain(link: re.Match[str]) -> str:
+        images, words = re.findall(r"<img\b[^>]*>", link[2]), re.sub(r"<[^>]*>", "", link[2])
+        return "".join(images) + (f"{link[1]}{words}</a>" if words.strip() else "")
+
+    return re.sub(r"(?s)(<a\s[^>]*>)(.*?)</a>", plain, page)
+
+
+def _with_headings_in_order(page: str) -> str:
+    """PDF/UA allows no heading to skip a level, as one in a user's Markdown may."""
+    above: list[int] = []
+
+    def moved(heading: re.Match[str]) -> str:
+        above[:] = [*(level for level in above if level < int(heading[1])), int(heading[1])]
+        return f"<h{len(above)}{heading[2]}</h{len(above)}>"
+
+    return re.sub(r"(?s)<h([1-6])\b(.*?)</h\1>", moved, page)
+
+
 def lay_out(page: str, variant: str, images: Images) -> Any:
     """WeasyPrint's `Document`. Nothing is fetched but our fonts, the panels and `data:` URLs."""
     ready()
@@ -66,8 +87,12 @@ def lay_out(page: str, variant: str, images: Images) -> Any:
 
     printed = re.sub(r"(?s)@media screen \{.*?\n\}\n", "", page)  # it would parse these rules only to skip them
     printed = re.sub(r'(<a class="report" href="[^"]*)\.html"', r'\1.pdf"', printed)  # a PDF leads to other PDFs
-    if variant != "tagged":  # where a background would count as decoration
+    if variant == "tagged":  # in which a panel drawn as a background would count as decoration
+        printed = _with_plain_links(_with_headings_in_order(printed))
+    else:
         printed = _with_late_panels(printed)
+    if variant == "archival":  # PDF/A forbids asking a reader to smooth an image
+        printed += "<style>html { image-rendering: crisp-edges }</style>"
     return HTML(string=printed, url_fetcher=Fetcher(allowed_protocols={"data"})).render(**_options(variant))
 
 

@@ -59,7 +59,9 @@ def overflowing(pages):
 
 
 def ending_early(pages):
-    return [number for number, page in enumerate(pages[:-1], 1) if filled(page) < 0.75]
+    """Those, before the last, that have room for more on a quarter of the sheet."""
+    unused = [(1 - filled(page)) * page._page_box.height / page.height for page in pages[:-1]]
+    return [(number, round(share, 2)) for number, share in enumerate(unused, 1) if share > 0.25]
 
 
 def stranded_headings(pages):
@@ -105,6 +107,8 @@ def lone_columns(pages):
 def spilling(pages):
     """Page 1 holds the whole summary, and no numbered section."""
     summaries = [["summary" in classes(box) for box in boxes(body(page), "section")] for page in pages[:2]]
+    if True not in summaries[0]:  # the overview of groups has none
+        return []
     return [] if summaries[0] == [True] and True not in summaries[1] else summaries
 
 

@@ -4,7 +4,9 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from regreport import analyze
+from regreport.backends.table import html_of
 from tests.report.awkward import wide
+from tests.report.purposes import material_of
 
 pytestmark = pytest.mark.external
 
@@ -38,9 +40,39 @@ def test_offline_quiet_and_no_wider_than_the_window(report, width, script):
 def test_tables_sort_by_number(report):
     page = report[0].new_page()
     page.goto(report[1])
-    table = page.locator("#model table").first
+    table = page.locator("#model table", has=page.get_by_role("button", name="t", exact=True)).first
     table.get_by_role("button", name="t", exact=True).click()
     place = table.locator(".heads th").all_text_contents().index("t") + 1
     cells = table.locator(f"tbody td:nth-child({place})").all_inner_texts()
     values = [float(text.replace("−", "-")) for text in cells]
     assert values == sorted(values) != []
+
+
+SCROLLED = """table => {
+  const frame = table.parentNode, edge = frame.getBoundingClientRect();
+  const firsts = [...table.querySelectorAll(".heads, tbody tr")].map(row => row.cells[0]);
+  const hidden = [];
+  for (const head of [...table.querySelector(".heads").cells].slice(1)) {
+    frame.scrollLeft += head.getBoundingClientRect().right - edge.right;
+    const own = head.getBoundingClientRect(), first = firsts[0].getBoundingClientRect();
+    if (own.right > edge.right + 1 || own.left < first.right - 1) hidden.push(head.textContent);
+  }
+  const left = part => Math.abs(part.getBoundingClientRect().left - edge.left) < 1;
+  const opaque = cell => getComputedStyle(cell).backgroundColor.startsWith("rgb(");
+  const fixed = [...firsts, table.caption].every(left) && firsts.every(opaque);
+  return {caption: table.caption.textContent, scrolled: frame.scrollLeft > 0, hidden, fixed};
+}"""
+
+
+@pytest.mark.parametrize("width", [320, 375])
+@pytest.mark.parametrize("purpose", ["awkward", "prediction", "trial", "groups"])
+def test_on_a_phone_every_column_comes_into_view_beside_the_first(report, purpose, width, tmp_path):
+    page = report[0].new_page(viewport={"width": width, "height": 700})
+    if purpose == "awkward":
+        page.goto(report[1])
+    else:
+        page.set_content(html_of(material_of(purpose, tmp_path)).decode())
+    tables = [table.evaluate(SCROLLED) for table in page.locator(".table table").all()]
+    assert any(table["scrolled"] for table in tables)
+    assert [table for table in tables if table["hidden"] or not table["fixed"]] == []
+    assert page.evaluate("document.documentElement.scrollWidth") <= width

@@ -15,6 +15,7 @@ from regreport.backends.table import Material
 from regreport.report.document import compose
 from regreport.wording import say
 from tests.report.awkward import DEGENERATE, wide
+from tests.report.faults import overflows
 from tests.support import penguins, sample
 
 BAD_NUMBER = re.compile(r"(?i)\b(nan|inf)\b|−0(\.0+)?(?![\d.,])|p = 0\.000\b")
@@ -28,22 +29,6 @@ def laid_out(found, results=None):
     document = compose(results or found.results, found._theme.settings)
     material = Material(document, found._theme)
     return pdf.lay_out(material.page, "plain", lambda: material.images).pages
-
-
-def overflows(page):
-    """Text that leaves the page's margins, or its own table cell."""
-    sheet = page._page_box
-
-    def visit(box, left, right):
-        if type(box).__name__ == "TableCellBox":
-            left, right = max(left, box.position_x), min(right, box.position_x + box.border_width())
-        drawn = getattr(box, "text", "").strip() or "Replaced" in type(box).__name__
-        if drawn and not left - 1 <= box.position_x <= box.position_x + box.width <= right + 1:
-            yield getattr(box, "text", "image")
-        for child in getattr(box, "children", ()):
-            yield from visit(child, left, right)
-
-    return list(visit(sheet.children[0], sheet.content_box_x(), sheet.content_box_x() + sheet.width))
 
 
 @pytest.mark.parametrize("paper", ["a4", "letter"])
@@ -115,7 +100,7 @@ def test_pdf_metadata_bookmarks_and_links(variant, mark):
     reader = pypdf.PdfReader(io.BytesIO(found.to_pdf()))
     assert (reader.metadata.title, reader.metadata.author, mark in reader.trailer["/Root"]) == ("Mass", "Lab", True)
     assert "The model" in str(reader.outline)
-    assert {link.get_object()["/Dest"] for link in reader.pages[1]["/Annots"]} <= set(reader.named_destinations)
+    assert {link.get_object()["/Dest"] for link in reader.pages[0]["/Annots"]} <= set(reader.named_destinations)
     assert f"Page 1 of {len(reader.pages)}" in reader.pages[0].extract_text()
     assert reader.pages[0].images[0].image.getpixel((0, 0)) == (255, 255, 255)
 
