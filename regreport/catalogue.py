@@ -16,7 +16,13 @@ if TYPE_CHECKING:
 
 PLACEHOLDER = re.compile(r"%%|%\((\w+)\)s")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f]")
+_LINE = re.compile(r'|#.*|((msgctxt|msgid|msgid_plural|msgstr(\[\d\])?)\s*)?"([^"\\]|\\.)*+"')
 _COUNTS_TRIED = range(200)
+_BAD_PLURAL = (
+    "`Plural-Forms` does not choose one of up to nine forms for every count.",
+    'Write a rule such as "nplurals=2; plural=(n != 1);".',
+)
+_KEY = re.compile(r'(?m)^(?:msgctxt[ \t]*".*(?:\n".*)*\n)?msgid[ \t]*".*(?:\n".*)*')
 
 
 @dataclass(frozen=True)
@@ -64,17 +70,31 @@ def _check_placeholders(form: str, known: Sequence[str], name: str, line: int) -
         raise _error(name, line, "The text has a control character.", "Remove it.")
 
 
+def _refuse_repeats(text: str, name: str) -> None:
+    """Babel would keep the first, so an entry added to the end of a blank catalogue would do nothing."""
+    seen: dict[str, int] = {}
+    for found in _KEY.finditer(text):
+        first = seen.setdefault(re.sub(r'"\s*\n\s*"', "", found[0]), found.start())
+        if first != found.start():
+            earlier, line = (text.count("\n", 0, place) + 1 for place in (first, found.start()))
+            raise _error(name, line, f"This sentence is on line {earlier} too.", "Keep one entry.")
+
+
 def parse(text: str, name: str) -> "Catalog":
     from babel.messages.pofile import PoFileError, read_po
 
     remedy = "Mend it, or start from the file that `regreport wording` writes."
     lines = text.replace("\r\n", "\n").split("\n")
     for number, line in enumerate(lines, 1):  # Babel would take a text without its quotes, and cut off both ends
-        if not re.fullmatch(r'\s*(#.*|(msg\w+(\[\d\])?\s*)?"([^"\\]|\\.)*")?\s*', line):
+        if not _LINE.fullmatch(line.strip()):
             cause = "It is neither a comment nor a text in double quotes."
             raise _error(name, number, cause, 'Put each text in quotes, and write a quote inside it as \\".')
+        # Babel gives each plural entry a list as long as this says.
+        if line.lstrip().startswith('"') and re.search(r"(?i)nplurals\s*=(?!\s*[1-9]\s*;)", line):
+            raise _error(name, number, *_BAD_PLURAL)
+    _refuse_repeats(text := "\n".join(lines), name)
     try:
-        return read_po(io.StringIO("\n".join(lines)), abort_invalid=True)
+        return read_po(io.StringIO(text), abort_invalid=True)
     except PoFileError as error:
         raise _error(name, error.lineno + 1, "This line is out of place.", remedy) from None
     except (ValueError, LookupError) as error:
@@ -104,8 +124,7 @@ def _plural(catalog: "Catalog", text: str, name: str) -> Callable[[int], int]:
     except (ValueError, ArithmeticError, SyntaxError):
         pass
     line = text.partition("Plural-Forms")[0].count("\n") + 1
-    remedy = 'Write a rule such as "nplurals=2; plural=(n != 1);".'
-    raise _error(name, line, "`Plural-Forms` does not choose one of the forms for every count.", remedy)
+    raise _error(name, line, *_BAD_PLURAL)
 
 
 @lru_cache(4)

@@ -202,6 +202,23 @@ def predict(
 
 
 @app.command()
+def wording(
+    file: Annotated[Path, typer.Argument(metavar="[FILE]", help="The .po file to write or update.")] = Path("words.po"),
+    locale: Annotated[str | None, typer.Option(metavar="NAME", help="A new file's language, for its plurals.")] = None,
+    templates: Annotated[Path | None, typer.Option(metavar="DIR", help="Add the sentences of your templates.")] = None,
+    quiet: Quiet = False,
+) -> None:
+    """Write a catalogue of every sentence, to reword or translate."""
+    with _reported(console := Console(quiet)):
+        from regreport.runs.translating import write_catalogue
+
+        tally = write_catalogue(file, locale, templates)
+    state = f"{tally.entries:,} entries, {tally.filled:,} filled in"
+    state += f", {tally.to_review:,} marked fuzzy for you to check" if tally.to_review else ""
+    console.say("wording", f"Wrote {file}: {state}. Name it in `report.wording`.")
+
+
+@app.command()
 def schema() -> None:
     """Print the config's JSON Schema, for editors."""
     from regreport.config.schema import Config

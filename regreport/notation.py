@@ -68,13 +68,13 @@ def remembered(write: Callable[_Arguments, str]) -> Callable[_Arguments, str]:
 
 @cache
 def cldr(locale: str) -> "Locale":
-    """Raises ValueError for a name that is no locale's."""
+    """Raises ValueError, with a cause and a remedy, for a name that is no locale's."""
     from babel import Locale, UnknownLocaleError
 
     try:
         return Locale.parse(locale.replace("-", "_"))
-    except UnknownLocaleError as error:
-        raise ValueError(str(error)) from None
+    except (UnknownLocaleError, ValueError):
+        raise ValueError(f"{locale!r} is no locale.", "Give a language and a country, as in de_DE.") from None
 
 
 @cache
@@ -160,12 +160,12 @@ def check_pattern(pattern: str) -> None:
         raise ValueError(f"It is not a number pattern. {example}") from None
     whole, _, decimals = (parsed.number_pattern or "").partition(".")
     affixes = "".join((*parsed.prefix, *parsed.suffix))
+    has_digits = any(mark in whole + decimals for mark in "#0@")
+    if not has_digits or "," in decimals or set(affixes) & set("#0") or set(whole + decimals) & set("123456789"):
+        raise ValueError(f"It is not a number pattern. {example}")
     if parsed.scale:
         raise ValueError("A difference of percentages is no percentage. Give the data in percent, with `unit: '%'`.")
     if "¤" in pattern:
         raise ValueError(f"Write the currency's own sign in place of ¤. {example}")
-    has_digits = any(mark in whole + decimals for mark in "#0@")
-    if not has_digits or set(decimals) & set(",.") or set(affixes) & set("#0") or set(whole) & set("123456789"):
-        raise ValueError(f"It is not a number pattern. {example}")
     if parsed.prefix[0] == parsed.prefix[1] and parsed.suffix[0] == parsed.suffix[1]:
         raise ValueError("It writes a negative number as it does a positive one. Leave out the part after `;`.")

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from decimal import Decimal
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, Self
@@ -22,7 +23,8 @@ from regreport.catalogue import Catalogue
 BUILTIN = PackageLoader("regreport.templates", "")
 _LINE_BREAK = re.compile(r"[ \t]*\n[ \t\n]*")
 _OPEN_PACKAGES = ("builtins", "jinja2", "markupsafe", "regreport")
-_AS_PERCENT = re.compile(r"%\(\w+\)s%%")
+_AS_PERCENT = re.compile(r"(%\(\w+\)s|\d+)%%")
+_DECIMAL = re.compile(r"(?<!: )\b\d+\.\d+")  # after a colon it is a setting, to be typed as it stands
 _NEIGHBOURS = re.compile(r"%\((\w+)\)s, (?=%\((\w+)\)s)")
 _speaker = ContextVar["Wording | None"]("wording", default=None)  # each thread has its own
 
@@ -124,9 +126,13 @@ def _separated(items: Iterable[object], others: Iterable[object] = ()) -> str:
 
 def _in_locale(sentence: str, variables: Mapping[str, Any], translated: bool) -> str:
     """Fills a sentence in, and mends what it takes for granted about English numbers."""
-    values = {name: notation.spelled(f"{own:g}") if isinstance(own, float) else own for name, own in variables.items()}
+    values = {
+        name: notation.spelled(f"{Decimal(str(own)):f}") if isinstance(own, float) else own
+        for name, own in variables.items()
+    }
     if not translated:
-        sentence = _AS_PERCENT.sub(lambda found: _with_percent_sign(found[0].removesuffix("%%")), sentence)
+        sentence = _AS_PERCENT.sub(lambda found: _with_percent_sign(found[1]), sentence)
+        sentence = _DECIMAL.sub(lambda found: notation.spelled(found[0]), sentence)
 
     def parted(found: re.Match[str]) -> str:
         first, second = (str(values[name]) for name in found.groups())
@@ -168,6 +174,7 @@ class Wording:
         self.environment.filters |= {
             "brief": text.brief,
             "counted": Count,
+            "cell_date": text.cell_date,
             "date": text.long_date,
             "fixed": text.fixed,
             "in_format": amounts.in_format,

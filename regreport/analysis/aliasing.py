@@ -6,7 +6,8 @@ from regreport.errors import ModelError
 from regreport.model.design import Design
 from regreport.model.fit import Fit, solve
 from regreport.model.triangle import Triangle
-from regreport.text import brief, count, listing
+from regreport.text import brief, listing
+from regreport.wording import say
 
 
 def dependency(design: Design, fit: Fit, triangle: Triangle, index: int) -> str:
@@ -39,8 +40,8 @@ def absorbed_columns(fit: Fit, triangle: Triangle) -> list[int]:
 def check_fit(design: Design, fit: Fit, triangle: Triangle, drop: bool, place: str = "model") -> None:
     needed = fit.absorbed + (len(fit.columns) if drop else len(design.offered))
     if fit.n <= needed:
-        cause = f"It has {count(fit.n, 'training row')} for {count(fit.absorbed + len(design.offered), 'coefficient')}."
-        raise ModelError(place, cause, "A fit needs more rows than coefficients: add rows or drop terms.", public=cause)
+        cause = say("too_few_rows", rows=fit.n, coefficients=fit.absorbed + len(design.offered))
+        raise ModelError(place, cause, say("too_few_rows_remedy"), public=cause)
     if not fit.columns:
         raise ModelError(place, "There is nothing to estimate.", "Add a predictor or the intercept.")
     if not drop and fit.aliased and (lone := [(n, lv[0]) for n, lv in design.levels.items() if len(lv) == 1]):

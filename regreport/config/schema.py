@@ -63,8 +63,8 @@ def _pattern(pattern: str) -> str:
 def _locale(name: str) -> str:
     try:
         return name if name == notation.DEFAULT else str(notation.cldr(name))
-    except ValueError:
-        raise ValueError(f"{name!r} is no locale. Give a language and a country, as in de_DE or en_IN.") from None
+    except ValueError as error:
+        raise ValueError(" ".join(error.args)) from None
 
 
 def _catalogue(path: str) -> str:

@@ -61,7 +61,7 @@ def _report(
         except (DataError, ModelError, ConfigError) as error:
             if error.place.startswith("gates"):
                 raise
-            failed = replace(group, error=f"{error.cause} {error.remedy}")
+            failed = replace(group, error=say("group_error", cause=error.cause, remedy=error.remedy))
             return _without_rows(failed, error, job) if config.guards_rows else failed, {}
         (inside := (staging or Path(made)) / folder).mkdir(parents=True)
         write_report(inside, outcome, theme, config.output, helper)

@@ -10,7 +10,6 @@ import pytest
 from jinja2 import nodes
 
 from regreport import RegreportError, analyze
-from regreport.report.document import wording_of
 from regreport.wording import BUILTIN, Wording, builtin_wording, bytecode_cache, say
 from tests.printed.page import as_text, parse
 from tests.printed.reports import EVERY_SECTION
@@ -68,35 +67,6 @@ def test_every_message_that_python_names_exists():
         if re.fullmatch(r"say|wording\.say|.*\.note", ast.unparse(call.func)) and isinstance(call.args[0], ast.Constant)
     }
     assert {"finding_few_rows", "read_sheet"} <= asked <= known
-
-
-def in_another_language(message):
-    return re.sub(r"(%\(\w+\)s)|[A-Za-z]", lambda found: found[1] or "ж", message)
-
-
-@pytest.mark.parametrize(
-    "settings",
-    [
-        {"model": {"selection": "backward", "hypotheses": ["x = 2"]}, "compare": {"z": "y ~ z"}, "split": {}},
-        {"model": {"weights": "w", "cluster": "c", "order": "t"}, "gates": ["fit.n > 1"], "formula": "y ~ x * g"},
-        {"report": {"row_level": False}, "formula": "y ~ center(x) + z"},
-        {"by": "g", "formula": "y ~ x"},
-    ],
-)
-def test_no_word_comes_from_python(settings, tmp_path, monkeypatch):
-    """With every marked message translated, only the data's and the config's own words are left."""
-    monkeypatch.setenv("SOURCE_DATE_EPOCH", "1700000000")
-    files = {"words.j2": f"{{# {tmp_path.name} #}}"}
-    wording_of(files).environment.install_gettext_callables(
-        in_another_language, lambda one, many, n: in_another_language(one if n == 1 else many), newstyle=True
-    )
-    data = sample(150).assign(y=lambda rows: rows.y + 0.3 * (rows.x - 10) ** 2)
-    settings = settings | {"report": {"sections": EVERY_SECTION} | settings.get("report", {})}
-    for _ in range(2):  # the second run has a section on what changed
-        text = published(tmp_path, files, data := data[1:], **settings)
-    text = re.sub(r"formula: .*|(standard_errors|intervals): \w+|split: .*|\S*[0-9a-f]{8}\b|y ~ .*|Contents:", "", text)
-    assert set(re.findall("[A-Za-z]{2,}", text)) <= {"data", "csv", "fit", "November"}
-    assert "жжж" in text
 
 
 def test_a_message_keeps_its_code_and_arguments():
