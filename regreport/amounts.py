@@ -8,7 +8,7 @@ from typing import Self
 
 from regreport import notation
 from regreport.notation import Written, remembered
-from regreport.text import decimals_for, fixed
+from regreport.text import brief, decimals_for, fixed
 
 YEARS = "years"
 """Stands in place of a number pattern, for calendar years."""
@@ -49,6 +49,20 @@ def formatted(amount: str, pattern: str) -> str:
         return year(value)
     sign = "+" if amount.startswith("+") else ""
     return sign + patterned(value if re.search("[1-9]", amount) else 0, pattern)
+
+
+def exactly(value: float, pattern: str) -> str:
+    """A step, a cut or a chosen value. One as short as 2.5 keeps its digits, where the pattern would make it 2."""
+    short = f"{value:.4g}"
+    if not pattern or not isfinite(value) or float(short) != value:
+        return brief(value)
+    return _in_full(short, pattern)
+
+
+@remembered
+def _in_full(digits: str, pattern: str) -> str:
+    """It starts from text, so that `formatted` finds no number in it to round."""
+    return patterned(float(digits), pattern, max(-int(Decimal(digits).as_tuple().exponent), 0))
 
 
 def _currency(unit: str) -> tuple[str, str]:

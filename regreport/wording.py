@@ -174,7 +174,6 @@ class Wording:
         self.environment.filters |= {
             "brief": text.brief,
             "counted": Count,
-            "cell_date": text.cell_date,
             "date": text.long_date,
             "fixed": text.fixed,
             "in_format": amounts.in_format,

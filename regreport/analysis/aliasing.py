@@ -40,7 +40,7 @@ def absorbed_columns(fit: Fit, triangle: Triangle) -> list[int]:
 def check_fit(design: Design, fit: Fit, triangle: Triangle, drop: bool, place: str = "model") -> None:
     needed = fit.absorbed + (len(fit.columns) if drop else len(design.offered))
     if fit.n <= needed:
-        cause = say("too_few_rows", rows=fit.n, coefficients=fit.absorbed + len(design.offered))
+        cause: str = say("too_few_rows", rows=fit.n, coefficients=fit.absorbed + len(design.offered))
         raise ModelError(place, cause, say("too_few_rows_remedy"), public=cause)
     if not fit.columns:
         raise ModelError(place, "There is nothing to estimate.", "Add a predictor or the intercept.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import isfinite
 from operator import sub
 
-from regreport.amounts import Unit, formatted, year
+from regreport.amounts import Unit, exactly, formatted, year
 from regreport.amounts import in_format as in_format
 from regreport.amounts import with_unit as with_unit
 from regreport.config.expressions import Node
@@ -89,7 +89,7 @@ class Names:
             return long_date(day(round(value)))
         if column.years:
             return year(value) if column.years == "whole" else brief(value, 6, grouped=False)
-        return (with_unit if unit else in_format)(brief(value), self.unit_of(name))
+        return (with_unit if unit else in_format)(exactly(value, column.format), self.unit_of(name))
 
     def cell(self, name: str, value: float, places: int, difference: bool = False) -> str:
         """A value of a column in a table, whose head has the unit. An SD is a `difference`, and so no date or year."""

@@ -4,16 +4,15 @@ import re
 from collections.abc import Sequence
 from math import isclose, isfinite
 
-from regreport.amounts import Unit, in_format, patterned, with_unit
+from regreport.amounts import Unit, exactly, in_format, with_unit
 from regreport.analysis.effects import Effect, Value
 from regreport.analysis.validation import Performance
 from regreport.config.expressions import column
 from regreport.config.formula import variables_in
 from regreport.functions.calendar import MONTH, YEAR
 from regreport.model.names import headed
-from regreport.notation import pattern_of
 from regreport.report import original
-from regreport.report.digits import as_recorded, places_for, places_off_null, to_places
+from regreport.report.digits import places_for, places_off_null, to_places
 from regreport.results.types import GateResult, Results
 from regreport.text import brief, decimals_for, number, p_phrase
 from regreport.wording import say
@@ -113,10 +112,7 @@ def amount_of(r: Results, name: str, step: float) -> str:
     if settings.date:
         return say("step_days", amount=brief(step), whole=whole)
     unit = r.names.unit_of(name)
-    # A step is exact: "$2.50" must not become "$2" because of a format.
-    exact = not unit.pattern or round(step, pattern_of(unit.pattern).frac_prec[1]) == step
-    amount = brief(step) if exact else patterned(step, unit.pattern, as_recorded([step], 12))
-    return difference(amount, unit)
+    return difference(exactly(step, unit.pattern), unit)
 
 
 def difference(amount: str, unit: str) -> str:

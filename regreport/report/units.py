@@ -16,7 +16,7 @@ from regreport.results.types import Results
 
 _ROW = "observed|fitted|residual|bias|[cp]i_low|[cp]i_high"
 _AS_MODELLED = {
-    r"coefficient_plot|effect|contrasts|subgroups(_\d+)?|stability": "estimate|std_error|ci_low|ci_high",
+    r"effects|coefficient_plot|effect|contrasts|subgroups(_\d+)?|stability": "estimate|std_error|ci_low|ci_high",
     r"deciles(_\w+)?|calibration|influence|misses_\w+": _ROW,
     "means": "std_error",
     "fit|groups|comparison": "root_mse|response_mean|cv_rmse|test_rmse",
@@ -75,15 +75,13 @@ def column_pattern(r: Results, table: str, key: str) -> str:
     if r.standards and table == "standards" and key in ("nominal", "back_calculated"):
         return r.columns[r.standards.predictor].format
     bare = key.removesuffix("_original").removeprefix("original_")
-    if table == "effects":
-        return phrases.effect_unit(r).pattern if key in ("estimate", "ci_low", "ci_high") else ""
     if _among(_AS_MODELLED, table, bare):
         unit = r.names.unit(response) if bare == key else phrases.response_unit(r)
     elif _among(_AS_RECORDED, table, key):
         unit = phrases.response_unit(r)
     else:
         return ""
-    is_value = response.op == "name" and _VALUES.fullmatch(key)
+    is_value = response.op == "name" and _VALUES.fullmatch(key) and table != "effects"
     return _pattern(r, response.names[0]) if is_value else unit.pattern
 
 

@@ -51,7 +51,8 @@ def _read(path: Path) -> str:
 
 def _sentences(tree: nodes.Template) -> Iterator[tuple[str, list[str], str]]:
     """Each marked text's function, its literal arguments, and the innermost block that holds it."""
-    homes = {found: block.name for block in tree.find_all(nodes.Block) for found in extract_from_ast(block)}
+    blocks = tree.find_all(nodes.Block)
+    homes = {found: block.name for block in blocks for found in extract_from_ast(nodes.Template(block.body))}
     for found in extract_from_ast(tree):
         _, function, arguments = found
         texts = [arguments] if isinstance(arguments, str | None) else list(arguments)

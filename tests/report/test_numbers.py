@@ -148,7 +148,7 @@ def test_a_format_reaches_sentences_tables_and_axes(tmp_path):
 
 
 def test_a_log_response_has_its_format_only_in_its_own_units(tmp_path):
-    text, tables = printed(tmp_path, houses(), "log(y) ~ x + z + built", variables=DOLLARS)
+    text, _ = printed(tmp_path, houses(), "log(y) ~ x + z + built", variables=DOLLARS)
     amounts = [float(own.replace(",", "")) for own in re.findall(r"\$([\d,]+(?:\.\d+)?)", text)]
     assert len(amounts) > 50
     assert min(amounts) > 50  # no logarithm, and no percentage, is written in dollars

@@ -15,7 +15,8 @@ from tests.printed.reports import EVERY_SECTION
 from tests.support import run, sample
 
 # Names of files, of config keys and of formula functions are the user's to type, and are not translated.
-TYPED = r"""data\.csv|[\w.]*_[\w.]+|\b[0-9a-f]{8,}\b|\b(log|ns|poly|center|lag|weekday|sqrt|C|I)\(|\bfit\.\w+|regreport|impute: 20"""
+TYPED = r"data\.csv|[\w.]*_[\w.]+|\b[0-9a-f]{8,}\b|\bfit\.\w+|regreport|impute: 20"
+TYPED += r"|\b(log|ns|poly|center|lag|weekday|sqrt)\("
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ from regreport.analysis.centiles import Chart
 from regreport.analysis.effects import Value
 from regreport.analysis.views import POINTS_DRAWN
 from regreport.report import phrases
-from regreport.report.digits import as_recorded, places_for, to_places
+from regreport.report.digits import as_recorded, places_for
 from regreport.report.steps import next_steps
 from regreport.results.stored import Json
 from regreport.results.types import Results
@@ -37,7 +37,12 @@ def _other(r: Results, chart: Chart, name: str) -> Json:
     numbers = [own for own in values if not isinstance(own, str)]
     if r.centiles and name in r.centiles.typical and not r.columns[name].date:
         places = places_for(max(map(abs, numbers)), max(map(abs, numbers)))
-        return {"name": name, "numeric": True, "cells": values, "texts": [to_places(own, places) for own in numbers]}
+        return {
+            "name": name,
+            "numeric": True,
+            "cells": values,
+            "texts": [r.names.cell(name, own, places) for own in numbers],
+        }
     return {"name": name, "numeric": False, "cells": [phrases.value_of(r, name, own) for own in values], "texts": None}
 
 
@@ -70,7 +75,7 @@ def _band_name(r: Results, band: Band) -> str:
     name = r.centiles.along
     start, end = ("" if isnan(own) else r.names.value(name, own) for own in (band.start, band.end))
     if start and end:  # the unit is given once
-        start = start.removesuffix(r.columns[name].unit).strip()
+        start = r.names.value(name, band.start, unit=False)
     return say("centile_band", name=r.names.label(name), start=start, end=end)
 
 

@@ -1,17 +1,15 @@
 """For the sections on the data and on what changed."""
 
 from dataclasses import replace
-from math import isfinite
 
 import numpy as np
 
 from regreport.analysis.describe import Moments
 from regreport.report import contrasts, phrases
-from regreport.report.digits import as_recorded, places_for, to_places
+from regreport.report.digits import as_recorded, places_for
 from regreport.results.changes import Changes, Moved, MovedContrast
 from regreport.results.stored import Json, plain
 from regreport.results.types import Results
-from regreport.text import day
 from regreport.wording import say
 
 _CORRELATIONS_PRINTED, _NOTES_PRINTED = 10, 12
@@ -37,14 +35,13 @@ def _label(r: Results, name: str | None) -> str:
     return r.names.label(name) if name else ""
 
 
-def _printed(moments: Moments, training: Moments, is_date: bool) -> dict[str, str]:
+def _printed(r: Results, name: str, moments: Moments, training: Moments) -> dict[str, str]:
     """Means and SDs to the precision of the SD, and extremes as they were recorded."""
     fine = places_for(training.mean, training.sd)
     coarse = as_recorded([training.min, training.max], max(fine, 0))
     texts = {}
     for key, places in {"mean": fine, "sd": fine, "min": coarse, "max": coarse}.items():
-        value = getattr(moments, key)
-        texts[key] = day(round(value)) if is_date and key != "sd" and isfinite(value) else to_places(value, places)
+        texts[key] = r.names.cell(name, getattr(moments, key), places, difference=key == "sd")
     return texts
 
 
@@ -54,7 +51,7 @@ def descriptives(r: Results) -> list[Json]:
         row: Json = {"variable": phrases.label_with_unit(r, item.name), "is_date": r.columns[item.name].date}
         for side, moments in {"train": item.train, "test": item.test}.items():
             if moments:
-                for key, text in _printed(moments, item.train, r.columns[item.name].date).items():
+                for key, text in _printed(r, item.name, moments, item.train).items():
                     row |= {f"{side}_{key}": getattr(moments, key), f"{side}_{key}_text": text}
         rows.append(row)
     return rows

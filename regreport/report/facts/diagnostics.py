@@ -10,6 +10,7 @@ from regreport.analysis.rhythms import CYCLE_DAYS
 from regreport.analysis.verdict import Assumption, Check
 from regreport.analysis.views import PANELS
 from regreport.model.design import INTERCEPT
+from regreport.notation import spelled
 from regreport.report.digits import places_for
 from regreport.report.facts import stability
 from regreport.results.stored import Json, plain
@@ -88,7 +89,7 @@ def named_tests(r: Results) -> Json:
             "assumption": say(f"title_{name}"),
             "test": say("comma_list", items=[test.name, r.names.label(test.along)]) if test.along else test.name,
             "statistic": test.statistic,
-            "df": "; ".join(f"{df:,}" for df in test.df),
+            "df": "; ".join(spelled(str(df)) for df in test.df),
             "p_value": "" if isnan(test.p_value) else test.p_value,
         }
         for name, test in (*printed, *later)

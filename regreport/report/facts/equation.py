@@ -10,6 +10,7 @@ from regreport.analysis.splines import Spline
 from regreport.config.expressions import Node
 from regreport.functions.table import LEARNING, SPLINES
 from regreport.model.design import INTERCEPT
+from regreport.notation import spelled
 from regreport.report.digits import places_for, to_places
 from regreport.results.stored import Json
 from regreport.results.types import Results
@@ -87,7 +88,7 @@ def _defined(r: Results, node: Node) -> Json:
         return names | _spline(node, state) | {"knots": shown[1:-1], "low": shown[0], "high": shown[-1]}
     if node.op == "poly":
         return names | _polynomial(node, state)
-    mean, sd = (_typed(value, state[1]).replace("-", "−") for value in state)
+    mean, sd = (spelled(_typed(value, state[1]), grouped=False) for value in state)
     return names | {"mean": mean, "sd": sd}
 
 

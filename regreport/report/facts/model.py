@@ -4,6 +4,7 @@ from math import isfinite, prod
 
 import numpy as np
 
+from regreport.amounts import exactly
 from regreport.analysis.anova import ranked
 from regreport.analysis.collinearity import HIGH_VIF
 from regreport.config.expressions import Node
@@ -73,10 +74,10 @@ def coefficients(r: Results) -> list[Json]:
 
 
 def _step(r: Results, node: Node) -> str:
-    step = brief(r.views.spreads[str(node)])
+    step = r.views.spreads[str(node)]
     if node.op == "name" and r.columns[node.value].date:
         return phrases.amount_of(r, node.value, r.views.spreads[str(node)])
-    return phrases.difference(step, r.names.unit(node))
+    return phrases.difference(exactly(step, r.names.unit(node).pattern), r.names.unit(node))
 
 
 def _plotted(r: Results, span: Span) -> list[Json]:

@@ -7,7 +7,7 @@ from regreport.analysis.observations import Record
 from regreport.config.formula import parse_formula
 from regreport.disclosure import FEWEST_ROWS
 from regreport.report import original, phrases
-from regreport.report.digits import as_recorded, to_places
+from regreport.report.digits import as_recorded
 from regreport.report.facts.diagnostics import row_names
 from regreport.results.stored import Json, plain
 from regreport.results.types import Results
@@ -83,9 +83,7 @@ def _predictor(r: Results, name: str, rows: list[Record]) -> Json:
     else:
         spread = next((item.train.sd for item in r.description.numeric if item.name == name), 0) or pstdev(values)
         places = as_recorded(values, max(decimals_for(spread, 3), 0))
-        texts = [to_places(value, places) for value in values]
-        if all(abs(value) < 1e4 for value in values):  # so that a year has no comma
-            texts = [text.replace(",", "") for text in texts]
+        texts = [r.names.cell(name, value, places) for value in values]
     return {"name": name, "numeric": not isinstance(values[0], str), "cells": values, "texts": texts}
 
 

@@ -1,7 +1,9 @@
 """For the tables of filled values and pooled levels."""
 
+from regreport.report.digits import as_recorded
 from regreport.results.stored import Json, plain
 from regreport.results.types import Results
+from regreport.text import cell_date, decimals_for
 from regreport.wording import say
 
 
@@ -12,18 +14,17 @@ def filled(r: Results) -> list[Json]:
         plain(own)
         | {
             "variable": r.names.label(own.name),
-            "filled_with": say("filled_with", rule=own.rule, text=_printed(own.value)),
+            "filled_with": say("filled_with", rule=own.rule, text=_printed(r, own.name, own.value)),
             "share": (own.train + own.test) / (r.rows.train + r.rows.test),
         }
         for own in found
     ]
 
 
-def _printed(value: float | str | None) -> str:
-    """Small numbers take no thousands marks, since one may be a year."""
+def _printed(r: Results, name: str, value: float | str | None) -> str:
     if not isinstance(value, float):
-        return str(value)
-    return (f"{value:.6g}" if abs(value) < 1e4 else f"{value:,.0f}").replace("-", "−")
+        return cell_date(str(value))
+    return r.names.cell(name, value, as_recorded([value], max(decimals_for(value, 6), 0)))
 
 
 def pooled(r: Results) -> list[Json]:
