@@ -25,9 +25,9 @@ class _Looks:
     linked: bool = False
 
     def of(self, text: str, style: str = "") -> Element:
-        """A run has one style, so whatever else it needs is set directly."""
+        """Bold is also set directly: a run has only one style, and a bold style in a bold paragraph cancels out."""
         style = style or ("Hyperlink" if self.linked else "Strong" if self.bold else "Emphasis" if self.italic else "")
-        return run(text, style, bold=self.bold and style != "Strong", italic=self.italic and style != "Emphasis")
+        return run(text, style, bold=self.bold, italic=self.italic)
 
 
 @dataclass(frozen=True)

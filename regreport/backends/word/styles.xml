@@ -206,7 +206,7 @@
   </w:style>
   <w:style w:type="paragraph" w:customStyle="1" w:styleId="Figure">
     <w:name w:val="Figure"/><w:basedOn w:val="Normal"/><w:next w:val="Caption"/><w:qFormat/>
-    <w:pPr><w:spacing w:before="120" w:after="0"/><w:jc w:val="center"/></w:pPr>
+    <w:pPr><w:spacing w:before="200" w:after="0"/><w:jc w:val="center"/></w:pPr>
   </w:style>
   <w:style w:type="paragraph" w:customStyle="1" w:styleId="TableText">
     <w:name w:val="Table Text"/><w:basedOn w:val="Normal"/><w:qFormat/>
