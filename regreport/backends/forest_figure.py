@@ -47,7 +47,7 @@ def forest_figure(grid: Grid, wide: float, accent: str) -> Figure:
 
 class _Sheet:
     def __init__(self, grid: Grid, wide: float, accent: str) -> None:
-        self._grid, self._wide, self._accent, self._size = grid, wide, accent, _TYPE
+        self._grid, self._wide, self._accent, self._size = grid, wide, accent, _TYPE * grid.scale
         self._edges = [1 + (wide - 2) * share / 100 for share in accumulate(grid.widths, initial=0)]
         cells = (text for row in grid.rows for text, _ in row.cells)
         ticks = (label for forest in grid.forests.values() for _, label in forest.ticks)

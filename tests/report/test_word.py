@@ -238,6 +238,12 @@ def test_decimal_points_line_up():
     assert len(table._tbl.xpath("w:tr[w:trPr/w:cantSplit]")) == 4
 
 
+def test_a_table_that_is_a_little_too_wide_takes_smaller_type():
+    numbers = [TableColumn(f"c{n}", f"H{n}", values=[n], texts=[f"1,000,000,0{n}"]) for n in range(10, 19)]
+    [table] = report_tables(of_blocks(ReportTable("wide", "Wide.", numbers)))
+    assert {cell.paragraphs[0].runs[0].font.size for row in table.rows for cell in row.cells} == {Pt(7.5)}
+
+
 def test_a_wide_table_is_split_and_keeps_its_number():
     names = TableColumn("name", "Name", values=["first"], texts=["first"], numeric=False)
     numbers = [TableColumn(f"c{n}", f"Head{n}", values=[n], texts=[f"1,000,000,0{n}"]) for n in range(10, 26)]

@@ -41,8 +41,14 @@ def _holding(tag: str, text: str) -> Element:
     return element
 
 
-def run(text: str, style: str = "", *, bold: bool = False, italic: bool = False) -> Element:
-    looks = w("rPr", w("rStyle", val=style) if style else None, w("b") if bold else None, w("i") if italic else None)
+def run(text: str, style: str = "", *, bold: bool = False, italic: bool = False, size: float = 0) -> Element:
+    looks = w(
+        "rPr",
+        w("rStyle", val=style) if style else None,
+        w("b") if bold else None,
+        w("i") if italic else None,
+        w("sz", val=round(2 * size)) if size else None,
+    )
     return w("r", looks if len(looks) else None, _holding("t", text))
 
 

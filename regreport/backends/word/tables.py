@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from math import floor
 from urllib.parse import quote
 
 from regreport.backends.forest import PlacedForest
@@ -35,6 +36,14 @@ class WordTable:
         whole = self.package.width * (0.6 if self.grid.narrow else 1)
         return [whole * share / 100 for share in self.grid.widths]
 
+    @cached_property
+    def _size(self) -> float:
+        """Word has sizes of type in steps of half a point."""
+        return floor(2 * SIZE * self.grid.scale) / 2
+
+    def _words(self, text: str, style: str = "") -> list[Element]:
+        return [run(text, style, size=self._size if self._size < SIZE else 0)] if text else []
+
     def element(self) -> Element:
         rows = [*self._overs(), self._heads(), *(self._row(*own) for own in enumerate(self.grid.rows)), *self._axes()]
         return table("ReportTable", self._widths, rows, title=self.title)
@@ -42,7 +51,7 @@ class WordTable:
     def _overs(self) -> Iterator[Element]:
         cells, start = [], 0
         for over, span in self.grid.overs:
-            words = paragraph("TableSpanner", [run(over)]) if over else paragraph("TableHead")
+            words = paragraph("TableSpanner", self._words(over)) if over else paragraph("TableHead")
             cells.append(cell([words], sum(self._widths[start : start + span]), span=span, upright="bottom"))
             start += span
         if cells:
@@ -52,7 +61,9 @@ class WordTable:
         cells = []
         for place, (head, numeric) in enumerate(self.grid.heads):
             align = "center" if place in self.grid.forests else "right" if numeric else ""
-            words = paragraph("TableHead", [run(head)], align=align, left=_BEFORE_TEXT if place and not align else 0)
+            words = paragraph(
+                "TableHead", self._words(head), align=align, left=_BEFORE_TEXT if place and not align else 0
+            )
             cells.append(cell([words], self._widths[place], ruled=True, upright="bottom"))
         return row(cells, head=True)
 
@@ -71,24 +82,25 @@ class WordTable:
         """At most, since the widths are those of a wider typeface."""
         rooms = (width - 2 * _PADDING - self._indent(own, place) for place, width in enumerate(self._widths))
         texts = ((text, room) for (text, kind), room in zip(own.cells, rooms, strict=True) if kind == "t")
-        return max((len(wrap(text, SIZE, room, len(text) + 1)) for text, room in texts), default=1)
+        return max((len(wrap(text, self._size, room, len(text) + 1)) for text, room in texts), default=1)
 
     def _row(self, line: int, own: GridRow) -> Element:
         lines = self._lines(own)
         whole = lines <= _MOST_LINES
         keep, cells = whole and self._stays_with_next(line), []
         for place, (text, kind) in enumerate(own.cells):
-            words = [run(text)] if text else []
+            heading = own.heading and not place
+            words = self._words(text, "Strong" if heading and self.grid.forests else "")
             if place in own.links:
-                words = [self.package.link(f"{quote(own.links[place])}/report.docx", [run(text, "Hyperlink")])]
+                words = [self.package.link(f"{quote(own.links[place])}/report.docx", self._words(text, "Hyperlink"))]
             if place in self.grid.forests:
                 height = min(lines, _MOST_LINES) * _LINE + (6 if own.heading else 4)
                 content = self._whisker(line, place, height=height, keep=keep)
             elif kind == "t":
-                style = "TableHeading" if own.heading and not place else "TableText"
+                style = "TableHeading" if heading and not self.grid.forests else "TableText"
                 content = paragraph(style, words, keep=keep, left=self._indent(own, place))
             else:  # a decimal tab would depend on the language of the reader's system
-                content = paragraph("TableNumber", words, keep=keep, right=padding_of(kind) * SIZE)
+                content = paragraph("TableNumber", words, keep=keep, right=padding_of(kind) * self._size)
             upright = "center" if self.grid.forests else "bottom" if own.heading else ""
             cells.append(cell([content], self._widths[place], fill=_MARKED if own.marked else "", upright=upright))
         return row(cells, whole=whole)
