@@ -13,7 +13,7 @@ from regreport import RegreportError, analyze
 from tests.report.written import everything
 from tests.support import ROOT, run, sample
 
-ALL = {"formats": ["html", "pdf", "csv", "xlsx"]}
+ALL = {"formats": ["html", "pdf", "docx", "csv", "xlsx"]}
 LABELS = ["<b>", "{{ 6*7 }}", "$x$", "=1+2", "{=1+2}", "<LOD"]
 
 

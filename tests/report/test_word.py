@@ -20,6 +20,7 @@ from regreport.backends.table import Material, docx_of
 from regreport.report.blocks import Markdown, ReportTable, Section, TableColumn
 from regreport.report.document import compose
 from tests.printed.page import parse, read_table, text_of
+from tests.report.awkward import DEGENERATE
 from tests.report.written import everything
 from tests.support import cli, run, sample, write_config
 
@@ -144,7 +145,7 @@ def test_judgements_and_pictures_are_those_of_the_html(word, page):
 
 
 def test_headings_are_numbered_by_word_and_the_contents_lead_to_them(word, page):
-    entries = [" ".join(" ".join(link.itertext()).split()) for link in page.find(".//nav").iter("a")]
+    entries = [text_of(section.find("h2")) for section in page.iter("section") if section.get("id")]
     headings = styled(word, "Heading 1")
     assert [f"{number} {words(heading._p)}" for number, heading in enumerate(headings, 1)] == entries
     assert [words(entry._p) for entry in styled(word, "toc 1")] == entries
@@ -288,6 +289,14 @@ def test_a_users_text_stays_text(tmp_path):
 def test_it_declares_its_language(locale, language):
     word = of_blocks(locale=locale)
     assert word.styles.element.xpath("w:docDefaults//w:lang/@w:val") == [language]
+
+
+@pytest.mark.parametrize("name", ["intercept only", "constant response", "two rows"])
+def test_a_degenerate_fit_is_written(name):
+    data, formula, _ = DEGENERATE[name]
+    found = analyze(data, formula)
+    word = docx.Document(io.BytesIO(found.to_docx()))
+    assert len(report_tables(word)) == found.to_html().count("<thead") > 0
 
 
 def test_groups_link_to_each_others_word_files_and_keep_rows_private(tmp_path):
