@@ -137,3 +137,8 @@ def _product(factors: list[str]) -> str:
 def headed(name: str, unit: str) -> str:
     """A name as the head of a column or the title of an axis."""
     return say("name_with_unit", name=name, unit=unit) if unit else name
+
+
+def difference_unit(unit: Unit) -> Unit:
+    """A difference between two percentages is in percentage points."""
+    return Unit(say("percentage_points", of=unit[1:]), unit.pattern) if unit.startswith("%") else unit

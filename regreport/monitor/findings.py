@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from math import isnan
 
 from regreport.analysis.finding import Finding, Severity
-from regreport.model.names import Names
+from regreport.model.names import Names, difference_unit
 from regreport.monitor.types import Monitor
 from regreport.wording import say
 
@@ -20,7 +20,7 @@ def _alarms(found: Monitor, names: Names, response: str) -> dict[str, str]:
             },
             kind=found.off_kind,
             are_new=found.new is not None and found.new.n == found.off.n,
-            unit=names.columns[response].unit,
+            unit=difference_unit(names.unit_of(response)),
         )
     if found.shifts:
         told = [

@@ -7,6 +7,7 @@ from regreport.analysis.comparison import Candidate
 from regreport.analysis.focus.contrasts import Contrast
 from regreport.config.expressions import Node
 from regreport.config.formula import parse_formula
+from regreport.model.names import difference_unit, headed
 from regreport.results.types import Results
 from regreport.wording import say
 
@@ -62,7 +63,8 @@ def series_by_scale(r: Results) -> list[list[Series]]:
 
 def scale_name(r: Results, series: Series) -> str:
     if series.response:
-        return say("models_difference", response=r.names.heading(series.response))
+        unit = difference_unit(r.names.unit(series.response))
+        return say("models_difference", response=headed(r.names.factor(series.response), unit))
     return say("models_ratio", response=r.names.label(r.fitted.design.formula.response.names[0]))
 
 

@@ -3,7 +3,7 @@
 from math import isfinite
 
 from regreport.analysis.focus.contrasts import Contrast
-from regreport.model.names import with_unit
+from regreport.model.names import difference_unit, in_format, with_unit
 from regreport.report import phrases
 from regreport.report.digits import places_for, places_off_null, to_places
 from regreport.results.stored import Json
@@ -41,11 +41,9 @@ def label(r: Results, contrast: Contrast) -> str:
 def _in_words(r: Results, contrast: Contrast) -> tuple[list[float], int, str]:
     """The estimate and its limits as a reader meets them, with their digits and unit."""
     values = [contrast.estimate, contrast.ci_low, contrast.ci_high]
-    unit: str = r.names.unit(r.fitted.design.formula.response)
+    unit: str = difference_unit(r.names.unit(r.fitted.design.formula.response))
     if contrast.ratio:
         values, unit = [100 * (ratio - 1) for ratio in contrast.ratio], "%"
-    elif unit.startswith("%"):
-        unit = say("percentage_points", of=unit[1:])
     return values, _places(values[0], values[1], values[2], null=0), unit
 
 
@@ -54,8 +52,8 @@ def printed(r: Results, contrast: Contrast) -> Json:
     values, places, unit = _in_words(r, contrast)
     if unit not in ("%", r.names.unit(r.fitted.design.formula.response)):
         unit = say("points")
-    texts = [("+" if round(value, max(places, 0)) > 0 else "") + to_places(value, places) for value in values]
-    limits = [with_unit(text, unit) if unit == "%" else text for text in texts[1:]]
+    texts = [to_places(value, places, signed=True) for value in values]
+    limits = [with_unit(text, unit) if unit == "%" else in_format(text, unit) for text in texts[1:]]
     return {"large": with_unit(texts[0], unit) if isfinite(values[0]) else texts[0], "limits": limits}
 
 
@@ -68,18 +66,25 @@ def sentence(r: Results, contrast: Contrast) -> str:
     def size(value: float) -> str:
         return with_unit(to_places(abs(value), places), unit)
 
-    level = phrases.shared(r)["level"]
+    def limit(value: float) -> str:
+        """The estimate has given the unit, but a percentage keeps its sign."""
+        return size(value) if contrast.ratio else in_format(to_places(abs(value), places), unit)
+
+    level, compared = phrases.shared(r)["level"], _compared(r, contrast)
+    either_way = isfinite(contrast.p_value) and low < 0 < high
     if not isfinite(contrast.p_value):
         evidence = say("contrast_no_interval")
-    elif low < 0 < high:
-        evidence = say("contrast_either_way", level=level, lower=size(low), higher=size(high), p=contrast.p_adjusted)
+    elif either_way:
+        code = "contrast_step_either_way" if compared["kind"] == "step" else "contrast_either_way"
+        evidence = say(code, level=level, lower=limit(low), higher=limit(high), p=contrast.p_adjusted)
     else:
-        least, most = (to_places(end, places) for end in sorted([abs(low), abs(high)]))
+        least, most = map(limit, sorted([abs(low), abs(high)]))
         evidence = say("contrast_interval", level=level, least=least, most=most, p=contrast.p_adjusted)
-    return say(
+    told = say(
         "contrast_lower" if estimate < 0 else "contrast_higher",
         response=response,
         size=size(estimate),
         evidence=evidence,
-        **_compared(r, contrast),
+        **compared,
     )
+    return say("contrast_by_chance", sentence=told) if either_way else told

@@ -229,6 +229,8 @@ def _document(groups: Sequence[GroupResult], run: Run, settings: Report, wording
     shares = list(filter(isfinite, (_explained(r, all_tested) for _, r in fitted)))
     facts = {
         "formula": first.model.requested,
+        "modelled": phrases.shared(first)["modelled_with_unit"],
+        "level": phrases.shared(first)["level"],
         "absorbed": list(map(first.names.label, first.model.absorb)),
         "fits": [_fit(group, group.results) for group in ranked if group.results],
         "news": list(map(_news, ranked)),

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import isfinite, nan
 
+from regreport.amounts import formatted
 from regreport.analysis.anova import Coefficient
 from regreport.config.expressions import Node
 from regreport.config.formula import Term, names_in, parse_formula
 from regreport.report import across, contrasts, phrases
 from regreport.report.digits import places_for, places_off_null, to_places
 from regreport.results.types import Results
-from regreport.text import p_value
+from regreport.text import fixed, p_value
 from regreport.wording import say
 
 _WIDEST_TERM, _MOST_COEFFICIENTS = 15, 60
@@ -47,12 +48,13 @@ def shared_places(intervals: Sequence[Ends], null: float) -> int:
     return each[len(each) // 2] if each else max(places_for(value, value / 100, 1) for value, _, _ in intervals)
 
 
-def _interval(ends: Ends, places: int, null: float) -> Cell:
+def _interval(ends: Ends, places: int, null: float, pattern: str = "") -> Cell:
     estimate, low, high = ends
     if not (isfinite(low) and isfinite(high)):
-        return Cell(to_places(estimate, places), estimate, gap=True)
+        return Cell(formatted(to_places(estimate, places), pattern), estimate, gap=True)
     places = places_off_null([low, high], places, null)
-    texts = dict(zip(("estimate", "low", "high"), (to_places(value, places) for value in ends), strict=True))
+    written = (formatted(to_places(value, places), pattern) for value in ends)
+    texts = dict(zip(("estimate", "low", "high"), written, strict=True))
     return Cell(say("estimate_with_limits", **texts), number=estimate, low=low, high=high)
 
 
@@ -67,7 +69,8 @@ def _contrast_lines(r: Results) -> Iterator[Line]:
         for series in scale:
             ends = {place: across.ends(own) for place, own in series.contrasts.items()}
             places = shared_places(list(ends.values()), series.null)
-            estimates = {place: _interval(own, places, series.null) for place, own in ends.items()}
+            pattern = r.names.unit(series.response).pattern if series.response else ""
+            estimates = {place: _interval(own, places, series.null, pattern) for place, own in ends.items()}
             tests = {place: Cell(p_value(own.p_adjusted), own.p_adjusted) for place, own in series.contrasts.items()}
             yield Line(contrasts.label(r, series.first), [estimates.get(place, Cell()) for place in everyone])
             yield Line(say("models_p"), [tests.get(place, Cell()) for place in everyone])
@@ -148,7 +151,7 @@ def _fit_lines(r: Results, responses: Sequence[Node]) -> Iterator[Line]:
     yield Line(say("models_fit"))
     if len(set(responses)) > 1:
         yield Line(say("models_response"), [Cell(r.names.factor(own)) for own in responses])
-    yield Line(say("models_rows", split=bool(r.rows.test)), [Cell(f"{own.n:,}", own.n) for own in models])
+    yield Line(say("models_rows", split=bool(r.rows.test)), [Cell(fixed(own.n, 0), own.n) for own in models])
     yield Line(say("models_r_squared"), [Cell(to_places(own.r_squared, 3), own.r_squared) for own in models])
     if any(own.absorb for own in models):
         shares = [own.within_r_squared for own in models]
@@ -157,7 +160,7 @@ def _fit_lines(r: Results, responses: Sequence[Node]) -> Iterator[Line]:
     if any(own.cluster for own in models):
         names = [Cell(r.names.ways(own.cluster)) if own.cluster else Cell() for own in models]
         yield Line(say("models_clustered_by"), names)
-        counts = [Cell(f"{own.clusters:,}", own.clusters) if own.clusters else Cell() for own in models]
+        counts = [Cell(fixed(own.clusters, 0), own.clusters) if own.clusters else Cell() for own in models]
         yield Line(say("models_clusters"), counts)
 
 

@@ -156,7 +156,7 @@ def test_each_group_of_by_has_its_own_losses(tmp_path):
 )
 def test_a_continuous_focus_is_cut_where_the_heads_say(dose, tmp_path):
     _, tables = printed(tmp_path, sample().assign(dose=dose), "y ~ dose + x", focus="dose")
-    heads = [head.replace(")", "").split() for head in tables["The rows"].heads[2:-1]]
+    heads = [head.replace(")", "").split() for head in tables["Characteristics of"].heads[2:-1]]
     cuts = [-np.inf, *(float(words[words.index("to") + 1]) for words in heads[:-1]), np.inf]
     sizes = [int(words[-1]) for words in heads]
     assert sizes == pd.Series(pd.cut(dose, cuts)).value_counts(sort=False).tolist()
@@ -170,7 +170,7 @@ def test_what_is_printed_and_exported(tmp_path):
     text, tables = printed(
         tmp_path, data, focus=focus, reading={"id": "id"}, variables={"x": {"label": "Age", "unit": "y"}}
     )
-    table, arm = tables["The rows"], complete(data).query("g == 'b'")
+    table, arm = tables["Characteristics of"], complete(data).query("g == 'b'")
     cells = {row[0]: row[table.heads.index(f"g / b (n = {len(arm)})")] for row in table.rows}
     assert cells["Age (y), mean (SD)"] == f"{arm.x.mean():.1f} ({arm.x.std():.1f})"
     assert cells["cost, median (Q1, Q3)"] == "{:.1f} ({:.1f}, {:.1f})".format(*arm.cost.quantile([0.5, 0.25, 0.75]))
@@ -181,13 +181,13 @@ def test_what_is_printed_and_exported(tmp_path):
 
     own = data[data.g == "c"]
     lost, no_y = len(own) - len(complete(own)), own.y.isna().sum()
-    assert dict(zip(tables["Rows lost"].heads, tables["Rows lost"].rows[2], strict=True)) == {
+    assert dict(zip(tables["Rows excluded"].heads, tables["Rows excluded"].rows[2], strict=True)) == {
         "g": "c",
         "Rows": str(len(own)),
-        "Lacking / y": str(no_y),
-        "Lacking / z": str(lost - no_y),
-        "Lost / Rows": str(lost),
-        "Lost / Share": f"{lost / len(own):.1%}",
+        "Missing / y": str(no_y),
+        "Missing / z": str(lost - no_y),
+        "Excluded / Rows": str(lost),
+        "Excluded / Share": f"{lost / len(own):.1%}",
         "Analysed": str(len(own) - lost),
     }
     assert f"to {lost / len(own):.1%} where it is “c”" in text
@@ -201,8 +201,8 @@ def test_what_is_printed_and_exported(tmp_path):
 @pytest.mark.parametrize("randomised", [True, False])
 def test_a_trial_of_ten_rows_shows_that_none_was_lost(randomised, tmp_path):
     text, tables = printed(tmp_path, sample(10), "log(y) ~ g + x", focus={"variable": "g", "randomised": randomised})
-    assert ("No group lost a row" in text, "Rows lost" in tables) == (randomised, randomised)
-    assert ("assigned at random, differences come from chance." in text) == randomised
+    assert ("No group lost any rows" in text, "Rows excluded" in tables) == (randomised, randomised)
+    assert ("randomised, any imbalance is due to chance." in text) == randomised
 
 
 @pytest.mark.parametrize(("shift", "by_chance"), [(0.5, True), (3, False)])
@@ -210,7 +210,7 @@ def test_a_difference_of_few_rows_is_put_down_to_chance_unless_it_is_large(shift
     data = sample(100).assign(x=lambda rows: rows.t % 2 * 2.0 + rows.t / 1e3 + shift * (rows.t < 8))
     text, _ = printed(tmp_path, data.assign(y=data.y.where(data.t >= 8)), "y ~ x")
     assert "Of 100 rows, 8 (8.0%) were excluded" in text
-    assert ("chance alone" in text) == by_chance
+    assert ("arise by chance" in text) == by_chance
 
 
 def test_without_rows_no_small_group_shows_or_can_be_solved_for(tmp_path):

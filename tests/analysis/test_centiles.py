@@ -102,7 +102,7 @@ def test_page_1_has_the_chart_and_stays_one_page(tmp_path):
     assert "the average height at each age" in first
     assert "the commonest stage at each age" in first
     assert "Centiles of volume by age (sex: m, site: b)" in whole
-    assert "Centiles came from the same distribution" in whole
+    assert "Centiles were derived from the same distribution" in whole
     assert "Test rows" in whole
     assert not list((tmp_path / "outputs").rglob("*decile*"))
     assert PdfReader(tmp_path / "outputs" / "report.pdf").pages[1].extract_text().find("Contents") in range(60)

@@ -146,7 +146,7 @@ def test_a_report_with_the_clusters_dummies_says_why_they_have_no_errors(tmp_pat
     data = trial(10, 0, size=20).assign(x=lambda d: d.x * (1 + d.c), y=lambda d: d.y + d.x * d.c)
     text = page(tmp_path, data, "y ~ x + C(c)", model={"cluster": "c"})
     assert "times the classical ones" in text
-    assert "rests on a single cluster has no valid standard error" in text
+    assert "depends on a single cluster, because none would be valid" in text
     assert "Wald F =" not in text
 
 

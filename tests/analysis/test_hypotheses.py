@@ -179,18 +179,19 @@ def test_the_estimate_is_the_difference_in_fit_where_it_is_said_to_be(partner):
 def test_each_hypothesis_is_told_in_a_sentence():
     stated = ["arm[2] = arm[3]", "z = -1", "arm:sex"]
     assert told(fit("y ~ arm * sex + x + z", *stated)) == [
-        "The stated hypothesis that Weight is the same whether Arm is “Low dose” or “High dose”, evaluated where Sex "
-        "is female, is rejected: “Low dose” minus “High dose” is 1.65 kg (95% CI 1.12 to 2.17; p < 0.0001).",
-        "The stated hypothesis “z = -1” is not rejected: its left side minus its right side is 0.02 "
-        "(95% CI −0.13 to 0.16; p = 0.830).",
-        "The stated hypothesis “arm:sex = 0” is not rejected (p = 0.978).",
+        "The hypothesis that Weight is the same whether Arm is “Low dose” or “High dose” is rejected (p < 0.0001). "
+        "The difference, “Low dose” minus “High dose”, is 1.65 kg (95% CI 1.12 to 2.17). "
+        "This is evaluated where Sex is female.",
+        "The hypothesis “z = -1” is not rejected (p = 0.830). Its left side minus its right side is 0.02 "
+        "(95% CI −0.13 to 0.16).",
+        "The hypothesis “arm:sex = 0” is not rejected (p = 0.978).",
     ]
     [ratio] = told(fit("log(y) ~ arm + x", "arm[2]"))
-    assert "the ratio of “Low dose” to “Placebo” is 1.056 (95% CI 1.039 to 1.073; p < 0.0001)." in ratio
+    assert "The ratio of “Low dose” to “Placebo” is 1.056 (95% CI 1.039 to 1.073)." in ratio
     [dropped] = told(
         fit("y ~ x + sex", "sex[male] = sex[female]", selection={"method": "backward", "criterion": "bic"})
     )
-    assert dropped.endswith("cannot be tested in the model that selection kept.")
+    assert dropped.endswith("cannot be tested in the selected model.")
 
 
 def test_the_table_says_what_is_estimated_and_where(tmp_path):
@@ -203,6 +204,6 @@ def test_the_table_says_what_is_estimated_and_where(tmp_path):
     )
     assert "“arm[2] = 0” is evaluated where Sex is female and Age is 0." in text
     assert "“arm:x” is evaluated" not in text
-    assert "the left side minus the right side, on the scale of log(Weight)" in text
+    assert "hypothesis minus its right side, on the scale of log(Weight)" in text
     assert "{:.2f} ({:.2f} to {:.2f})".format(*first["ratio"]) in text
     assert (joint["estimate"], joint["ci_low"]) == (None, None)

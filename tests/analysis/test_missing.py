@@ -37,10 +37,12 @@ def test_imputed_rows_are_counted_as_used(tmp_path):
     assert x.observed.mean == pytest.approx(gappy().x[10:].mean())
     assert r.baseline.characteristics[0].overall.missing == 45
     printed = text(tmp_path)
-    assert "uses 190 rows of data.csv; 10 more lacked a value. Missing predictors were imputed in 60 of" in printed
-    assert "In 60 observations, missing values of x or g were imputed 3 times (seed 1)" in printed
+    assert "uses 190 rows of data.csv; another 10 were left out" in printed
+    assert "Missing values were imputed in 60 of the rows used" in printed
+    assert "Missing values of x or g in 60 observations were handled by multiple imputation" in printed
+    assert "(3 imputations, seed 1)" in printed
     assert "Only complete cases" not in printed
-    assert "As reported" not in printed
+    assert "Main analysis" not in printed
 
 
 def test_the_complete_cases_are_those_of_a_run_without_imputation(tmp_path):
@@ -57,7 +59,7 @@ def test_each_arm_counts_its_imputed_rows_and_the_arm_is_never_imputed(tmp_path)
     arms = gappy().dropna(subset=["y", "g"]).g.value_counts().sort_index().tolist()
     assert [own.analysed for own in r.dropout] == [own.n for own in r.focus.means] == r.baseline.sizes == arms
     assert r.missing.imputed == {"x": 40}
-    assert "As g was assigned at random, it is never imputed." in text(tmp_path)
+    assert "g is never imputed, because it was assigned at random." in text(tmp_path)
 
 
 def test_the_groups_of_an_imputed_focus_add_up_to_the_rows(tmp_path):

@@ -202,8 +202,8 @@ def test_the_section_prints_each_analysis(tmp_path):
     text = printed(tmp_path, rows, "log(y) ~ arm + x", focus="arm")
     curved = smf.ols("np.log(y) ~ arm + x + s1 + s2", rows.assign(**natural_spline(rows.x))).fit()
     ratio = f"{np.exp(curved.params['arm[T.drug]']):.3f}"
-    assert re.search(rf"\* With curved covariates +\| 300 +\| {ratio} \(", sections(text, "Is the effect stable"))
-    assert re.search(rf"take the ratio from .* to {ratio} \(", text)
+    assert re.search(rf"\* Curves for the covariates +\| 300 +\| {ratio} \(", sections(text, "Is the effect stable"))
+    assert re.search(rf"changes the ratio from .* to {ratio} \(", text)
     assert "prediction interval" not in sections(text, "Assumptions", "Unusual rows", "Appendix")
 
 
@@ -245,7 +245,7 @@ def test_changes_are_those_of_the_effect(tmp_path):
     printed(tmp_path, rows, focus="arm")
     moved = rows.assign(y=rows.y + rows.x + (rows.arm == "drug"), x=rows.x + 3)
     text = sections(printed(tmp_path, moved, focus="arm"), "What changed")
-    assert re.findall("the move in (.*)", text) == ["drug vs control."]
+    assert re.findall("The estimate for (.*) changed by", text) == ["drug vs control"]
     assert "mean of x" not in text
 
 

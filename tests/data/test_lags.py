@@ -143,8 +143,8 @@ def test_the_report_names_the_lag_its_step_and_the_first_rows_which_are_no_fault
     found = regreport.analyze(series(40), "riders ~ temp + lag(riders, 7)", order="day", **options)
     text = " ".join(found.to_html().split())
     assert "Riders 7 days earlier" in text
-    assert "Lagged values were taken in steps of 1 day in day, before any observation was excluded" in text
-    assert "at the start of the series" in text
+    assert "Lagged values were computed in steps of 1 day in day, before any observations were excluded" in text
+    assert "too early in the series" in text
     assert "7 rows were left out because they have no earlier values" in text
     assert "many_excluded" not in codes(found)
     assert [own.n for own in found.comparison.models] == [33, 31]

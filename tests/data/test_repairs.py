@@ -220,7 +220,7 @@ def test_a_filled_column_that_goes_blank_raises_the_alarm(tmp_path, blank):
     found = run(tmp_path, rows, **settings)
     assert (found.monitor.new.n, found.monitor.rewritten) == (30, [])
     assert ("new_rows_missing" in found.monitor.alarms) == blank
-    assert ("30 of the 30 latest rows lack x, and were scored" in json.dumps(found.to_dict()["findings"])) == blank
+    assert ("30 of the 30 latest rows are missing x, so their" in json.dumps(found.to_dict()["findings"])) == blank
     assert found.changes.previous_model.unscored == 0
 
 

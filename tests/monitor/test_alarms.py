@@ -41,7 +41,7 @@ def test_an_alarm_outlasts_the_refit_and_clears_when_rows_fit_again(nights):
     for end in (START + 8, START + 20):
         status, found = nights.run(DOWN[:end], output={"keep_runs": 0})
         assert (status, found["model_time"]) == (3, sound)
-    assert nights.said("new_rows_off").startswith("20 of the last 20 days")
+    assert nights.said("new_rows_off").startswith("On average, the last 20 days")
     assert nights.verify() == []
     status, found = nights.run(DOWN[: START + 21])
     assert (status, found["cleared"]) == (0, True)
@@ -78,7 +78,7 @@ def test_a_column_that_goes_blank(nights):
     blank = changed(DATA, WEEK, temp=lambda own: np.nan)
     status, found = nights.run(blank[: START + 2])
     assert (status, found["alarms"], found["new_rows"]) == (3, ["new_rows_missing"], 2)
-    assert nights.said("new_rows_missing").startswith("2 of the 2 latest rows lack temp")
+    assert nights.said("new_rows_missing").startswith("2 of the 2 latest rows are missing temp")
     assert nights.run(blank[: START + 8])[0] == 3
     assert nights.run(blank[: START + 9])[0] == 0
 
@@ -101,7 +101,7 @@ def test_rows_that_the_filter_drops(tmp_path, monkeypatch):
     [
         ({"temp": lambda own: own * 1.8 + 32}, "temp has moved from about"),
         ({"temp": lambda own: own / 1000}, "its units may have changed"),
-        ({"sky": lambda own: "snow"}, "sky has gained the level “snow”"),
+        ({"sky": lambda own: "snow"}, "sky has a new category, “snow”"),
     ],
 )
 def test_a_predictor_that_shifts_stays_an_alarm(nights, columns, words):
@@ -115,7 +115,7 @@ def test_stale_data_are_seen_through_if_changed(nights):
     assert nights.run(DATA[:START], if_changed=True, late=2)[0] == 0
     status, found = nights.run(DATA[:START], if_changed=True, late=17)
     assert (status, found["alarms"]) == (3, ["stale_data"])
-    assert "27 October 2023, 18 days before this run, and the limit is 3 days" in nights.said("stale_data")
+    assert "27 October 2023, 18 days before this report, and the limit is 3 days" in nights.said("stale_data")
     assert nights.verify() == []
 
 

@@ -44,13 +44,13 @@ def test_the_overview_opens_with_the_group_in_alarm(nights):
     assert listed(nights)["east"]["monitor"]["new_rows"] == 7
     html = page(nights)
     assert re.search('class="question">(.*?)<', html)[1] == "1 of 3 groups has an alarm: north."
-    assert re.search(r"<b>north.</b> 7 of 7 new days were about \d\d% below forecast", html)
+    assert re.search(r"<b>north.</b> On average, the 7 new days were about \d\d% below forecast", html)
     rows = re.findall(r'<tr class="[^"]*"><td class="t"><a class="report" href="([^"]+)">(.*?)</tr>', html)
     surprises = {group["folder"] + "/report.html": group["monitor"]["surprise"] for group in listed(nights).values()}
     assert [link for link, _ in rows] == sorted(surprises, key=surprises.get, reverse=True) * 2
     assert all((nights.folder / "outputs" / link).is_file() for link, _ in rows)
     assert ["Passed" in cells for _, cells in rows[3:]] == [False, True, True]
-    assert "On test rows, R² is" in html
+    assert "On the test rows, the share of variation explained (R²)" in html
     assert "<b>west" not in html
 
 
@@ -58,7 +58,7 @@ def test_a_group_that_vanishes_alarms_until_it_is_back_with_its_watch(nights):
     for days in (START + 1, START + 2):
         assert nights.run(sites(days, north=SITES["north"][:0]))[0] == 3
         assert alarms(nights) == {"north": ["group_gone"]}
-    assert "It had a report, but has had no rows since the run of 29 October 2023.</li>" in page(nights)
+    assert "before, but has had no rows since the report of 29 October 2023.</li>" in page(nights)
     assert not nights.verify()
     assert nights.run(sites(START + 3))[0] == 0
     assert "No group has an alarm. New rows were as expected in 3 of 3 groups." in page(nights)
@@ -71,7 +71,7 @@ def test_a_closed_group_can_be_accepted_and_a_new_one_is_noted(nights):
     assert nights.run(sites(START + 1, north=none), output={})[0] == 3
     data = sites(START + 2, north=none, south=series(START + 2, 9).assign(site="south"))
     assert nights.run(data, monitor={"accept": "2023-10-29"})[0] == 0
-    assert "The group south is new since the last run." in page(nights)
+    assert "The group south is new since the previous report." in page(nights)
     assert "north" not in page(nights)
 
 

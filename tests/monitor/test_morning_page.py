@@ -14,7 +14,7 @@ from regreport.results.history import MOST_RUNS, PastRun, thinned
 from tests.monitor.nights import START, Nights, changed, series
 from tests.support import cli
 
-QUIET = "nothing of note has moved"
+QUIET = "no notable changes"
 
 
 class Mornings(Nights):
@@ -41,25 +41,25 @@ def test_a_week_of_nights(tmp_path, monkeypatch):
         assert (found, "Alarm" in page, [own for own in words if own not in page]) == (status, status == 3, []), page
         assert not (status and (QUIET in nights.text or "as expected" in page))
 
-    night(data[:START], 0, "The data run through 27 October 2023, 1 day before this run.", "This is the first run")
+    night(data[:START], 0, "The data run to 27 October 2023, 1 day before this report.", "This is the first report")
     night(data[:301], 0, "The new day is as expected.", "model, fitted on 28 October 2023", "2023-10-28 yes")
     assert QUIET in nights.text
     assert "The model in brief How does riders vary" in nights.text
-    night(data[:301], 0, "There are no new rows since the run of 29 October 2023.", late=1)
-    night(data[:301], 3, "The data are stale", "18 days before", "newer data have not", late=17, if_changed=True)
+    night(data[:301], 0, "There are no new rows since the report of 29 October 2023.", late=1)
+    night(data[:301], 3, "The data are out of date", "18 days before", "newer data have not", late=17, if_changed=True)
     night(data[:320], 0, "The 19 new days are as expected.", "alarm has cleared")
 
     low = changed(data, slice(320, 328), riders=lambda y: 0.6 * y)
-    night(low[:327], 3, "7 of 7 new days were about 39% below forecast.", "accept: 2023-11-23")
+    night(low[:327], 3, "On average, the 7 new days were about 39% below forecast.", "accept: 2023-11-23")
     night(low[:328], 3, "below forecast", "model of 17 November 2023, the last one fitted before the alarm")
-    night(data[:329], 0, "as expected", "alarm has cleared", "Earlier rows were rewritten")
+    night(data[:329], 0, "as expected", "alarm has cleared", "Earlier rows have changed")
     assert QUIET not in nights.text
 
-    night(changed(data, slice(329, 332), temp=lambda x: np.nan * x)[:332], 3, "3 of the 3 latest rows lack temp")
+    night(changed(data, slice(329, 332), temp=lambda x: np.nan * x)[:332], 3, "3 of the 3 latest rows are missing")
     night(data[:333], 0, "The 4 new days are as expected.")
     night(changed(data, slice(333, 340), temp=lambda x: 100 * x)[:340], 3, "its units may have changed")
     night(data[:341], 0, "as expected")
-    night(changed(data, slice(341, 343), sky=lambda _: "snow")[:343], 3, "sky has gained the level “snow”")
+    night(changed(data, slice(341, 343), sky=lambda _: "snow")[:343], 3, "sky has a new category, “snow”")
     assert [own["alarmed"] for own in nights.results["history"]] == [bool(int(own)) for own in "0001011010101"]
     assert nights.verify() == []
 
@@ -80,10 +80,10 @@ def test_the_printed_accept_line_ends_the_alarm_that_the_command_line_reports(tm
 @pytest.mark.parametrize(
     ("settings", "status", "on_page_1", "later"),
     [
-        ({"monitor": None}, 0, "Caution. 7 of 7 new days", "Actual against forecast"),
-        ({"report": {"sections": ["methods"]}}, 3, "Alarm. 7 of 7 new days", "before any refit"),
-        ({"report": {"sections": ["summary", "changes"], "row_level": False}}, 3, "Single rows are withheld", "2 runs"),
-        ({"focus": "temp"}, 3, "Actual against forecast", "The effect in brief"),
+        ({"monitor": None}, 0, "Caution. On average, the 7 new days", "Actual and forecast"),
+        ({"report": {"sections": ["methods"]}}, 3, "Alarm. On average, the 7 new days", "Before the model was"),
+        ({"report": {"sections": ["summary", "changes"], "row_level": False}}, 3, "rows are withheld", "2 runs"),
+        ({"focus": "temp"}, 3, "Actual and forecast", "The effect in brief"),
         ({"formula": "log(riders) ~ temp + sky"}, 3, "% below forecast", "2 runs since"),
     ],
 )
@@ -98,7 +98,7 @@ def test_without_an_alarm_the_focus_keeps_page_1_and_history_outlasts_the_formul
     nights, data = Mornings(tmp_path, monkeypatch, focus="temp", formula="riders ~ temp"), series()
     nights.run(data[:START], output={"formats": []})
     _, page = nights.read(data[:302], formula="riders ~ temp + sky")
-    assert ("How does riders differ with temp?" in page, "The 2 new days are as expected." in page) == (True, True)
+    assert ("between temp and riders?" in page, "The 2 new days are as expected." in page) == (True, True)
     assert "marks a change of model" in nights.text
     slope = np.polyfit(data.temp[:START], data.riders[:START], 1)[0]
     assert nights.results["history"][0]["effects"][0]["estimate"] == pytest.approx(slope)
@@ -107,8 +107,8 @@ def test_without_an_alarm_the_focus_keeps_page_1_and_history_outlasts_the_formul
 def test_a_short_past_is_not_called_as_expected(tmp_path, monkeypatch):
     nights, data = Mornings(tmp_path, monkeypatch, formula="riders ~ temp"), series()
     nights.run(data[:7], output={"formats": []})
-    assert "could not be judged, because there is too little past" in nights.read(data[:10])[1]
-    assert "The rows used went from 7 to 10." in nights.text
+    assert "could not be checked, because there is too little history" in nights.read(data[:10])[1]
+    assert "The number of rows used went from 7 to 10." in nights.text
 
 
 def test_a_thousand_runs_are_thinned_evenly():

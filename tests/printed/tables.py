@@ -199,7 +199,7 @@ def effects(report):
         yield row | cells(item, {"Difference": "estimate", "p": "p_value"}) | limits(f"{report.level} confidence", item)
 
 
-@table("(?:The steps of the search|The best subset of each size)")
+@table("(?:Steps of the selection|The best subset of each size)")
 def selection(report):
     found = report.results["selection"]
     keys = {"Coefficients": "coefficients", "R²": "r_squared", "Mallows' Cp": "cp"}
@@ -212,7 +212,7 @@ def selection(report):
             yield row | {"Step": f"{step['action'].capitalize()}: {names}"}
 
 
-@table("The coefficients, model by model")
+@table("Coefficients of each model")
 def side_by_side(report):
     models = report.results["comparison"]["models"]
     blank = dict.fromkeys(item["name"] for item in models)
@@ -230,9 +230,9 @@ def side_by_side(report):
     yield {"Model": "Standard errors"} | {item["name"]: kinds[item["standard_errors"]] for item in models}
 
 
-@table(r"How well each model fits the \d+ training rows that all of them share")
+@table(r"Fit of each model to the \d+ training rows common to all models")
 def comparison(report):
-    keys = {"Model": "name", "Coeffs": "coefficients", "Adj. R²": "adj_r_squared", "PRESS": "press"}
+    keys = {"Model": "name", "Coefficients": "coefficients", "Adj. R²": "adj_r_squared", "PRESS": "press"}
     keys |= {"AIC": "aic", "BIC": "bic", "CV RMSE": "cv_rmse", "Test RMSE": "test_rmse"}
     test = {"Partial F test / df": "df", "Partial F test / F": "f", "Partial F test / p": "p_value"}
     for item in report.results["comparison"]["models"]:
@@ -325,7 +325,7 @@ def interval_coverage(report):
     heads = {"Coverage / All": "all", "Coverage / Lowest tail": "low", "Coverage / Highest tail": "high"}
 
     def row(rows, kind, n, found):
-        name = kind.capitalize() + (" (in force)" if kind == tried["kind"] else "")
+        name = kind.capitalize() + (" (in use)" if kind == tried["kind"] else "")
         return {"Rows": rows, "Interval": name, "n": n} | cells(found, heads | {"Mean width": "width"})
 
     for kind in ("classical", "calibrated"):
@@ -405,26 +405,26 @@ def gates(report):
         yield cells(item, {"Gate": "gate", "Value": "value"}) | outcome
 
 
-@table("Rows and fit")
+@table("Rows and fit, before and now")
 def changed_figures(report):
     names = {"rows.read": "Rows read", "rows.excluded": "Rows excluded", "rows.train": "Rows used"}
     names |= {"rows.test": "Test rows", "fit.r_squared": "R²", "fit.root_mse": "Root MSE"}
     names |= {"validation.rmse": "Test RMSE", "rows.train": "Training rows"} if is_split(report) else {}
     for item in report.results["changes"]["figures"]:
         if is_split(report) or item["name"] != "rows.test":
-            yield {"Figure": names[item["name"]], "Before": item["before"], "Now": item["now"]}
+            yield {"Measure": names[item["name"]], "Before": item["before"], "Now": item["now"]}
 
 
-@table("The estimates whose reference level, centre and basis are unchanged")
+@table("Coefficients, before and now. Those whose definition has changed are left out")
 def changed_estimates(report):
-    keys = {"Term": "name", "Before": "before", "Now": "now", "Change, in SEs of the difference": "shift"}
+    keys = {"Term": "name", "Before": "before", "Now": "now", "Change (SEs of the difference)": "shift"}
     for item in report.results["changes"]["coefficients"]:
         yield cells(item, keys) | {SHADED: abs(item["shift"]) > 2}
 
 
-@table("Means of the (?:training rows|rows used)")
+@table("Means of the (?:training rows|rows used), before and now")
 def changed_means(report):
-    keys = {"Variable": "name", "Before": "before", "Now": "now", "Change, in SDs": "shift"}
+    keys = {"Variable": "name", "Before": "before", "Now": "now", "Change (SDs)": "shift"}
     for item in report.results["changes"]["means"]:
         yield cells(item, keys) | {SHADED: abs(item["shift"]) > 0.25}
 
@@ -433,7 +433,7 @@ def _fitted_groups(report: Published) -> list[Row]:
     return [group for group in report.results["groups"] if not group["error"]]
 
 
-@table("The new rows farthest from their forecast. Shaded rows are outside their interval")
+@table("The new rows farthest from their forecast. Shaded rows fall outside their prediction interval")
 def new_rows(report):
     for row in report.results["monitor"]["latest"]:
         yield {
@@ -446,7 +446,7 @@ def new_rows(report):
         }
 
 
-@table("Fit by group")
+@table("Fit of the model for y, by group")
 def fit_by_group(report):
     for group in _fitted_groups(report):
         trust = load(report.folder / group["folder"] / "results.json")["trust"]
@@ -461,11 +461,11 @@ def fit_by_group(report):
         }
 
 
-@table("Estimates by group")
+@table("Coefficients of the model for y, by group")
 def estimates_by_group(report):
     groups = _fitted_groups(report)
     for place in range(len(groups[0]["coefficients"])):
         for group in groups:
             item = group["coefficients"][place]
-            row = cells(item, {"Term": "label", "Estimate": "estimate", "p": "p_value"})
-            yield row | {"Group": group["name"]} | limits("Confidence interval", item)
+            row = cells(item, {"Term": "label", "p": "p_value"}) | {"Group": group["name"]}
+            yield row | {"Estimate (95% CI)": (item["estimate"], item["ci_low"], item["ci_high"])}

@@ -30,24 +30,35 @@ def test_page_1_leads_with_the_effect_however_weak(tmp_path):
         f"y was {abs(size):.2f} {'higher' if size > 0 else 'lower'} where sex is “m” than where it is “f” "
         f"(95% CI {-low:.2f} lower to {high:.2f} higher; p = {fit.pvalues['sex[T.m]']:.3f})"
     ) in first
-    assert "Adjusted for x and z." in first
-    assert "By sex: 160 “f” and 80 “m”." in first
+    assert "adjusted for x and z." in first
+    assert "The groups of sex are “f” (n = 160) and “m” (n = 80)." in first
     assert "association" in first
     assert not re.search(r"(?i)training|test rows|split|prediction interval|decile|formula:", whole)
+
+
+def test_a_difference_of_percentages_is_in_percentage_points(tmp_path):
+    settings = {"variables": {"y": {"unit": "%"}}, "compare": {"Crude": "y ~ g"}}
+    first, whole = printed(tmp_path, "y ~ x + z + g", "g", model={"hypotheses": ["g[b] = g[c]"]}, **settings)
+    assert re.search(r"y was [\d.]+ percentage points higher where g is “b”", first)
+    assert re.search(r"“b” minus “c”, is \S+ percentage points", first)
+    assert re.search(r"the interval is \S+ to \S+ percentage points", first)
+    assert "Difference in y (percentage points)" in whole
+    assert "Difference, percentage points (95% CI)" in whole
+    assert "Difference, %" not in whole
 
 
 def test_a_trial_has_no_disclaimer_and_names_its_adjustment(tmp_path):
     first, whole = printed(tmp_path, "y ~ g + x", {"variable": "g", "randomised": True})
     assert re.search(r"higher in the “b” arm than in the “a” arm", first)
-    assert "allow for 2 comparisons (Dunnett)" in first
+    assert "adjusted for 2 comparisons (Dunnett method)" in first
     assert not re.search(r"association|\bcause", whole)
 
 
 def test_a_log_response_is_told_in_percent_and_tabled_as_a_ratio(tmp_path):
     first, whole = printed(tmp_path, "log(y) ~ x + z", "z", variables={"z": {"per": 2, "unit": "m"}})
     ratio = np.exp(2 * smf.ols("np.log(y) ~ x + z", DATA).fit().params["z"])
-    assert re.search(rf"y was {100 * (1 - ratio):.2f}% lower for each 2 m more of z", first)
-    assert re.search(rf"Each 2 m more of z +\| {ratio:.4f} \(", whole)
+    assert re.search(rf"increase of 2 m in z was associated with a decrease of {100 * (1 - ratio):.2f}% in y", first)
+    assert re.search(rf"Per increase of 2 m in z +\| {ratio:.4f} \(", whole)
 
 
 def test_every_subgroup_is_printed_with_its_rows_and_the_test(tmp_path):
@@ -61,7 +72,7 @@ def test_every_subgroup_is_printed_with_its_rows_and_the_test(tmp_path):
 
 def test_page_1_shows_all_of_many_contrasts_or_none(tmp_path):
     first, whole = printed(tmp_path, "y ~ x + C(site)", "site")
-    assert "Of the 11 comparisons" in first
+    assert re.search("[Oo]f the 11 comparisons", first)
     assert " vs " not in first.partition("Can it be trusted?")[0]
     assert len(re.findall(r"\n  site: \d+ vs 0 +\|", whole.partition("Differences in the adjusted mean")[2])) >= 11
 
@@ -82,7 +93,7 @@ def test_prediction_sections_come_when_asked_for(tmp_path, asking):
 def test_a_value_outside_the_rows_is_called_an_extrapolation(tmp_path, row_level):
     focus = {"variable": "x", "at": [round(DATA.x.median()), 900]}
     first, _ = printed(tmp_path, "y ~ x + z", focus, report={"row_level": row_level})
-    assert "Few or no rows have x as far out as 900, so" in first
+    assert "Few or no rows have a value of x as extreme as 900, so" in first
 
 
 @pytest.mark.parametrize(("per", "warned"), [(1, False), (900, True)])
@@ -95,7 +106,7 @@ def test_coded_arms_are_not_taken_as_doses_in_silence(tmp_path, term, warned):
     data = DATA.assign(arm=lambda d: 1 + d.t % 3)
     first, _ = printed(tmp_path, f"y ~ {term} + x", {"variable": "arm", "randomised": True}, data)
     assert ("write C(arm) in the formula" in first) == warned
-    assert "By arm: 1 (n = 80), 2 (n = 80) and 3 (n = 80)." in first
+    assert "arm are “1” (n = 80), “2” (n = 80) and “3” (n = 80)." in first
 
 
 def test_an_exported_test_of_interaction_names_its_column(tmp_path):
@@ -116,7 +127,7 @@ def test_long_labels_get_a_shorter_page_1(tmp_path):
 
 def test_a_log_response_has_its_own_name_above_its_ratios(tmp_path):
     first, _ = printed(tmp_path, "log(y) ~ x + C(site)", "site", DATA[DATA.site < 5])
-    assert " y, compared between values of site" in first
+    assert "Comparisons of y by site" in first
     assert "Geometric mean, with 95% CI" in first
 
 
@@ -124,7 +135,7 @@ def test_an_exact_fit_prints_no_rounding_errors(tmp_path):
     first, whole = printed(tmp_path, "y ~ x + g", "g", DATA.assign(y=lambda d: d.x + 2 * (d.g == "b")))
     assert "y was 0 " in first
     assert "+0" not in first
-    assert "none shows a clear difference" not in whole
+    assert "None of the 2 comparisons" not in whole
 
 
 def test_a_crowded_page_1_is_still_one_page(tmp_path):

@@ -209,18 +209,18 @@ def test_the_interval_in_force_is_named_with_its_reason(name, report_of):
     report = report_of(name)
     found = report.results["intervals"]
     reasons = {
-        "requested": "The config asks for them",
+        "requested": "specified in the settings",
         "few_rows": "too little data",
-        "holds": "no clear shortfall",
-        "no_better": "calibrated ones did worse",
-        "short": "held too few",
-        "sharper": "counting both width and misses",
+        "holds": "not clearly too low",
+        "no_better": "calibrated intervals scored worse",
+        "short": "classical intervals was too low",
+        "sharper": "penalises both width and misses",
     }
     for title in ("Prediction", "Extreme deciles"):
         (line,) = (line for line in report.section(title) if "The prediction intervals are " in line)
         assert ("are calibrated" in line) == (found["kind"] == "calibrated")
         assert [reason for reason, words in reasons.items() if words in line] == [found["reason"]]
-        assert ("stop at zero" in line) == found["floor"]
+        assert ("cut off at zero" in line) == found["floor"]
         if found["reason"] == "sharper":
             assert_says(line, "scored {} better", 1 - found["score_ratio"])
     (method,) = (line for line in report.section("Appendix") if line.startswith("Method."))
@@ -249,9 +249,9 @@ def test_exports_carry_the_classical_limits(report_of):
     ("name", "kind", "heads", "reason"),
     [
         ("example", "classical", [], None),
-        ("skewed_with_floor", "robust (CR2)", ["Classical SE", "df"], "they differ from the classical ones"),
+        ("skewed_with_floor", "robust (CR2)", ["Classical SE", "df"], "differ materially from the classical ones"),
         ("weights_and_clusters", "robust (CR2)", ["Classical SE", "df"], "the rows are grouped by c"),
-        ("time_series", "equal-weighted cosine", ["Classical SE"], "the errors show signs of dependence along day"),
+        ("time_series", "equal-weighted cosine", ["Classical SE"], "autocorrelation when ordered by day"),
     ],
 )
 def test_other_errors_are_named_and_have_the_classical_ones_beside_them(name, kind, heads, reason, report_of):
@@ -363,7 +363,7 @@ def test_the_comparison_lead_names_the_best_model(report_of):
 def test_the_previous_model_is_told_from_this_one(report_of):
     report = report_of("second_run")
     found = report.results["changes"]["previous_model"]
-    sentence = "On today's {} test rows its RMSE is {} and its bias {}. This model's RMSE on them is {}."
+    sentence = "{} test rows, its RMSE is {} and its bias is {}. The new model's RMSE on the same rows is {}."
     assert_says(report.text, sentence, found["n"], found["rmse"], found["bias"], found["current_rmse"])
 
 

@@ -76,21 +76,21 @@ ROBUST = {"mean", "uneven", "series", "hac", "cluster", "trial", "crude trial"}
 
 TRUE_OF = {
     "The data comprised 200 observations.": RUNS.keys() - {"ten"},
-    "restricted to those with t >= 10, which excluded 10.": {"lossy"},
-    "19 observations (10.0%) were excluded for a missing value of gappy.": {"lossy"},
-    "No observation was excluded for a missing value.": RUNS.keys() - {"lossy"},
-    "A weight of zero excluded 1 observation. This left 170 for analysis.": {"lossy"},
+    "restricted to observations meeting the condition t >= 10, which excluded 10 observations.": {"lossy"},
+    "19 observations (10.0%) were excluded because of missing values of gappy.": {"lossy"},
+    "No observations were excluded because of missing values.": RUNS.keys() - {"lossy"},
+    "One observation with a weight of zero was excluded. This left 170 observations for analysis.": {"lossy"},
     "This left": {"lossy"},
     "earliest 140 observations by t, and tested on the latest 60.": {"series"},
     "132 observations and tested on the other 38, as assigned by side.": {"lossy"},
-    "split at random (seed 7) with each c kept whole.": {"cluster"},
+    "random (seed 7), and kept observations with the same c together.": {"cluster"},
     "140 observations chosen at random (seed 1), and tested on the other 60.": {"terms", "crude"},
     "tested on": {"series", "lossy", "cluster", "terms", "crude"},
     "The mean of y was estimated": {"mean"},
     "ordinary least squares": RUNS.keys() - {"mean", "lossy", "step"},
     "weighted least squares": {"lossy", "step"},
     "weighted by w,": {"lossy", "step"},
-    "model the natural logarithm of y on": {"lossy", "terms", "equal"},
+    "of the natural logarithm of y on": {"lossy", "terms", "equal"},
     "had no intercept": {"ten"},
     "g (reference “a”) and s (reference “f”) as categorical variables.": {"equal"},
     "categorical variable": {"hac", "cluster", "terms", "curves", "selected", "nested", "unlike", *FOCUSED},
@@ -109,19 +109,19 @@ TRUE_OF = {
     "z was modelled by an orthogonal polynomial of degree 2.": {"curves"},
     "t was modelled by a polynomial of degree 2.": {"curves"},
     "included the interaction": {"terms", "equal", "step at means"},
-    "One coefficient was not estimable": {"terms"},
+    "1 coefficient could not be estimated": {"terms"},
     "Backward elimination by the Bayesian information criterion (Schwarz 1978) kept 3 of 4": {"selected"},
     "fitted the data exactly": {"exact"},
     "Classical (model-based)": RUNS.keys() - ROBUST - {"exact"},
     "(HC1; MacKinnon": {"mean"},
     "Satterthwaite": {"cluster", "uneven", "trial", "crude trial"},
-    "clustered by c (35 clusters), with the bias-reduced CR2": {"cluster"},
-    "along t (Newey and West 1987)": {"hac"},
+    "clustered by c (35 clusters), using the bias-reduced CR2": {"cluster"},
+    "over t (Newey and West 1987)": {"hac"},
     "cosine estimator with t tests on 10 df": {"series"},
     "followed from the randomised design": {"trial"},
-    "showed no material difference": {"auto"},
+    "were not materially different": {"auto"},
     "materially different intervals": {"uneven"},
-    "serial dependence": {"series"},
+    "signs of autocorrelation": {"series"},
     "at the 95% level": RUNS.keys() - {"exact"},
     "One linear hypothesis": {"auto"},
     "two linear hypotheses": {"terms"},
@@ -129,8 +129,8 @@ TRUE_OF = {
     "assigned at random, was estimated without adjustment.": {"crude trial"},
     "The association with s was estimated without adjustment.": {"crude"},
     "The association with": FOCUSED - {"trial", "crude trial"},
-    "each observation’s x was raised by 1.": {"step"},
-    "x was raised by 1, with numeric variables at their means": {"step at means"},
+    "an increase of 1 in x, averaged over the observations.": {"step"},
+    "an increase of 1 in x, with numeric variables at their means": {"step at means"},
     "least-squares means": {"equal"},
     "predictive margins": {"private", "trial", "at"},
     "averages used the model’s weights": {"step"},
@@ -146,21 +146,21 @@ TRUE_OF = {
     "No adjustment was made": {"at"},
     "departure from a straight line, on 1 df.": {"step"},
     "subgroups of s came from the main model.": {"equal"},
-    "subgroups of s and z came from one further model for each": {"trial"},
-    "The subgroups of z were divided near its median.": {"trial"},
+    "subgroups of s and z came from separate models": {"trial"},
+    "To form subgroups, z was split near its median.": {"trial"},
     "Wald test of the interaction": {"trial", "equal"},
     "Characteristics were summarised": FOCUSED - {"crude", "crude trial"},
     "median (quartiles)": {"trial"},
-    "excluded for missing values were compared": {"lossy"},
-    "compared with one other, “Small”.": {"nested"},
-    "two others: “Gaps” and “Firms”.": {"unlike"},
-    "that were complete for it. Measures of fit were compared on the 180 observations": {"unlike"},
-    "The model “Gaps” had HC3 standard errors. Standard errors in “Firms” were clustered by c.": {"unlike"},
+    "missing values were compared with those included": {"lossy"},
+    "compared with one alternative, “Small”.": {"nested"},
+    "two alternatives: “Gaps” and “Firms”.": {"unlike"},
+    "complete for its variables. Measures of fit were compared on the 180 observations": {"unlike"},
+    "The model “Gaps” used HC3 standard errors. Standard errors in “Firms” were clustered by c.": {"unlike"},
     "partial F tests": {"nested"},
     "The residuals were examined": RUNS.keys() - {"ten", "exact"},
     "and independence.": {"series", "hac", "cluster"},
     "Cook’s distance": RUNS.keys() - {"exact"},
-    "As a check of sensitivity": FOCUSED,
+    "In sensitivity analyses": FOCUSED,
     "with classical standard errors": {"trial", "crude trial"},
     "with HC3 standard errors": FOCUSED - {"trial", "crude trial"},
     "with natural splines for numeric covariates": {"private", "equal", "step", "at"},
@@ -170,8 +170,8 @@ TRUE_OF = {
     "Selection was repeated": {"selected"},
     "Prediction intervals were calibrated": {"uneven", "hac"},
     "They were chosen because": {"uneven"},
-    "Prediction intervals were the classical": PREDICTING - {"uneven", "hac"},
-    "not allowed below zero": {"auto", "hac"},
+    "Classical prediction intervals were used": PREDICTING - {"uneven", "hac"},
+    "truncated at zero": {"auto", "hac"},
     "smearing": {"terms"},
     f"regreport version {__version__}.": set(RUNS),
 }
@@ -191,8 +191,8 @@ def analysed(name):
 def test_a_sentence_is_there_just_when_it_is_true(name):
     found, text = analysed(name)
     assert [words for words, runs in TRUE_OF.items() if (words in text) != (name in runs)] == []
-    assert f"flagged {found.influence.flagged or 'no'} observation" in text or name == "exact"
-    assert ("without the flagged observations" in text) == (name in FOCUSED and found.influence.flagged > 0)
+    assert f"identified {found.influence.flagged or 'no'} outlying" in text or name == "exact"
+    assert ("without the outlying" in text) == (name in FOCUSED and found.influence.flagged > 0)
     assert not re.search(r"training|  |\.[A-Z]|None|nan\b", text)
 
 
@@ -218,4 +218,4 @@ def test_a_group_and_a_test_file_are_told(tmp_path):
     [page] = (tmp_path / "outputs/groups").glob("m-*/report.html")
     text = as_text(parse(page))
     assert "the group in which s is “m” had 67 observations." in text
-    assert "fitted to 50 observations, and tested on 17 that were supplied separately." in text
+    assert "fitted to 50 observations, and tested on a separate data set of 17." in text

@@ -75,7 +75,7 @@ def test_the_report_leads_with_what_happens_within(tmp_path):
         "6 rows were left out because each is the only one in its group",
         "the only row in its level of a fixed effect 6",
         "+ a fixed effect for each person + a fixed effect for each year",
-        "Absorbed effects 63 ",
+        "Fixed effects 63 ",
         "Corrected total 299 ",
         "fixed effects for person (60 levels) and year (5 levels)",
         "Across all rows, x is associated with higher y",
@@ -91,17 +91,17 @@ def test_absorbed_predictors_are_named_and_curves_are_still_drawn(tmp_path):
     found, plain = (analyze(DATA, own, absorb=TWO, aliased="drop") for own in (formula, "y ~ x + ns(z, 3)"))
     assert list(found.views.effects) == ["z"] and not found.collinearity.aliased
     assert found.views.effects["z"][0].fitted == approx(plain.views.effects["z"][0].fitted)
-    assert "absorb “sex: m” and born, so their own" in printed(tmp_path, DATA, formula, {"aliased": "drop"})
+    assert "of “sex: m” and born cannot be estimated" in printed(tmp_path, DATA, formula, {"aliased": "drop"})
 
 
 def test_an_absorbed_focus_is_serious(tmp_path):
     text = printed(tmp_path, DATA, "y ~ x + sex", {"aliased": "drop"}, focus="sex")
-    assert "Serious. The effects of person and year absorb “sex: m”" in text
+    assert "Serious. The effect of “sex: m” cannot be estimated" in text
 
 
 def test_a_focus_counts_its_singletons(tmp_path):
     text = printed(tmp_path, formula="y ~ arm", focus="arm")
-    assert "Adjusted for person and year." in text and "Another 6 rows had no other" in text
+    assert "adjusted for person and year." in text and "Another 6 rows were left out" in text
     groups = load(tmp_path / "outputs" / "results.json")["dropout"]
     assert column(groups, "rows").tolist() == LONELY.arm.value_counts().sort_index().tolist()
     assert column(groups, "singletons").sum() == 6
@@ -115,7 +115,7 @@ def test_models_with_other_effects_are_tested_only_where_that_is_exact(tmp_path)
     for own, other in zip((pooled, fewer), truth[1:], strict=True):
         assert (own.nesting, own.df, own.f) == ("smaller", other.df, approx(other.f))
     assert not years.nesting
-    assert "Absorbed effects person Yes Yes No No year Yes No No Yes" in printed(tmp_path, compare=compare)
+    assert "Fixed effects person Yes Yes No No year Yes No No Yes" in printed(tmp_path, compare=compare)
 
 
 def test_a_panel_without_a_cluster_is_told_to_take_one():
@@ -178,7 +178,7 @@ def test_a_later_run_is_compared_only_under_the_same_effects(tmp_path):
 
 
 def test_groups_are_compared_by_their_within_r_squared(tmp_path):
-    assert "Within R² is 0." in printed(tmp_path, DATA, by=["sex"])
+    assert "Within R² ranges from 0." in printed(tmp_path, DATA, by=["sex"])
 
 
 @pytest.mark.parametrize("formula", ["y ~ 1", "log(y) ~ x"])

@@ -55,7 +55,7 @@ def test_each_column_holds_its_own_model(tmp_path):
         "45",
     ]
     assert rounds_to(more.rsquared, models.loc["R²", "More"])
-    assert "the 180 rows that all of them share" in text
+    assert "the 180 rows common to all models" in text
     assert rounds_to(smf.ols("y ~ x * g", rows).fit().aic + 2, fit.loc["Turned", "AIC"])
     exported = pd.read_csv(tmp_path / "outputs/tables/models.csv", index_col="term")
     assert exported.loc["z", ["More", "More ci_low", "More ci_high"]].tolist() == approx(interval_of(more, "z"))
@@ -67,7 +67,7 @@ def test_a_focus_comes_first_and_covariates_are_only_named(tmp_path):
     data, compare = confounded(2), {"Crude": "y ~ t", "Log": "log10(y) ~ t + x"}
     text, (models, _) = printed(tmp_path, data, "y ~ t + x + z", compare=compare, focus="t", model=TEXTBOOK)
     main, crude, logged = (smf.ols(own, data).fit() for own in ("y ~ t + x + z", "y ~ t", "np.log(y) ~ t + x"))
-    low, high = re.search(r"runs from (\S+) \(This report's model\) to (\S+) \(Crude\)", text).groups()
+    low, high = re.search(r"ranges from (\S+) \(This report's model\) to (\S+) \(Crude\)", text).groups()
     assert (rounds_to(main.params["t[T.yes]"], low), rounds_to(crude.params["t[T.yes]"], high)) == (True, True)
     differences, ratios = models.loc["t: yes vs no"].to_dict("records")
     assert_interval(differences["Crude"], interval_of(crude, "t[T.yes]"))
@@ -80,13 +80,13 @@ def test_a_focus_comes_first_and_covariates_are_only_named(tmp_path):
 @pytest.mark.parametrize(
     ("effect", "main", "other", "said"),
     [
-        (2, "y ~ t + x", "y ~ t", "Every interval shows an effect in the same direction."),
-        (2, "y ~ t + x", "I(1 / y) ~ t", "Every interval shows an effect in the same direction."),
-        (0, "y ~ t + x", "y ~ t + x + z", "No interval shows a clear effect."),
-        (0, "y ~ t + x", "y ~ t", "The effect is clear under “Other”, but not in this report's model."),
-        (0, "y ~ t", "y ~ t + x", "Under “Other”, the effect is no longer clear."),
-        (-1.5, "y ~ t + x", "y ~ t", "Under “Other”, the effect is clearly in the opposite direction."),
-        (2, "y ~ t + x", "y ~ x", "No other model gives an estimate"),
+        (2, "y ~ t + x", "y ~ t", "statistically significant and in the same direction."),
+        (2, "y ~ t + x", "I(1 / y) ~ t", "statistically significant and in the same direction."),
+        (0, "y ~ t + x", "y ~ t + x + z", "None of the estimates is statistically significant."),
+        (0, "y ~ t + x", "y ~ t", "is statistically significant in “Other”, but not in this report's model."),
+        (0, "y ~ t", "y ~ t + x", "In “Other”, the effect is no longer statistically significant."),
+        (-1.5, "y ~ t + x", "y ~ t", "In “Other”, the effect is statistically significant in the opposite direction."),
+        (2, "y ~ t + x", "y ~ x", "None of the other models estimates"),
     ],
 )
 def test_the_lead_says_which_conclusions_change(effect, main, other, said, tmp_path):
@@ -114,7 +114,7 @@ def test_many_models_go_on_in_further_tables_without_empty_rows(tmp_path):
 def test_another_reference_level_is_pointed_out(tmp_path):
     data = sample()
     text, _ = printed(tmp_path, data.assign(z=data.z.mask(data.g == "a")), "y ~ g", compare={"Z": "y ~ g + z"})
-    assert "Levels are compared with “g: a”. In “Z” the reference is “g: b”." in text
+    assert "The reference level is “g: a”. In “Z” the reference is “g: b”." in text
 
 
 @pytest.mark.parametrize("focus", [{}, {"focus": "g"}, {"focus": "x"}])
@@ -133,4 +133,4 @@ def test_groups_of_ten_weighted_rows_with_a_perfect_fit(focus, tmp_path):
     compare = {"Perfect": "y ~ x + exact", "Mean": "y ~ 1", "Origin": "y ~ 0 + x"}
     run(tmp_path, data, "y ~ x + z", compare=compare, by="part", model={"weights": "w"}, **ONLY | focus)
     texts = [as_text(parse(path)) for path in tmp_path.glob("outputs/groups/*/report.html")]
-    assert ["the 10 rows that all of them share" in text and "nan" not in text for text in texts] == [True, True]
+    assert ["the 10 rows common to all models" in text and "nan" not in text for text in texts] == [True, True]

@@ -23,7 +23,7 @@ def test_groups_with_a_time_split_gates_and_one_that_fails(tmp_path):
     out = tmp_path / "outputs"
     listed = load(out / "results.json")["groups"]
     assert load(out / listed[2]["folder"] / "results.json")["group"] == {"g": "b"}
-    assert "../tiny was not fitted" in (out / "report.html").read_text("utf-8")
+    assert "../tiny could not be fitted" in (out / "report.html").read_text("utf-8")
     assert load(out / "manifest.json")["exit_status"] == 3  # its gate is undefined
     assert cli("verify", cwd=tmp_path).returncode == 0
 

@@ -10,7 +10,7 @@ from regreport.amounts import in_format, with_unit
 from regreport.analysis.focus.answer import Focus
 from regreport.analysis.stability.form import Bend
 from regreport.analysis.stability.variants import Restated
-from regreport.model.names import Names
+from regreport.model.names import Names, difference_unit
 from regreport.model.prediction import Model
 from regreport.text import decimals_for, fixed, number
 from regreport.wording import say
@@ -30,9 +30,7 @@ class Quoter:
 
     @property
     def unit(self) -> str:
-        """A difference of percentages is no percentage."""
-        unit = self.names.unit(self.model.design.formula.response)
-        return say("points") if unit.startswith("%") else unit
+        return difference_unit(self.names.unit(self.model.design.formula.response))
 
     def shown(self, value: float) -> float:
         return float(self.model.scale.back(np.array(value))) if self.model.scale and self.as_ratio else value

@@ -6,10 +6,10 @@ from math import inf, isfinite, isnan, sqrt
 from regreport.analysis.baseline import Baseline
 from regreport.analysis.characteristics import Characteristic, Summary
 from regreport.report import phrases
-from regreport.report.digits import as_recorded, places_for, to_places
+from regreport.report.digits import as_recorded, places_for
 from regreport.results.stored import Json
 from regreport.results.types import Results
-from regreport.text import UNDEFINED, day, fixed, percent
+from regreport.text import UNDEFINED, cell_date, day, fixed, percent
 from regreport.wording import say
 
 _NOTABLE = 0.1  # the usual mark of imbalance (Austin 2009)
@@ -30,22 +30,18 @@ def _count_cell(count: int, among: int, places: int) -> Json:
     return _cell(say("cell_count", count=count, share=percent(count / among, places)), count, share=count / among)
 
 
-def _written(value: float, places: int) -> str:
-    text = to_places(value, places)
-    return text.replace(",", "") if abs(value) < 1e4 else text  # a year has no comma
-
-
-def _number_cell(own: Summary, statistic: str, places: int) -> Json:
+def _number_cell(r: Results, name: str, own: Summary, statistic: str, places: int) -> Json:
     centre = own.median if statistic.startswith("median") else own.mean
     if isnan(centre):
         return _cell(UNDEFINED)
     if statistic.endswith("date"):
-        text = day(centre // 1)
+        text = r.names.cell(name, centre // 1, places)
     elif statistic == "median":
-        q1, median, q3 = (_written(value, places) for value in (own.q1, centre, own.q3))
+        q1, median, q3 = (r.names.cell(name, value, places) for value in (own.q1, centre, own.q3))
         text = say("cell_median", median=median, q1=q1, q3=q3)
     else:
-        text = say("cell_mean", mean=_written(centre, places), sd=_written(own.sd, places))
+        sd = r.names.cell(name, own.sd, places, difference=True)
+        text = say("cell_mean", mean=r.names.cell(name, centre, places), sd=sd)
     return _cell(text, centre, sd=own.sd, q1=own.q1, q3=own.q3)
 
 
@@ -69,7 +65,7 @@ def _number_lines(r: Results, item: Characteristic, summaries: Sequence[Summary]
     statistic += "_date" if r.columns[item.name].date else ""
     places = _places(summaries, statistic)
     text = say("characteristic", name=phrases.label_with_unit(r, item.name), statistic=statistic)
-    yield _line(statistic, text, [_number_cell(own, statistic, places) for own in summaries])
+    yield _line(statistic, text, [_number_cell(r, item.name, own, statistic, places) for own in summaries])
 
 
 def _level_lines(r: Results, item: Characteristic, summaries: Sequence[Summary]) -> Iterator[Json]:
@@ -114,7 +110,7 @@ def _lines(r: Results, items: Sequence[Characteristic]) -> Iterator[Json]:
             "difference_text": _difference(item.standardised_difference),
         }
         if item.overall.missing:
-            cells = [_cell(f"{own.missing:,}", own.missing) for own in summaries]
+            cells = [_cell(fixed(own.missing, 0), own.missing) for own in summaries]
             lines.append(_line("missing", _INDENT + say("characteristic_missing"), cells))
         yield from ({"variable": r.names.label(item.name), "difference_text": ""} | line for line in lines)
 
@@ -129,7 +125,7 @@ def _verdict(r: Results, items: Sequence[Characteristic], sizes: Sequence[int]) 
         "notable": [r.names.label(item.name) for item in known if item.standardised_difference > _NOTABLE],
         "most": r.names.label(known[0].name) if known else None,
         "largest": _difference(known[0].standardised_difference) if known else None,
-        "threshold": _NOTABLE,
+        "threshold": fixed(_NOTABLE, 1),
         "within_chance": bool(known) and _NOTABLE < known[0].standardised_difference < chance,
         "withheld": not r.row_level and any(isnan(item.standardised_difference) or item.other_levels for item in items),
         "has_levels": any(len(item.levels) + bool(item.other_levels) > 2 for item in items),
@@ -142,7 +138,7 @@ def _group_names(r: Results, found: Baseline) -> list[str]:
         return found.levels
     places = as_recorded(found.cuts, 12)
     is_date = r.columns[found.variable].date
-    cuts = [day(cut) if is_date else _written(cut, places) for cut in found.cuts]
+    cuts = [cell_date(day(cut)) if is_date else r.names.cell(found.variable, cut, places) for cut in found.cuts]
     return [say("group_range", above=low, up_to=high) for low, high in zip([None, *cuts], [*cuts, None], strict=True)]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from math import isfinite
 
 from regreport.analysis.comparison import Candidate
-from regreport.model.names import with_unit
+from regreport.model.names import difference_unit, with_unit
 from regreport.model.scale import scale_of
 from regreport.report import across, contrasts, sidebyside
 from regreport.report.digits import to_places
@@ -81,8 +81,7 @@ def side_by_side(r: Results) -> Json:
 def _range(r: Results, series: across.Series) -> Json:
     models, estimated = across.models_of(r), series.estimated
     places = sidebyside.shared_places(list(estimated.values()), series.null)
-    unit = r.names.unit(series.response) if series.response else ""
-    unit = say("percentage_points", of=unit[1:]) if unit.startswith("%") else unit
+    unit = difference_unit(r.names.unit(series.response)) if series.response else ""
     found: Json = {"comparison": contrasts.label(r, series.first), "ratios": not series.response}
     for end, pick in (("low", min), ("high", max)):
         place = pick(estimated, key=lambda place: estimated[place][0])

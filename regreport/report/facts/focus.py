@@ -7,6 +7,7 @@ from regreport.analysis.focus.answer import Focus, Mean
 from regreport.analysis.focus.contrasts import Contrast
 from regreport.analysis.focus.subgroups import Subgroup
 from regreport.config.expressions import column
+from regreport.model.names import difference_unit
 from regreport.report import contrasts, phrases
 from regreport.report.digits import places_for
 from regreport.report.facts import hypotheses, summary
@@ -37,7 +38,7 @@ def scale(r: Results) -> Json:
     return {
         "ratios": ratios,
         "null": 1 if ratios else 0,
-        "unit": "" if ratios else r.names.unit(r.fitted.design.formula.response),
+        "unit": "" if ratios else difference_unit(r.names.unit(r.fitted.design.formula.response)),
         "transformed": bool(r.fitted.scale),
         "adjusted": found.adjust != "none" and sum(isfinite(own.p_value) for own in found.contrasts) > 1,
     }
@@ -84,10 +85,9 @@ def groups(r: Results) -> list[Json]:
     found = r.dropout or []
     if len(found) > _TABLED + 1 or sum(len(own.level) for own in found) > _LISTED_LETTERS:
         return []
-    coded = any(own.level[:1].isdigit() for own in found)  # 55 “1” would read as one number
     return [
         {
-            "analysed": say("level_with_rows" if coded else "group_analysed", level=own.level, rows=own.analysed),
+            "analysed": say("group_analysed", level=own.level, rows=own.analysed),
             "of_all": say("group_of_all", level=own.level, rows=own.analysed, all=own.rows),
         }
         for own in found

@@ -4,7 +4,7 @@ from math import isfinite, isnan
 
 from regreport.analysis.hypotheses import Hypothesis
 from regreport.model.design import factor_name
-from regreport.model.names import with_unit
+from regreport.model.names import difference_unit, in_format, with_unit
 from regreport.report import phrases
 from regreport.report.digits import places_for, places_off_null, to_places
 from regreport.results.stored import Json, plain
@@ -41,7 +41,7 @@ def _places(values: list[float], null: float, digits: int) -> int:
 def _with_limits(values: list[float], null: float, unit: str = "") -> Json:
     places = _places(values, null, 2)
     estimate, low, high = (to_places(value, places) for value in values)
-    return {"value": with_unit(estimate, unit), "low": low, "high": high}
+    return {"value": with_unit(estimate, unit), "low": in_format(low, unit), "high": in_format(high, unit)}
 
 
 def rows(r: Results) -> list[Json]:
@@ -64,7 +64,7 @@ def _told(r: Results, item: Hypothesis) -> str:
         dropped = bool(r.selection and r.selection.dropped) and not r.fit.perfect
         return say("hypothesis_untested", text=text, selected=dropped)
     shared = phrases.shared(r)
-    unit = r.names.unit(r.fitted.design.formula.response) if item.levels else ""
+    unit = difference_unit(r.names.unit(r.fitted.design.formula.response)) if item.levels else ""
     difference = [item.estimate, item.ci_low, item.ci_high]
     return say(
         "hypothesis_told",
