@@ -45,6 +45,8 @@ Between the lists.
 | a | 1 |
 
 ![A map](map.webp)
+
+![](logo.jpg)
 """
 
 

@@ -36,6 +36,8 @@ class Prose:
     images: Mapping[str, str]
     bookmarks: Mapping[str, str]
     """By the names of the sections, to which a link such as `#data` leads."""
+    undescribed: str
+    """The alt text of an image that has none."""
     room: float
     depth: int = 0
     """How many lists it stands in."""
@@ -101,7 +103,7 @@ class Prose:
                 case "image":
                     room = self.room - LIST_INDENT * self.depth
                     picture = picture_of(str(node.attrs["src"])).within(room, _TALLEST * self.package.height)
-                    yield drawing(self.package, picture, node.content)
+                    yield drawing(self.package, picture, node.content or self.undescribed)
                 case "hardbreak":
                     yield line_break()
                 case "softbreak":

@@ -135,9 +135,7 @@ class _Writer:
             case blocks.Equation():
                 return [paragraph("Equation", [run(block.text)])]
             case blocks.Markdown():
-                bookmarks = {section.name: _bookmark(section) for section in self._document.sections}
-                prose = Prose(package=self._package, images=self._theme.images, bookmarks=bookmarks, room=room)
-                return prose.elements(block.text)
+                return self._prose(room).elements(block.text)
             case blocks.Bullets():
                 return [paragraph("ListBullet", self._words(item)) for item in block.items]
             case blocks.Highlights():
@@ -151,6 +149,15 @@ class _Writer:
             case blocks.ReportFigure():
                 return list(self._figure(block))
         assert_never(block)
+
+    def _prose(self, room: float) -> Prose:
+        return Prose(
+            package=self._package,
+            images=self._theme.images,
+            bookmarks={section.name: _bookmark(section) for section in self._document.sections},
+            undescribed=self._say("alt_image"),
+            room=room,
+        )
 
     def _words(self, item: blocks.Paragraph) -> list[Element]:
         opener = [run(item.opener, "Strong"), run(" ")] if item.opener else []
