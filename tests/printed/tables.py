@@ -337,7 +337,7 @@ def interval_coverage(report):
         yield row("Test", kind, test["n"], {"all": test[key], "low": tails["low"][key], "high": tails["high"][key]})
 
 
-@table("Bias and coverage by fitted value")
+@table("Bias and coverage by fitted .+")
 def calibration(report):
     keys = {"n": "n", "Fitted": "fitted", "Observed": "observed", "Bias": "bias"} | COVERAGE
     keys |= {"Expected by chance / From": "coverage_low", "Expected by chance / To": "coverage_high"}

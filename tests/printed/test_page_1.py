@@ -8,9 +8,10 @@ import pytest
 from regreport import analyze
 from regreport.console import Console
 from tests.printed.numbers import assert_says
+from tests.printed.page import as_text, parse
 from tests.printed.reports import WITH_ONE_MODEL
 from tests.printed.tables import STATUSES, state_of
-from tests.support import codes, sample
+from tests.support import codes, run, sample
 
 QUESTIONS = [
     "Are the predictions as good as these data allow?",
@@ -143,3 +144,40 @@ def test_no_split_is_suggested_where_no_test_row_could_be_scored():
     assert "split: " not in page
     assert "too few rows to cross-validate" not in page
     assert "levels that occur in more than one fold" in page
+
+
+COUNTS = {
+    "fitted": (r"fitted to ([\d,]+) rows of", r"([\d,]+) to fit the model|All ([\d,]+) rows were used to fit"),
+    "tested": (r"tested on ([\d,]+) others", r"and ([\d,]+) to test it|On the ([\d,]+) test rows"),
+    "checked": (r"of the ([\d,]+) test rows, with", r"On the ([\d,]+) test rows"),
+    "unusual": (r"depends on (\d+) unusual", r"(\d+) rows are unusual"),
+    "terms": (r"conclusion about (.+) depends on", r"out changes the conclusion about (.+?)\.(?: |$)"),
+}
+"""How page 1 gives a count, and how the sections give the same one."""
+
+
+def counts_in(text):
+    """For each count that both give, page 1's and the sections'."""
+    first, _, rest = text.partition("\nContents: ")
+    found = {
+        name: (said[1], {own[own.lastindex] for own in re.finditer(again, rest, re.MULTILINE)})
+        for name, (opening, again) in COUNTS.items()
+        if (said := re.search(opening, first))
+    }
+    if said := re.search(r"Another (\d+) rows were left out", first):
+        found["left out"] = said[1], {str(sum(map(int, re.findall(r"Excluded.*?\| (\d+)", rest))))}
+    if (said := re.search(r"appendix lists (\d+) more", first)) and "Further findings" in rest:
+        found["findings"] = said[1], {str(len(re.findall(r"(?m)^- (?:Serious|Caution|Note)\. ", rest)))}
+    return {name: (own, others) for name, (own, others) in found.items() if others}
+
+
+def test_counts_agree_between_page_1_and_the_sections(report_of, tmp_path):
+    # The wild row decides z, and only tips w across the line: from p = 0.063 to 0.040.
+    rows = sample(60, 0).assign(y=lambda own: own.x + np.random.default_rng(0).normal(size=60))
+    rows.loc[0, ["z", "y"]] = [rows.z.mean() + 8 * rows.z.std(), rows.y[0] + 7]
+    run(tmp_path, rows, "y ~ x + z + w", model={"standard_errors": "classical"}, output={"formats": "html"})
+    texts = [as_text(parse(tmp_path / "outputs" / "report.html")), *(report_of(name).text for name in WITH_ONE_MODEL)]
+    found = [(name, *pair) for text in texts for name, pair in counts_in(text).items()]
+    assert [(name, own, others) for name, own, others in found if others != {own}] == []
+    assert {name for name, _, _ in found} == {*COUNTS, "left out", "findings"}
+    assert "It also tips the borderline evidence for w" in texts[0]

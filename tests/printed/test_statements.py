@@ -55,8 +55,8 @@ def test_page_1_gives_the_figures_of_the_rows_that_it_names(name, report_of):
         f"{{}}{unit_of(report)} {'typical prediction' if results['validation'] else 'typical'} error on {rows} (RMSE)"
     )
     assert_says(top, error, typical_error(errors))
-    scale = f" in log({report.label(report.response)})" if report.logged else ""
-    assert_says(top, f"{{}} of the variation{scale} is explained in {rows} (R²)", errors["r_squared"])
+    scale = f" for log({report.label(report.response)})" if report.logged else ""
+    assert_says(top, f"{{}} of the variation is explained in {rows} (R²{scale})", errors["r_squared"])
     assert_says(top, "fitted to {} rows", results["rows"]["train"])
     if results["validation"]:
         assert_says(top, "tested on {} others", results["validation"]["n"])

@@ -144,6 +144,7 @@ def collinearity(r: Results) -> Json:
     dimensions = r.collinearity.dimensions
     weakest = dimensions[-1].shares if dimensions else {}
     return {
+        "can_arise": len(r.fitted.design.formula.variables) > 1 or vif > HIGH_VIF,
         "largest_vif": vif,
         "focus_vif": r.collinearity.inflated.get(r.focus.variable) if r.focus else None,
         "harmless": vif > HIGH_VIF and not r.collinearity.inflated,

@@ -26,6 +26,8 @@ def sections_left_out(r: Results) -> tuple[str, ...]:
     if opens_report(r):
         needed = {"data": r.rows.excluded, "influence": r.influence.outliers + r.influence.dominant}
         return (*_BESIDE_THE_POINT, *(name for name, count in needed.items() if not count))
+    if not (r.fit.df_model or r.model.absorb):  # every row has the same fitted value
+        return ("deciles",)
     is_small_line = r.views.simple and not r.rows.test and r.rows.train <= _FEW_ROWS
     return _ABOUT_SINGLE_ROWS if is_small_line else ()
 
