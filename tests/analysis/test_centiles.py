@@ -100,7 +100,7 @@ def test_page_1_has_the_chart_and_stays_one_page(tmp_path):
     first, whole = printed(tmp_path, data, formula, ("html", "pdf", "csv"), split={"train": 0.7, "refit": True})
     assert "What is the usual range of volume at each age?" in first
     assert "the average height at each age" in first
-    assert "the commonest stage at each age" in first
+    assert "the most common stage at each age" in first
     assert "Centiles of volume by age (sex: m, site: b)" in whole
     assert "Centiles were derived from the same distribution" in whole
     assert "Test rows" in whole

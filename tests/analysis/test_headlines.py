@@ -1,5 +1,7 @@
 """Without a focus, page 1 states only effects that the data can bear."""
 
+import re
+
 import numpy as np
 import pytest
 import statsmodels.formula.api as smf
@@ -48,7 +50,7 @@ def test_a_nuisance_factor_is_only_adjusted_for(levels, settings):
     data = DATA.assign(site="s" + (DATA.t % levels).astype(str), y=DATA.y + 9 * (DATA.t % levels))
     text = text_of(data, "y ~ x + site", **settings)
     assert "How does y vary with x, after allowing for site?" in text
-    assert f"including site ({levels} categories)" in text
+    assert f"including site ({levels} levels)" in text
     assert "- site:" not in text
 
 
@@ -143,7 +145,7 @@ def test_a_factor_without_room_is_one_line_that_spans_its_levels():
     ],
 )
 def test_every_model_has_a_coefficient_plot(formula, drawn):
-    table = text_of(DATA, formula, ["model"]).split("The coefficients on a common scale")[1].split("\n\n")[0]
+    table = re.split(r"on a common scale|\d\. The mean of", text_of(DATA, formula, ["model"]))[1].split("\n\n")[0]
     rows = table.splitlines()[2:]
     assert len(rows) == len(drawn)
     assert all(name in row.split("|")[0] for name, row in zip(drawn, rows, strict=True))

@@ -86,7 +86,7 @@ def test_rewording_changes_the_report_and_not_the_json(tmp_path):
     assert "<b>Thin:</b> With only 30 rows to estimate 5 coefficients" in text
     assert "· [g is b]" in text  # it is known for a level without its colon
     results = load(tmp_path / "outputs/results.json")
-    assert results["findings"][-1]["message"].startswith("With 30 rows")
+    assert results["findings"][-1]["message"].startswith("With only 30 rows")
     assert results["coefficients"][3]["label"] == "g: b"
 
 

@@ -10,7 +10,6 @@ from regreport.report import across, contrasts, sidebyside
 from regreport.report.digits import to_places
 from regreport.results.stored import Json, plain
 from regreport.results.types import Results
-from regreport.wording import say
 
 
 def measures(r: Results) -> Json:

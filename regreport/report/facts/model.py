@@ -11,7 +11,7 @@ from regreport.config.expressions import Node
 from regreport.config.formula import names_in, parse_formula, variables_in
 from regreport.functions.table import BASES
 from regreport.model.design import INTERCEPT, Span, term_name
-from regreport.model.names import in_format, with_unit
+from regreport.model.names import difference_unit, headed, in_format, with_unit
 from regreport.report import original, phrases
 from regreport.report.digits import places_for, to_places
 from regreport.results.stored import Json, plain
@@ -61,6 +61,15 @@ def effects_scale(r: Results) -> Json:
         "response": phrases.shared(r)["response"],
         "typical": with_unit(rounded, phrases.response_unit(r)) if original.is_told_at_typical(r) else "",
         "percent_of_percent": original.is_logged(r) and phrases.response_unit(r).startswith("%"),
+    }
+
+
+def difference_heads(r: Results) -> Json:
+    """The response with the unit of its differences, as it was fitted and in its own units."""
+    node = r.fitted.design.formula.response
+    return {
+        "modelled": headed(phrases.modelled(r), difference_unit(r.names.unit(node))),
+        "own": headed(str(phrases.shared(r)["response"]), difference_unit(phrases.response_unit(r))),
     }
 
 
