@@ -150,7 +150,7 @@ def _by_term(fitted: Sequence[tuple[GroupResult, Results]]) -> dict[str, list[Js
             against = [level for name, level in unusual.items() if f"{name}[" in item.term or item.term == INTERCEPT]
             label = say("against_references", label=item.label, levels=against) if against else item.label
             row = vars(item) | {"label": label, "group": group.name}
-            by_term.setdefault(label, []).append(row | {"places": places_for(item.estimate, item.std_error)})
+            by_term.setdefault(label, []).append(row | {"places": places_for(item.estimate, item.std_error, 2)})
     return by_term
 
 

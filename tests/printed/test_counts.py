@@ -64,7 +64,7 @@ def test_page_1_and_the_sections_count_alike(tmp_path, case):
     assert (int(overall["Excluded / Rows"]), int(overall["Analysed"])) == (lost, used)
     for own in groups:
         level, analysed = own["g"], own["Analysed"]
-        told = f"{analysed} of {own['Rows']} for “{level}”" if case == "trial" else f"“{level}” (n = {analysed})"
+        told = f"{analysed} of {own['Rows']} in the “{level}” arm" if case == "trial" else f"“{level}” (n = {analysed})"
         assert told in text
 
     if not rows.test:

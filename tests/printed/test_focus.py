@@ -31,7 +31,7 @@ def test_page_1_leads_with_the_effect_however_weak(tmp_path):
         f"(95% CI {-low:.2f} lower to {high:.2f} higher; p = {fit.pvalues['sex[T.m]']:.3f})"
     ) in first
     assert "adjusted for x and z." in first
-    assert "The groups of sex are “f” (n = 160) and “m” (n = 80)." in first
+    assert "The groups compared are “f” (n = 160) and “m” (n = 80)." in first
     assert "association" in first
     assert not re.search(r"(?i)training|test rows|split|prediction interval|decile|formula:", whole)
 
@@ -106,7 +106,7 @@ def test_coded_arms_are_not_taken_as_doses_in_silence(tmp_path, term, warned):
     data = DATA.assign(arm=lambda d: 1 + d.t % 3)
     first, _ = printed(tmp_path, f"y ~ {term} + x", {"variable": "arm", "randomised": True}, data)
     assert ("write C(arm) in the formula" in first) == warned
-    assert "arm are “1” (n = 80), “2” (n = 80) and “3” (n = 80)." in first
+    assert "compared are “1” (n = 80), “2” (n = 80) and “3” (n = 80)." in first
 
 
 def test_an_exported_test_of_interaction_names_its_column(tmp_path):
