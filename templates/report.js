@@ -1,6 +1,8 @@
 // Sorting is the only thing that needs a script; the page is complete without it.
 const key = (cell) => {
-  const text = cell.textContent.replace(/ \(.*/, "").replace(/−/g, "-").replace(/[,%*†\s]/g, "").replace(/^</, "");
+  const point = cell.closest("table").dataset.point ?? ".";
+  const bare = cell.textContent.replace(/ \(.*/, "").replace(/−/g, "-").replace(/[%*†’\s\p{Sc}]|^</gu, "");
+  const text = bare.replace(/[.,]/g, (mark) => (mark === point ? "." : ""));
   return text === "" || isNaN(text) ? cell.textContent : Number(text);
 };
 for (const head of document.querySelectorAll("table:not(.grouped) .heads th:not(.forest)")) {

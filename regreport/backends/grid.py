@@ -167,6 +167,8 @@ def _grid(columns: Sequence[TableColumn], table: ReportTable) -> Grid:
     total = PAGE_WIDTH * (0.6 if narrow else 1 / scale)
     share = (total - sum(widths)) / len(widths)
     overs = [(over, len(list(group))) for over, group in groupby(column.over for column in columns)]
+    if not overs[0][0] and overs[0][1] > 1:  # on a phone the first cell stays in view, and would hide those after it
+        overs[:1] = [("", 1), ("", overs[0][1] - 1)]
     return Grid(
         widths=[round(100 * (own + share) / total, 2) for own in widths],
         narrow=narrow,

@@ -7,6 +7,7 @@ from regreport import analyze
 from regreport.backends.table import html_of
 from tests.report.awkward import wide
 from tests.report.purposes import material_of
+from tests.support import penguins
 
 pytestmark = pytest.mark.external
 
@@ -37,29 +38,32 @@ def test_offline_quiet_and_no_wider_than_the_window(report, width, script):
     )
 
 
-def test_tables_sort_by_number(report):
+@pytest.mark.parametrize(("locale", "thousands", "point"), [("en_US", ",", "."), ("de_DE", ".", ",")])
+def test_tables_sort_by_number(report, locale, thousands, point):
+    settings = {"locale": locale, "sections": ["model"]}
     page = report[0].new_page()
-    page.goto(report[1])
-    table = page.locator("#model table", has=page.get_by_role("button", name="t", exact=True)).first
-    table.get_by_role("button", name="t", exact=True).click()
-    place = table.locator(".heads th").all_text_contents().index("t") + 1
+    page.set_content(analyze(penguins(), "body_mass_g ~ flipper_length_mm + species + sex", report=settings).to_html())
+    table = page.locator("#model table").first
+    table.get_by_role("button", name="Lower", exact=True).click()
+    place = table.locator(".heads th").all_text_contents().index("Lower") + 1
     cells = table.locator(f"tbody td:nth-child({place})").all_inner_texts()
-    values = [float(text.replace("−", "-")) for text in cells]
-    assert values == sorted(values) != []
+    values = [float(text.replace("−", "-").replace(thousands, "").replace(point, ".")) for text in cells]
+    assert values == sorted(values)
+    assert values[0] < -1000
 
 
 SCROLLED = """table => {
   const frame = table.parentNode, edge = frame.getBoundingClientRect();
-  const firsts = [...table.querySelectorAll(".heads, tbody tr")].map(row => row.cells[0]);
+  const firsts = [...table.rows].map(row => row.cells[0]);
   const hidden = [];
   for (const head of [...table.querySelector(".heads").cells].slice(1)) {
     frame.scrollLeft += head.getBoundingClientRect().right - edge.right;
-    const own = head.getBoundingClientRect(), first = firsts[0].getBoundingClientRect();
+    const own = head.getBoundingClientRect(), first = firsts.at(-1).getBoundingClientRect();
     if (own.right > edge.right + 1 || own.left < first.right - 1) hidden.push(head.textContent);
   }
   const left = part => Math.abs(part.getBoundingClientRect().left - edge.left) < 1;
   const opaque = cell => getComputedStyle(cell).backgroundColor.startsWith("rgb(");
-  const fixed = [...firsts, table.caption].every(left) && firsts.every(opaque);
+  const fixed = [...firsts, table.caption].every(left) && firsts.every(cell => opaque(cell) && cell.colSpan === 1);
   return {caption: table.caption.textContent, scrolled: frame.scrollLeft > 0, hidden, fixed};
 }"""
 

@@ -53,7 +53,7 @@ def long_tables(tmp_path_factory):
     [
         (faults.ending_early, ".table { break-before: page }"),
         (faults.stranded_headings, ".lead { break-after: page !important }"),
-        (faults.wrongly_continued, "[data-continued] { string-set: none }"),
+        (faults.wrongly_continued, "tr { string-set: none !important }"),
         (faults.wrapped_heads, "th { word-spacing: 9em }"),
         (faults.spilling, ".question { padding-top: 40em }"),
     ],
