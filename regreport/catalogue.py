@@ -39,6 +39,10 @@ class Catalogue:
     """By context and English singular."""
     plural: Callable[[int], int] = bool
 
+    @property
+    def text(self) -> str:
+        return "".join(form for entry in self.entries.values() for form in entry.forms)
+
     def find(self, context: str | None, english: str, count: float | None, variables: Mapping[str, Any]) -> str:
         """The form for `count`, which is empty where there is none. A fraction takes the form of two."""
         if not (entry := self.entries.get((context, english))):

@@ -3,6 +3,7 @@
 Babel is imported only for a locale or a number pattern that the config asks for.
 """
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -84,23 +85,41 @@ def pattern_of(pattern: str) -> "NumberPattern":
     return parse_pattern(pattern)
 
 
+@cache
+def _marks(locale: str) -> dict[str, str]:
+    """What it writes for each of Python's."""
+    if locale == DEFAULT:
+        return {",": ",", ".": ".", "-": MINUS}
+    from babel.numbers import get_decimal_symbol, get_group_symbol
+
+    return {",": get_group_symbol(cldr(locale)).replace("'", "’"), ".": get_decimal_symbol(cldr(locale)), "-": MINUS}
+
+
 def point() -> str:
     """The decimal mark."""
-    if current() == DEFAULT:
-        return "."
-    from babel.numbers import get_decimal_symbol
+    return _marks(current())["."]
 
-    return get_decimal_symbol(cldr(current()))
+
+def _marked(text: str) -> str:
+    return text.translate(str.maketrans(_marks(current())))
 
 
 def in_pattern(number: Decimal, pattern: "NumberPattern", decimals: int | None = None, grouped: bool = True) -> str:
     """`decimals` takes the place of the pattern's own."""
-    if decimals is not None:
-        pattern = copy(pattern)
-        pattern.frac_prec = (decimals, decimals)
+    # Babel writes the digits alone, and in English: it takes two Swiss thousands marks for quotes, and drops them.
+    bare = copy(pattern)
+    bare.prefix = bare.suffix = ("", "")
+    bare.frac_prec = pattern.frac_prec if decimals is None else (decimals, decimals)
     with localcontext(prec=MAX_PREC):
-        text: str = pattern.apply(number, cldr(current()), group_separator=grouped)
-    return text.replace("-", MINUS, 1) if number < 0 else text
+        digits = bare.apply(number, cldr("en"), group_separator=grouped)
+    before, after = (_literal(affixes[number < 0]) for affixes in (pattern.prefix, pattern.suffix))
+    return f"{before}{_marked(digits)}{after}"
+
+
+def _literal(affix: str) -> str:
+    """What a pattern has before or after its digits, less the marks of direction, which the text face lacks."""
+    unquoted = re.sub("'([^']*)'|-", lambda found: MINUS if found[0] == "-" else found[1] or "'", affix)
+    return re.sub("[\u200e\u200f\u061c]", "", unquoted)
 
 
 def spelled(digits: str, grouped: bool = True) -> str:
@@ -109,15 +128,14 @@ def spelled(digits: str, grouped: bool = True) -> str:
     if not number.is_finite():
         return digits.replace("-", MINUS)
     if current() == DEFAULT:
-        return format(number, ",f" if grouped else "f").replace("-", MINUS)
+        return _marked(format(number, ",f" if grouped else "f"))
     return in_pattern(number, cldr(current()).decimal_formats[None], len(digits.partition(".")[2]), grouped)
 
 
 def _between(amount: str, before: str, after: str) -> str:
     """A sign stays in front."""
     size = amount.lstrip(f"+{MINUS}<>")
-    marks = str.maketrans("", "", "\u200e\u200f\u061c")  # of direction, which the text face lacks
-    return f"{amount.removesuffix(size)}{before}{size}{after}".translate(marks)
+    return f"{amount.removesuffix(size)}{_literal(before)}{size}{_literal(after)}"
 
 
 def with_percent_sign(amount: str) -> str:

@@ -16,6 +16,7 @@ from regreport.config.schema import Config, Report
 from regreport.errors import ConfigError
 from regreport.report.document import SECTIONS, WORDS_FILE
 from regreport.report.own import check_blocks
+from regreport.results.fonts import check_script
 from regreport.text import encoding_of, suggest
 from regreport.wording import BUILTIN
 
@@ -98,7 +99,9 @@ def load_theme(config: Config) -> Theme:
     if settings.wording:
         path = config.locate(settings.wording)
         templates[path.name] = _text(path, "report.wording")
-        read_catalogue(templates[path.name], path.name)  # so that a fault shows before the data are read
+        catalogue = read_catalogue(templates[path.name], path.name)  # so that a fault shows before the data are read
+        if "pdf" in config.output.formats:
+            check_script(catalogue.text, "report.wording")
     css = "\n".join(_text(config.locate(path), "report.css") for path in settings.css)
     logo = _image(config.locate(settings.logo), "report.logo") if settings.logo else ""
     return Theme(settings=settings, logo=logo, css=css, templates=templates, images=_images(config))

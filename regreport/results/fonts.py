@@ -9,6 +9,7 @@ from typing import Any
 
 from regreport.analysis.finding import Finding
 from regreport.config.schema import Config
+from regreport.errors import ConfigError
 from regreport.results.stored import saved_fields
 from regreport.results.types import Results
 from regreport.text import TEXT_FACE
@@ -16,6 +17,7 @@ from regreport.wording import say
 
 COMMON = re.compile("[ -~\xa0-\xffΑ-ΡΣ-Ωα-ωА-я–—‘’“”…€−≤≥]")
 """The text face has all these, which spares most runs a search of the fonts."""
+_STRAY_CHARACTERS = 15
 _EAST_ASIAN = ("Hani", "Hira", "Kana", "Hang", "Bopo")
 
 
@@ -70,13 +72,24 @@ def _font_for(character: str) -> str:
     return say("font_in_package", family=f"Noto Sans{family}", package="fonts-noto-core")
 
 
+def _lacking(text: str) -> list[str]:
+    unusual = COMMON.sub("", text)
+    return sorted(covering(unusual, [TEXT_FACE])[1] if any(map(_is_drawn, unusual)) else ())
+
+
+def check_script(text: str, place: str) -> None:
+    """A stray box can be lived with, and a report of boxes cannot."""
+    if len(lacking := _lacking(text)) > _STRAY_CHARACTERS:
+        cause = f"No installed font has {len(lacking):,} of its characters, so the PDF could not be read."
+        raise ConfigError(place, cause, f"Install {_font_for(lacking[len(lacking) // 2])}.")
+
+
 def missing_fonts(results: Results, config: Config) -> list[Finding]:
     if not {"html", "pdf"} & set(config.output.formats):
         return []
     labels = [(column.label, column.unit) for column in results.columns.values()]
     shown = [results, labels, config.report.notes, config.report.author, config.gates]
-    unusual = COMMON.sub("", "".join(_texts(shown)))
-    if not (lacking := sorted(covering(unusual, [TEXT_FACE])[1] if any(map(_is_drawn, unusual)) else ())):
+    if not (lacking := _lacking("".join(_texts(shown)))):
         return []
     example = f"U+{ord(lacking[0]):04X}" if results.row_level else ""  # it may come from one row
     fonts = list(dict.fromkeys(map(_font_for, lacking)))

@@ -89,6 +89,13 @@ def test_a_fault_is_given_with_its_line(text, message, tmp_path):
     assert message in str(caught.value)
 
 
+def test_a_script_that_no_font_has_is_refused_for_a_pdf(tmp_path):
+    private = "".join(map(chr, range(0x10AB00, 0x10AB20)))
+    (tmp_path / "words.po").write_text(KIND.replace("Bericht", private), "utf-8")
+    with pytest.raises(ConfigError, match="No installed font has 32 of its characters"):
+        run(tmp_path, report={"wording": "words.po"}, output={"formats": ["pdf"]})
+
+
 def test_a_catalogue_is_an_input_of_the_run(tmp_path):
     (tmp_path / "words.po").write_text(KIND, "utf-8")
     report = {"wording": "words.po", "locale": "de_DE", "sections": "model"}

@@ -4,6 +4,7 @@ import signal
 import pypdf
 import pytest
 from distributed import LocalCluster
+from pypdf import PdfReader
 
 import regreport
 from regreport import RegreportError, pipeline
@@ -126,3 +127,18 @@ def test_fills_and_pools_are_learned_across_workers(cluster, tmp_path):
     assert_same(
         *({key: own.to_dict()[key] for key in ("repairs", "coefficients", "validation")} for own in (local, remote))
     )
+
+
+def test_groups_on_workers_have_the_locale_and_catalogue_in_their_pdf(cluster, tmp_path):
+    (tmp_path / "words.po").write_text('msgid "Intercept"\nmsgstr "Konstante"\n', "utf-8")
+    report = {"locale": "de_DE", "wording": "words.po", "sections": "model"}
+    data = sample(90).query("g != 'c'")
+    config = write_config(tmp_path, data, "y ~ x", by="g", report=report, output={"formats": ["pdf"]})
+    found = regreport.run(config, scheduler=cluster.scheduler_address)
+    texts = [
+        "".join(page.extract_text() for page in PdfReader(path).pages)
+        for path in sorted(tmp_path.glob("outputs/groups/*/report.pdf"))
+    ]
+    for text, group in zip(texts, found.values(), strict=True):
+        assert "Konstante" in text
+        assert f"{group.results.fit.r_squared:.4f}".replace(".", ",") in text
