@@ -8,10 +8,10 @@ from typing import Self
 
 from regreport import notation
 from regreport.notation import Written, remembered
-from regreport.text import brief, decimals_for, fixed
+from regreport.text import brief, cell_date, day, decimals_for, fixed
 
-YEARS = "years"
-"""Stands in place of a number pattern, for calendar years."""
+YEARS, DATES = "years", "dates"
+"""They stand in place of a number pattern, for calendar years and for days since 1970."""
 _PLURAL = r"[a-z ]{2,}[^siu]s"
 _CURRENCY_NAME = re.compile(r"(?:[A-Z]{3}|(?:US )?dollars|euros?|pounds|yen|rupees)\b")
 _LEADING_SIGN = re.compile(r"([A-Z]{0,2}([^\w\s]))((?:k|m|bn)?(?:[ /]\D.*)?)")
@@ -47,6 +47,8 @@ def formatted(amount: str, pattern: str) -> str:
         return amount
     if pattern == YEARS:
         return year(value)
+    if pattern == DATES:
+        return cell_date(day(round(value)))
     sign = "+" if amount.startswith("+") else ""
     return sign + patterned(value if re.search("[1-9]", amount) else 0, pattern)
 

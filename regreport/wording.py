@@ -176,6 +176,7 @@ class Wording:
             "counted": Count,
             "date": text.long_date,
             "fixed": text.fixed,
+            "formatted": amounts.formatted,
             "in_format": amounts.in_format,
             "in_sentence": self._in_sentence,
             "listing": self._listing,

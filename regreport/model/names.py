@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from math import isfinite
 from operator import sub
 
-from regreport.amounts import Unit, exactly, formatted, year
+from regreport.amounts import DATES, YEARS, Unit, exactly, formatted, year
 from regreport.amounts import in_format as in_format
 from regreport.amounts import with_unit as with_unit
 from regreport.config.expressions import Node
@@ -91,14 +90,17 @@ class Names:
             return year(value) if column.years == "whole" else brief(value, 6, grouped=False)
         return (with_unit if unit else in_format)(exactly(value, column.format), self.unit_of(name))
 
+    def pattern(self, name: str) -> str:
+        """For the values of a column. A difference between two has only the column's `format`."""
+        column = self.columns[name]
+        return DATES if column.date else column.format or {"whole": YEARS, "fractional": "0.##", "": ""}[column.years]
+
     def cell(self, name: str, value: float, places: int, difference: bool = False) -> str:
         """A value of a column in a table, whose head has the unit. An SD is a `difference`, and so no date or year."""
         column = self.columns[name]
-        if difference or not isfinite(value) or not (column.date or column.years):
-            return formatted(to_places(value, places), column.format)
-        if column.date:
-            return cell_date(day(round(value)))
-        return year(value) if column.years == "whole" else to_places(value, places, grouped=False)
+        if column.years == "fractional" and not difference:  # with the digits that tell rows apart
+            return to_places(value, places, grouped=False)
+        return formatted(to_places(value, places), column.format if difference else self.pattern(name))
 
     def knots(self, argument: Node, knots: Sequence[float]) -> list[str]:
         """Without their unit, and with digits enough to tell neighbours apart."""

@@ -24,7 +24,13 @@ def _alarms(found: Monitor, names: Names, response: str) -> dict[str, str]:
         )
     if found.shifts:
         told = [
-            say("shift_told", **vars(own), label=names.label(own.column), known=not isnan(own.now))
+            say(
+                "shift_told",
+                **vars(own),
+                label=names.label(own.column),
+                known=not isnan(own.now),
+                pattern=names.pattern(own.column),
+            )
             for own in found.shifts
         ]
         said["new_rows_shifted"] = say("finding_new_rows_shifted", told=told)

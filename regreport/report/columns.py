@@ -151,9 +151,14 @@ class ColumnMacros:
         self._add, self._say, self._pattern = add, say, pattern
 
     def _amounts(self, key: str, head: str, form: Callable[[Any, Row], str], options: dict[str, Any]) -> str:
-        if pattern := self._pattern(key):
-            return self._add(ColumnPlan(key, head, lambda value, row: formatted(form(value, row), pattern), **options))
-        return self._add(ColumnPlan(key, head, form, **options))
+        """Where each row is of another variable, it has its own `number_pattern`."""
+        pattern = self._pattern(key)
+
+        def in_pattern(value: float, row: Row) -> str:
+            text, own = form(value, row), row.get("number_pattern", pattern)
+            return formatted(text, own) if own else text
+
+        return self._add(ColumnPlan(key, head, in_pattern, **options))
 
     def words(self, key: str, head: str, **options: Any) -> str:
         return self._add(ColumnPlan(key, head, None, **options))

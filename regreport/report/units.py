@@ -7,9 +7,9 @@ they keep the digits that their standard errors call for.
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
-from regreport.amounts import YEARS
+from regreport.amounts import DATES
 from regreport.report import original, phrases
 from regreport.report.panels import Axis, Panel
 from regreport.results.types import Results
@@ -31,30 +31,32 @@ _AS_RECORDED = {
     "latest_rows": "observed|forecast|error",
     "standards": "response",
 }
-_VALUES = re.compile("(observed|fitted|[cp]i_low|[cp]i_high)(_original)?|response_mean|forecast")
-"""In the tables of rows, these are values of the response and not differences."""
+_VALUES = re.compile("observed|fitted|[cp]i_low|[cp]i_high|response_mean|mean|forecast|centile_.*")
+"""Outside the table of effects, these are values of the response and not differences."""
 
-_AXES_AS_MODELLED = {
-    "residuals": "xy",
-    "within": "xy",
-    "ascending": "y",
-    "scale_location": "x",
-    "residuals_by_predictor": "y",
-    "residuals_in_order": "y",
-    "added_variables": "y",
-    "past_effects": "y",
-    "bias": "xy",
-    "coverage": "x",
+_Measure = Literal["value", "difference", ""]
+_AXES_AS_MODELLED: dict[str, tuple[_Measure, _Measure]] = {
+    "residuals": ("value", "difference"),
+    "within": ("difference", "difference"),
+    "ascending": ("", "difference"),
+    "scale_location": ("value", ""),
+    "residuals_by_predictor": ("", "difference"),
+    "residuals_in_order": ("", "difference"),
+    "added_variables": ("", "difference"),
+    "past_effects": ("", "difference"),
+    "bias": ("value", "difference"),
+    "coverage": ("value", ""),
 }
-_AXES_AS_RECORDED = {
-    "observed": "xy",
-    "line": "y",
-    "effects": "y",
-    "tail": "y",
-    "centile_chart": "y",
-    "adjusted_means": "xy",
-    "forecast": "y",
-    "past_errors": "y",
+"""What x and y measure of the response, by plot."""
+_AXES_AS_RECORDED: dict[str, tuple[_Measure, _Measure]] = {
+    "observed": ("value", "value"),
+    "line": ("", "value"),
+    "effects": ("", "value"),
+    "tail": ("", "value"),
+    "centile_chart": ("", "value"),
+    "adjusted_means": ("value", "value"),
+    "forecast": ("", "value"),
+    "past_errors": ("", "difference"),
 }
 
 
@@ -62,27 +64,26 @@ def _among(columns: Mapping[str, str], table: str, key: str) -> bool:
     return any(re.fullmatch(tables, table) and re.fullmatch(keys, key) for tables, keys in columns.items())
 
 
-def _pattern(r: Results, name: str) -> str:
-    """For values of a variable."""
-    return r.columns[name].format or (YEARS if r.columns[name].years == "whole" else "")
+def _of_response(r: Results, measure: _Measure, as_recorded: bool) -> str:
+    response = r.fitted.design.formula.response
+    if not measure or not (response.op == "name" or (as_recorded and r.fitted.scale)):
+        return ""
+    name = response.names[0]
+    return r.names.pattern(name) if measure == "value" else r.columns[name].format
 
 
 def column_pattern(r: Results, table: str, key: str) -> str:
     """The number pattern of a table's column, if it has one."""
-    response = r.fitted.design.formula.response
     if r.centiles and table.startswith("centiles") and key == r.centiles.along:
-        return _pattern(r, key)
+        return r.names.pattern(key)
     if r.standards and table == "standards" and key in ("nominal", "back_calculated"):
         return r.columns[r.standards.predictor].format
     bare = key.removesuffix("_original").removeprefix("original_")
-    if _among(_AS_MODELLED, table, bare):
-        unit = r.names.unit(response) if bare == key else phrases.response_unit(r)
-    elif _among(_AS_RECORDED, table, key):
-        unit = phrases.response_unit(r)
-    else:
+    as_recorded = _among(_AS_RECORDED, table, key)
+    if not (as_recorded or _among(_AS_MODELLED, table, bare)):
         return ""
-    is_value = response.op == "name" and _VALUES.fullmatch(key) and table != "effects"
-    return _pattern(r, response.names[0]) if is_value else unit.pattern
+    is_value = _VALUES.fullmatch(bare) and table != "effects"
+    return _of_response(r, "value" if is_value else "difference", as_recorded or bare != key)
 
 
 def _axis(r: Results, axis: Axis, of_response: str) -> Axis:
@@ -91,7 +92,8 @@ def _axis(r: Results, axis: Axis, of_response: str) -> Axis:
         return axis
     named = (name for name, own in r.columns.items() if own.format or own.years)
     own = next((name for name in named if axis.title == phrases.label_with_unit(r, name)), None)
-    return replace(axis, format=_pattern(r, own) if own else of_response)
+    pattern = r.names.pattern(own) if own else of_response
+    return replace(axis, dates=True) if pattern == DATES else replace(axis, format=pattern)
 
 
 def _with_patterns(r: Results, plot: str, drawn: Any) -> Any:
@@ -102,10 +104,9 @@ def _with_patterns(r: Results, plot: str, drawn: Any) -> Any:
     if not isinstance(drawn, Panel):
         return drawn
     undone = plot in _AXES_AS_RECORDED or (plot in ("bias", "coverage") and original.is_logged(r))
-    unit = phrases.response_unit(r) if undone else r.names.unit(r.fitted.design.formula.response)
-    sides = (_AXES_AS_MODELLED | _AXES_AS_RECORDED).get(plot, "")
-    x = _axis(r, drawn.x, unit.pattern if "x" in sides and not drawn.x.title else "")
-    return replace(drawn, x=x, y=_axis(r, drawn.y, unit.pattern if "y" in sides else ""))
+    along, up = (_AXES_AS_MODELLED | _AXES_AS_RECORDED).get(plot, ("", ""))
+    x = _axis(r, drawn.x, "" if drawn.x.title else _of_response(r, along, undone))
+    return replace(drawn, x=x, y=_axis(r, drawn.y, _of_response(r, up, undone)))
 
 
 def plotted(r: Results, plot: Callable[..., Any], *arguments: Any, **options: Any) -> Any:

@@ -186,6 +186,22 @@ def test_years_and_dates_have_no_marks_or_decimals(tmp_path):
         ]
 
 
+def test_a_year_that_has_moved_is_still_a_year(tmp_path):
+    data = pd.concat([houses(), houses()[:60].assign(built=2080)]).assign(t=range(180))
+    for rows in (120, 180):
+        text, tables = printed(tmp_path, data[:rows], "y ~ x + built", model={"order": "t"}, monitor=True)
+    before, now = (f"{part.built.mean():.0f}" for part in (data[:120], data))
+    assert re.search(r"from about 19\d\d to 2080", text)
+    assert ["built", before, now] in [row[:3] for table in tables for row in table.rows]
+
+
+def test_a_response_of_dates_is_printed_as_dates(tmp_path):
+    data = houses().assign(due=lambda rows: rows.sold + pd.to_timedelta((3 * rows.x).round(), "D"))
+    text, tables = printed(tmp_path, data, "due ~ x + sold", report={"sections": "deciles"})
+    assert str(data.due.max().date()) in [cell for table in tables for row in table.rows for cell in row]
+    assert not re.search(r"16,\d\d\d", text)
+
+
 @pytest.mark.parametrize(
     ("name", "values", "unit", "expected"),
     [

@@ -160,7 +160,7 @@ def changes(r: Results) -> Json:
         "count": len(found.verdicts) + len(shares) + len(found.new_references) + sum(map(bool, lists.values())),
         "coefficient_rows": _marked(found.coefficients, _LARGE_COEFFICIENT),
         "mean_rows": [
-            row | {"name": r.names.label(row["name"])}
+            row | {"name": r.names.label(row["name"]), "number_pattern": r.names.pattern(row["name"])}
             for row in _marked(r.changes.means, _LARGE_MEAN)
             if not r.columns[row["name"]].date  # the mean of the dates always moves
         ],

@@ -37,8 +37,10 @@ def _described(r: Results, own: Imputed) -> Iterator[Json]:
             yield (head if place == 0 else {}) | {"statistic": say("share_of_level", level=level), "places": 1} | shares
         return
     places = places_for(own.observed.mean, own.observed.sd, 3)
-    yield head | {"statistic": say("statistic_mean"), "places": places} | {side: x.mean for side, x in sides.items()}
-    yield {"statistic": say("statistic_sd"), "places": places} | {side: x.sd for side, x in sides.items()}
+    mean = {"statistic": say("statistic_mean"), "places": places, "number_pattern": r.names.pattern(own.name)}
+    sd = {"statistic": say("statistic_sd"), "places": places, "number_pattern": r.columns[own.name].format}
+    yield head | mean | {side: x.mean for side, x in sides.items()}
+    yield sd | {side: x.sd for side, x in sides.items()}
 
 
 def distributions(r: Results) -> list[Json]:
