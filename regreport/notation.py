@@ -119,7 +119,7 @@ def in_pattern(number: Decimal, pattern: "NumberPattern", decimals: int | None =
 def _literal(affix: str) -> str:
     """What a pattern has before or after its digits, less the marks of direction, which the text face lacks."""
     unquoted = re.sub("'([^']*)'|-", lambda found: MINUS if found[0] == "-" else found[1] or "'", affix)
-    return re.sub("[\u200e\u200f\u061c]", "", unquoted)
+    return re.sub("[\u200e\u200f\u061c]", "", unquoted).replace(" ", "\xa0")
 
 
 def spelled(digits: str, grouped: bool = True) -> str:
