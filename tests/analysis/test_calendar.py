@@ -68,9 +68,9 @@ def test_estimates_effects_and_predictions_are_those_of_statsmodels(tmp_path):
 
 def test_the_report_tells_trend_week_and_season_apart(tmp_path):
     text = printed(tmp_path, daily(), FULL, split={"train": 0.8})
-    assert re.search(r"y rises by 3\.\d+ over 1 year", text)
-    assert re.search(r"against Monday, y ranges from [78]\.\d+ lower \(S", text)
-    assert re.search(r"against mid-January, y ranges from .* higher \(mid-Ju", text)
+    assert re.search(r"y rises by 3\.\d+ \(.*?\) over 1 year", text)
+    assert re.search(r"compared with Monday, y ranges from [78]\.\d+ lower for S", text)
+    assert re.search(r"compared with mid-January, y ranges from .* higher for mid-Ju", text)
     assert re.search("Monday .reference.*Tuesday.*Wednesday.*Thursday.*Friday.*Saturday.*Sunday", text)
 
 
