@@ -20,11 +20,13 @@ _LEADING_SIGN = re.compile(r"([A-Z]{0,2}([^\w\s]))((?:k|m|bn)?(?:[ /]\D.*)?)")
 class Unit(str):
     """What is printed with a variable's numbers. It is empty for a variable that has only a format."""
 
+    words: str
+    """As they were given, since they may be a message."""
     pattern: str
 
     def __new__(cls, words: str = "", pattern: str = "") -> Self:
         unit = super().__new__(cls, words)
-        unit.pattern = pattern
+        unit.words, unit.pattern = words, pattern
         return unit
 
 

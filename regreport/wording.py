@@ -221,6 +221,8 @@ class Wording:
             return value
         if isinstance(value, Message) and value.code:
             return self.say(value.code, **value.arguments)
+        if isinstance(value, amounts.Unit):
+            return amounts.Unit(self.again(value.words), value.pattern)
         if isinstance(value, notation.Written):
             with self.speaking():
                 return value.again(self.again)

@@ -111,6 +111,8 @@ def amount_of(r: Results, name: str, step: float) -> str:
             return say(message, amount=brief(count), whole=int(count) if count.is_integer() else 0)
     if settings.date:
         return say("step_days", amount=brief(step), whole=whole)
+    if settings.years and not settings.unit:
+        return say("step_years", amount=brief(step), whole=whole)
     unit = r.names.unit_of(name)
     return difference(exactly(step, unit.pattern), unit)
 

@@ -134,7 +134,7 @@ def printed(folder, data, formula, **report):
 def test_knots_may_be_dates(tmp_path):
     data = sample(60).assign(day=pd.date_range("2024-01-01", periods=60))
     text = printed(tmp_path, data, "y ~ ns(day, knots=2024-02-01)")
-    assert "a knot at 2024-02-01 and boundary knots at 2024-01-01 and 2024-02-29" in text
+    assert "a knot at 1 February 2024 and boundary knots at 1 January 2024 and 29 February 2024" in text
     assert "splines::ns(x, knots = c(19754), Boundary.knots = c(19723, 19782))" in text
     assert "day is measured in days since 1 January 1970." in text
     with pytest.raises(RegreportError, match="2024-01-01 to 2024-02-29"):

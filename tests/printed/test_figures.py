@@ -363,7 +363,7 @@ def test_the_history_of_runs(title, key, report_of):
     axes, history = axes_of(report, "Run", "Rows" if key == "rows" else "y", title), report.results["history"]
     days = [pd.Timestamp(own["time"]).timestamp() / 86400 for own in history]
     assert points(axes)[-1] == pytest.approx(np.column_stack([days, column(history, key)]))
-    assert all(label.get_text().startswith("2023-11-1") for label in axes.get_xticklabels())
+    assert all(label.get_text() in ("14 Nov 2023", "15 Nov 2023") for label in axes.get_xticklabels())
 
 
 @pytest.mark.parametrize("term", ["x", "z"])

@@ -147,6 +147,7 @@ def test_a_format_reaches_sentences_tables_and_axes(tmp_path):
     }
     assert {axes[title] for title in axes if "Price" in title} == {"$#,##0"}
     assert (axes["built"], axes["x"]) == (YEARS, "")
+    assert re.search(r"built.* of 10? years?\b", text)
 
 
 def test_a_log_response_has_its_format_only_in_its_own_units(tmp_path):
