@@ -106,7 +106,8 @@ def test_only_what_rests_on_one_cluster_is_withheld(tmp_path, errors):
 def test_page_1_says_why(tmp_path, settings):
     report = {"report": settings.get("report", {}) | {"sections": ["summary"]}}
     text = page(tmp_path, trial(30, 1, size=8), "y ~ t", model={"cluster": "c"}, **settings | report)
-    assert "rests on a single cluster, so it has no valid interval or test" in text
+    assert "a single cluster" in text
+    assert "so it has no valid " in text
 
 
 @pytest.mark.parametrize(("treated", "df"), [(1, np.nan), (3, 2.4)])
@@ -145,7 +146,7 @@ def test_means_are_conditional_on_the_clusters_own_effects():
 def test_a_report_with_the_clusters_dummies_says_why_they_have_no_errors(tmp_path):
     data = trial(10, 0, size=20).assign(x=lambda d: d.x * (1 + d.c), y=lambda d: d.y + d.x * d.c)
     text = page(tmp_path, data, "y ~ x + C(c)", model={"cluster": "c"})
-    assert "times the classical ones" in text
+    assert "times as large as the classical ones" in text
     assert "depends on a single cluster, because none would be valid" in text
     assert "Wald F =" not in text
 

@@ -181,7 +181,7 @@ def test_a_trial_is_advised_no_change_of_model(settings, tmp_path):
     results = load(tmp_path / "outputs/results.json")
     assert results["findings"]
     assert [own["remedy"] for own in results["findings"] if own["remedy"]] == []
-    assert re.findall("Box-Cox|Try |formula:|model.weights|mend that", text) == []
+    assert re.findall("Box-Cox|Try |formula:|model.weights|fix that", text) == []
 
 
 def sections(text, *titles):

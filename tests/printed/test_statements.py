@@ -249,9 +249,9 @@ def test_exports_carry_the_classical_limits(report_of):
     ("name", "kind", "heads", "reason"),
     [
         ("example", "classical", [], None),
-        ("skewed_with_floor", "robust (CR2)", ["Classical SE", "df"], "differ materially from the classical ones"),
+        ("skewed_with_floor", "robust (CR2)", ["Classical SE", "df"], "they differ materially from the classical ones"),
         ("weights_and_clusters", "robust (CR2)", ["Classical SE", "df"], "the rows are grouped by c"),
-        ("time_series", "equal-weighted cosine", ["Classical SE"], "autocorrelation when ordered by day"),
+        ("time_series", "equal-weighted cosine", ["Classical SE"], "the residuals show signs of autocorrelation"),
     ],
 )
 def test_other_errors_are_named_and_have_the_classical_ones_beside_them(name, kind, heads, reason, report_of):
