@@ -48,6 +48,7 @@ def test_the_python_page(tmp_path):
     "text", [text for page in ("scheduling.md", "templates.md") for _, text in blocks(page, "yaml")]
 )
 def test_config_fragments(text):
+    shutil.copy(DOCS / "page1.png", "map.png")
     base = {"data": {"path": "penguins.csv"}, "model": {"formula": "body_mass_g ~ flipper_length_mm + sex"}}
     config = base | {"split": {}, "output": {"formats": ["html"]}} | yaml.safe_load(text)
     assert load_config(config).data.sql or regreport.run(config)
