@@ -35,7 +35,7 @@ def test_an_ordinary_week_is_scored_by_the_earlier_fit(tmp_path, monkeypatch):
 def test_an_alarm_outlasts_the_refit_and_clears_when_rows_fit_again(nights):
     status, found = nights.run(DOWN[: START + 7])
     assert (status, found["alarms"]) == (3, ["new_rows_off"])
-    assert nights.said("new_rows_off").startswith("7 of 7 new days were about 4")
+    assert nights.said("new_rows_off").startswith("On average, the 7 new days were about 4")
     sound = found["model_time"]
     assert nights.run(DOWN[: START + 7], late=1)[0] == 3
     for end in (START + 8, START + 20):

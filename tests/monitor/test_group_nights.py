@@ -45,7 +45,7 @@ def test_the_overview_opens_with_the_group_in_alarm(nights):
     html = page(nights)
     assert re.search('class="question">(.*?)<', html)[1] == "1 of 3 groups has an alarm: north."
     assert re.search(r"<b>north.</b> On average, the 7 new days were about \d\d% below forecast", html)
-    rows = re.findall(r'<tr class="[^"]*"><td class="t"><a class="report" href="([^"]+)">(.*?)</tr>', html)
+    rows = re.findall(r'<tr [^>]*><td class="t"><a class="report" href="([^"]+)">(.*?)</tr>', html)
     surprises = {group["folder"] + "/report.html": group["monitor"]["surprise"] for group in listed(nights).values()}
     assert [link for link, _ in rows] == sorted(surprises, key=surprises.get, reverse=True) * 2
     assert all((nights.folder / "outputs" / link).is_file() for link, _ in rows)
