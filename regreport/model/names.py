@@ -141,6 +141,6 @@ def headed(name: str, unit: str) -> str:
     return say("name_with_unit", name=name, unit=unit) if unit else name
 
 
-def difference_unit(unit: Unit) -> Unit:
+def difference_unit(unit: str) -> str:
     """A difference between two percentages is in percentage points."""
-    return Unit(say("percentage_points", of=unit[1:]), unit.pattern) if unit.startswith("%") else unit
+    return say("percentage_points", of=unit[1:]) if unit.startswith("%") else unit

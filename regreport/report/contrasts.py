@@ -41,7 +41,7 @@ def label(r: Results, contrast: Contrast) -> str:
 def _in_words(r: Results, contrast: Contrast) -> tuple[list[float], int, str]:
     """The estimate and its limits as a reader meets them, with their digits and unit."""
     values = [contrast.estimate, contrast.ci_low, contrast.ci_high]
-    unit: str = difference_unit(r.names.unit(r.fitted.design.formula.response))
+    unit = difference_unit(r.names.unit(r.fitted.design.formula.response))
     if contrast.ratio:
         values, unit = [100 * (ratio - 1) for ratio in contrast.ratio], "%"
     return values, _places(values[0], values[1], values[2], null=0), unit

@@ -138,7 +138,7 @@ def test_a_focus_on_dates_and_beside_them(tmp_path, average):
 def test_a_focus_names_what_it_holds_fixed_and_its_dates(tmp_path):
     assert "adjusted for Day of the week and Time of year." in printed(tmp_path / "a", daily(), FULL, focus="day")
     text = printed(tmp_path / "b", daily(), FULL, focus={"variable": "day", "at": ["2020-01-01", "2020-07-04"]})
-    assert "where day is 2020-07-04 than where it is 2020-01-01" in text
+    assert "where day is 4 July 2020 than where it is 1 January 2020" in text
 
 
 @pytest.mark.parametrize(
