@@ -9,8 +9,9 @@ from regreport.report.panels import FULL
 
 _LINE = 14  # points
 _LETTERS, _LETTERS_BESIDE, _LETTERS_OF_EVIDENCE, _LETTERS_OF_TITLE = 105, 58, 66, 46  # to a line
+_IMAGE = 20  # lines, of a user's image
 _LINES_ON = {"a4": 52, "letter": 48.5}
-_SPACINGS = {"sparse": 0.74, "roomy": 0.84, "usual": 0.93}
+_SPACINGS = {"sparse": 0.73, "roomy": 0.805, "usual": 0.92}
 """The most of a page that may be taken, at the usual spacing, by what is set so."""
 
 
@@ -37,6 +38,8 @@ def _lines(block: blocks.ReportBlock, letters: int = _LETTERS) -> float:
             return 2.5 + sum(panel.size[1] for panel in block.panels[::across]) / _LINE
         case blocks.ReportTable():
             return 4.5 + 0.85 * min(len(block.columns[0].texts), block.most_rows) if block.most_rows else 0
+        case blocks.Markdown():
+            return _text_lines(block.text.split("\n\n"), letters) + _IMAGE * block.text.count("![")
         case _:
             return _text_lines([block.text], letters)
 

@@ -87,10 +87,8 @@ def lay_out(page: str, variant: str, images: Images) -> Any:
 
     printed = re.sub(r"(?s)@media screen \{.*?\n\}\n", "", page)  # it would parse these rules only to skip them
     printed = re.sub(r'(<a class="report" href="[^"]*)\.html"', r'\1.pdf"', printed)  # a PDF leads to other PDFs
-    if variant == "tagged":  # in which a panel drawn as a background would count as decoration
-        printed = _with_plain_links(_with_headings_in_order(printed))
-    else:
-        printed = _with_late_panels(printed)
+    # In a tagged PDF, a panel drawn as a background would count as decoration.
+    printed = _with_plain_links(_with_headings_in_order(printed)) if variant == "tagged" else _with_late_panels(printed)
     if variant == "archival":  # PDF/A forbids asking a reader to smooth an image
         printed += "<style>html { image-rendering: crisp-edges }</style>"
     return HTML(string=printed, url_fetcher=Fetcher(allowed_protocols={"data"})).render(**_options(variant))

@@ -100,7 +100,9 @@ def test_pdf_metadata_bookmarks_and_links(variant, mark):
     reader = pypdf.PdfReader(io.BytesIO(found.to_pdf()))
     assert (reader.metadata.title, reader.metadata.author, mark in reader.trailer["/Root"]) == ("Mass", "Lab", True)
     assert "The model" in str(reader.outline)
-    assert {link.get_object()["/Dest"] for link in reader.pages[0]["/Annots"]} <= set(reader.named_destinations)
+    links = {link.get_object()["/Dest"] for page in reader.pages for link in page.get("/Annots", [])}
+    assert "model" in links
+    assert links <= set(reader.named_destinations)
     assert f"Page 1 of {len(reader.pages)}" in reader.pages[0].extract_text()
     assert reader.pages[0].images[0].image.getpixel((0, 0)) == (255, 255, 255)
 
