@@ -404,7 +404,7 @@ def test_a_spread_that_may_vary_is_not_called_steady(report_of):
     spread = report.results["assumptions"]["equal_variance"]
     assert spread["verdict"] == "inconclusive"
     assert spread["size"] > spread["tolerance"]
-    assert "their spread may be uneven" in caption_with(report, "Middle:")
+    assert "the scatter may be uneven" in caption_with(report, "Middle:")
 
 
 def test_a_small_departure_that_is_detected_is_not_denied():
