@@ -24,6 +24,7 @@ from regreport.wording import say
 
 HIGH_VIF = 10
 _DIMENSIONS_KEPT = 12
+_WIDE = 200
 
 
 @dataclass(frozen=True)
@@ -48,13 +49,23 @@ class Collinearity:
     """The labels of coefficients whose columns the absorbed effects explain. They are not among `aliased`."""
 
 
+def _singular(matrix: Array) -> tuple[Array, Array]:
+    """The values, greatest first, and a row for each right vector."""
+    if matrix.shape[1] > _WIDE:  # three times as quick, but it loses a value under a millionth of the greatest
+        squares, axes = np.linalg.eigh(matrix.T @ matrix)
+        if squares[0] > 1e-7 * squares[-1]:
+            return np.sqrt(squares[::-1]), axes.T[::-1]
+    _, sizes, axes = np.linalg.svd(matrix, full_matrices=False)
+    return sizes, axes
+
+
 def _dimensions(model: Model, triangle: Triangle, centered: bool) -> list[Dimension]:
     """Belsley, Kuh and Welsch 1980, on centred columns of unit length."""
     columns = [column for column in model.fit.columns if column]
     if not columns:
         return []
     matrix = triangle.upper[int(centered and model.design.formula.intercept) :, columns]
-    _, sizes, axes = np.linalg.svd(matrix / np.linalg.norm(matrix, axis=0), full_matrices=False)
+    sizes, axes = _singular(matrix / np.linalg.norm(matrix, axis=0))
     parts = (axes / sizes[:, None]) ** 2
     shares, names = parts / parts.sum(axis=0), [model.design.names[column] for column in columns]
     return [

@@ -70,8 +70,7 @@ class FoldFits:
     def of(cls, design: Design, folds: Folds, splitter: Splitter, selection: Selection | None) -> "FoldFits":
         """None where effects are absorbed, since those have seen every fold."""
         fits, poolings = {}, {}
-        for fold in () if design.absorbed else range(splitter.folds):
-            triangle = folds.merged(range(fold) if splitter.time else set(range(splitter.folds)) - {fold})
+        for fold, triangle in () if design.absorbed else folds.for_each_fold(earlier_only=bool(splitter.time)):
             if triangle.n > len(design.offered):
                 columns: list[int] | range = design.offered
                 if selection:
@@ -80,7 +79,7 @@ class FoldFits:
                         0,
                         *(column for index in sorted(subset) for column in design.spans[index].columns),
                     ]
-                fits[fold] = solve(triangle, columns, design.shift)
+                fits[fold] = replace(solve(triangle, columns, design.shift), inverse=np.empty(0))  # p² numbers
                 poolings[fold] = dict(_for_absent_levels(design, triangle))
         return cls(design, splitter, fits, poolings)
 
@@ -90,7 +89,7 @@ class FoldFits:
         fold, slopes = self.splitter.fold(block.batch), np.full((self.splitter.folds, self.design.width), np.nan)
         for index, fit in self.fits.items():
             slopes[index] = fit.slopes
-        fitted = (matrix[:, :-1] @ slopes.T).take(np.arange(len(fold)) * len(slopes) + fold)
+        fitted = (slopes @ matrix[:, :-1].T).take(np.arange(len(fold)) + len(fold) * fold.astype(np.intp))
         for index, fit in self.fits.items():
             if poolings := self.poolings[index]:
                 own = block.batch[fold == index]

@@ -52,7 +52,7 @@ def write_report(folder: Path, outcome: Outcome, theme: Theme, output: Output, h
     if chosen(output):
         document = compose(results, theme.settings, theme.templates)
         files = _files(Material(document=document, theme=theme, output=output, outcome=outcome, helper=helper))
-    indent = 1 if len(results.coefficients) < 300 else None  # indenting is slow
+    indent = 1 if len(results.coefficients) < 300 else None  # a line for each number would double the file
     (folder / RESULTS).write_bytes(to_json(results, indent))
     (folder / MODEL).write_bytes(to_json(_model_file(results), None))
     _write(folder, files)

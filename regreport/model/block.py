@@ -27,7 +27,8 @@ class Block:
         self.weight = model.weights_of(batch)
         self.root_weight = np.sqrt(self.weight)
         self.pearson: Array = self.residual * self.root_weight
-        self.basis: Array = (model.fit.inverse.T @ self.matrix[:, :-1].T).T
+        self.regressors = model.design.regressors(self.matrix)
+        self.basis: Array = (model.fit.inverse.T @ self.regressors.T).T  # a dense one is then in Fortran order
         self.distance = squared_lengths(self.basis) + model.absorbed_distance(batch)
         self.leverage: Array = self.distance * self.weight
         if model.weights:

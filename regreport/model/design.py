@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations, product
 from math import prod
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +23,9 @@ from regreport.functions.table import BASES, FUNCTIONS
 from regreport.model.absorbed import Absorbed
 
 INTERCEPT = "Intercept"
+_MANY_LEVELS = 100
+_SPARSE_SHARE = 1 / 30
+"""Of the cells that are not zero. A dense product does about so many times as much work in a second."""
 
 
 @dataclass(frozen=True)
@@ -104,6 +109,32 @@ class Design:
     def width(self) -> int:
         """The number of columns before the response."""
         return 1 + sum(span.width for span in self.spans)
+
+    @cached_property
+    def _dummy_spans(self) -> list[Span]:
+        """Taking out absorbed effects leaves no zeros."""
+        return [] if self.absorbed else [span for span in self.spans if all(map(self.levels_of, span.factors))]
+
+    @cached_property
+    def widest_factor(self) -> Span | None:
+        """The main effect with most levels, if it has many and they are most of the design."""
+        wide = (span for span in self._dummy_spans if len(span.factors) == 1 and span.width >= _MANY_LEVELS)
+        return max((span for span in wide if 3 * span.width > self.width), key=attrgetter("width"), default=None)
+
+    @cached_property
+    def is_sparse(self) -> bool:
+        zeros = sum(span.width - 1 for span in self._dummy_spans)
+        return zeros >= _MANY_LEVELS and self.width - zeros < _SPARSE_SHARE * self.width
+
+    def regressors(self, matrix: Array) -> Any:
+        """The matrix without the response, in the form that is the quickest to multiply."""
+        if not self.is_sparse:
+            return matrix[:, :-1]
+        from scipy import sparse
+
+        # scipy's own conversion takes five times as long to find the cells.
+        columns, rows = np.divmod(np.flatnonzero(matrix.T[:-1] != 0), max(len(matrix), 1))
+        return sparse.csr_array((matrix[rows, columns], (rows, columns)), (len(matrix), self.width))
 
     @property
     def offered(self) -> range:

@@ -1,18 +1,20 @@
 """Least squares on any columns of a triangle."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
+from itertools import accumulate
 from typing import Self
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg import lapack, solve_triangular
 
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.data.rows import LIGHT, Each
 from regreport.data.split import Splitter
 from regreport.disclosure import Public
+from regreport.model.condensing import condensed
 from regreport.model.design import Design, block_rows
 from regreport.model.learning import Study
 from regreport.model.triangle import Triangle, absorb, upper_of
@@ -84,8 +86,9 @@ def solve(triangle: Triangle, columns: Iterable[int], shift: Sequence[float] = (
     rows, aliased = [offered[j] for j in kept], [offered[j] for j in lost]
     solution = np.zeros((width, len(kept) + len(lost) + 1))
     if kept:
-        right = np.hstack([np.eye(len(kept)), upper[np.ix_(kept, [*lost, -1])]])
-        solution[rows] = solve_triangular(upper[np.ix_(kept, kept)], right, check_finite=False)
+        square = upper[np.ix_(kept, kept)]
+        solution[rows, : len(kept)] = lapack.dtrtri(square)[0]
+        solution[rows, len(kept) :] = solve_triangular(square, upper[np.ix_(kept, [*lost, -1])], check_finite=False)
     null = solution[:, len(kept) : -1].copy()
     null[aliased, range(len(lost))] = -1
     null /= np.where(norms[lost] > 0, 1e-6 * norms[lost] / (ones or 1), 1e-12)
@@ -114,11 +117,21 @@ class Folds:
             mine += theirs
         return self
 
-    def merged(self, folds: Iterable[int] | None = None) -> Triangle:
-        whole = Triangle.empty(len(self.triangles[0].upper))
-        for fold in range(len(self.triangles)) if folds is None else folds:
-            whole += self.triangles[fold]
-        return whole
+    @cached_property
+    def _running(self) -> list[Triangle]:
+        """Of no fold, of the first, of the first two, and so on."""
+        return list(accumulate(self.triangles, initial=Triangle.empty(len(self.triangles[0].upper))))
+
+    def merged(self) -> Triangle:
+        return self._running[-1]
+
+    def for_each_fold(self, *, earlier_only: bool) -> Iterator[tuple[int, Triangle]]:
+        """The other folds' triangle, from the last fold to the first."""
+        later = self._running[0]
+        for fold in reversed(range(len(self.triangles))):
+            yield fold, self._running[fold] + later if later.n else self._running[fold]
+            if fold and not earlier_only:
+                later = later + self.triangles[fold]
 
 
 def _factorise(designs: Sequence[Design], splitter: Splitter, weights: str | None, batch: Batch) -> Each[Folds]:
@@ -128,17 +141,22 @@ def _factorise(designs: Sequence[Design], splitter: Splitter, weights: str | Non
     for index in range(splitter.folds):
         members = bare[fold == index]
         for design, folds in zip(designs, found, strict=True):
-            for block in members.blocks(block_rows(design)):
-                _absorb(folds.triangles[index], design.matrix(block), block.numbers[weights] if weights else None)
+            _absorb(folds.triangles[index], design, members, weights)
     return found
 
 
-def _absorb(triangle: Triangle, matrix: Array, weights: Array | None) -> None:
-    if weights is not None:
-        matrix *= np.sqrt(weights)[:, None]
-        triangle.log_weights += float(np.log(weights).sum())
-    triangle.n += len(matrix)
-    triangle.upper = absorb(triangle.upper, matrix)
+def _absorb(triangle: Triangle, design: Design, rows: Batch, weights: str | None) -> None:
+    triangle.n += len(rows)
+    if weights:
+        triangle.log_weights += float(np.log(rows.numbers[weights]).sum())
+    if design.widest_factor and len(rows):
+        triangle.upper = absorb(triangle.upper, condensed(design, design.widest_factor, rows, weights))
+        return
+    for block in rows.blocks(block_rows(design)):
+        matrix = design.matrix(block)
+        if weights:
+            matrix *= np.sqrt(block.numbers[weights])[:, None]
+        triangle.upper = absorb(triangle.upper, matrix)
 
 
 def factorise(designs: Sequence[Design], study: Study) -> list[Folds]:

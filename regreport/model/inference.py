@@ -1,6 +1,7 @@
 """The only place for t, degrees of freedom, p-values and confidence limits of a fit's coefficients."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Protocol, Self
 
 import numpy as np
@@ -48,6 +49,10 @@ def squared_lengths(rows: Array) -> Array:
     return np.asarray(np.einsum("ij,ij->i", rows, rows))
 
 
+def quadratic_forms(rows: Array, matrix: Array) -> Array:
+    return np.asarray(np.einsum("ij,ij->i", rows @ matrix, rows))
+
+
 @dataclass(frozen=True)
 class Covariance:
     """Of the fit in its orthonormal basis, where the sandwich's bread is the identity."""
@@ -78,6 +83,11 @@ class Covariance:
         if self.unseen is None:
             return np.zeros(len(directions), bool)
         return squared_lengths(directions @ self.unseen.T) > self.unseen_share * squared_lengths(directions)
+
+    def variances(self, directions: Array) -> Array:
+        if self.kind == "classical" and len(self.meat):  # its meat is round, which spares a wide design the product
+            return np.asarray(self.meat[0, 0] * squared_lengths(directions))
+        return quadratic_forms(directions, self.meat)
 
     @classmethod
     def classical(cls, fit: Fit, kind: str = "classical") -> "Covariance":
@@ -134,7 +144,7 @@ class Inference:
             loadings = directions @ effects.T
             of_one_cluster = (loadings**2).max(axis=1) > (1 - SLIGHT_SHARE) * squared_lengths(loadings)
             directions = np.where(of_one_cluster[:, None], directions, directions - loadings @ effects)
-        return self._along(directions, values + constant, self._df(directions))
+        return self._along(directions, values + constant, self.df_along(directions))
 
     def covariance_of(self, combinations: Combinations) -> Array:
         directions, _ = self._in_basis(combinations)
@@ -154,7 +164,7 @@ class Inference:
         own = self.fit.variance if self.covariance.kind == "classical" else np.nan
         return self._along(basis, fitted, df, further=np.where(absorbed, absorbed * own, 0))
 
-    def _df(self, directions: Array) -> Array | float:
+    def df_along(self, directions: Array) -> Array | float:
         freedom = self.covariance.freedom
         if not freedom:
             return self.covariance.df
@@ -164,7 +174,7 @@ class Inference:
         return df
 
     def _along(self, directions: Array, estimates: Array, df: Array | float, further: Array | float = 0) -> Contrasts:
-        variances = np.maximum(np.einsum("ij,ij->i", directions @ self.covariance.meat, directions), 0) + further
+        variances = np.maximum(self.covariance.variances(directions), 0) + further
         # A sandwich sees no error in what one cluster alone determines. That is ignorance, not certainty.
         unknown = np.isnan(estimates) | (variances < 1e-12 * self.fit.variance * squared_lengths(directions))
         errors = np.where(unknown | self.covariance.is_blind_to(directions), np.nan, np.sqrt(variances))
@@ -175,8 +185,12 @@ class Inference:
 
     def each_coefficient(self) -> Contrasts:
         """For every column of the design; NaN where the fit leaves one out."""
+        return self._each_coefficient
+
+    @cached_property
+    def _each_coefficient(self) -> Contrasts:
         fitted = np.isin(np.arange(len(self.root)), self.fit.columns)
-        return self._along(self.root, np.where(fitted, self.coefficients, np.nan), self._df(self.root))
+        return self._along(self.root, np.where(fitted, self.coefficients, np.nan), self.df_along(self.root))
 
     def test(
         self, combinations: Combinations, constant: Array | float = 0, given: list[int] | None = None
@@ -219,6 +233,8 @@ class Inference:
             return 0.0
         if self.covariance.kind == "classical":  # its meat is round, which spares a wide term the eigenvectors
             return float((_standardised(directions, values) ** 2).sum() / (self.fit.variance or np.nan))
+        if self.covariance.is_blind_to(directions).any():
+            return np.nan
         basis, upper = np.linalg.qr(directions.T)
         spread = basis.T @ self.covariance.meat @ basis
         if not np.isfinite(spread).all() or self.covariance.is_blind_to(basis.T).any():

@@ -9,7 +9,7 @@ from regreport.data.arrow import Array
 from regreport.disclosure import Public, RowLevel
 from regreport.fields import unsaved
 from regreport.model.fit import Fit, solve
-from regreport.model.inference import Contrasts, Covariance, Inference, JointTest
+from regreport.model.inference import Contrasts, Covariance, Inference, JointTest, quadratic_forms
 from regreport.model.triangle import Triangle
 
 
@@ -31,6 +31,9 @@ class PooledCovariance(Covariance):
     imputations: Public[int]
     classical_within: Public[Array | None] = unsaved(default=None)
     first: RowLevel[FirstSet | None] = unsaved(default=None)
+
+    def variances(self, directions: Array) -> Array:
+        return quadratic_forms(directions, self.meat)
 
 
 @dataclass(frozen=True)
@@ -77,16 +80,16 @@ class PooledInference(Inference):
         """A quantile of t for each row would be slow."""
         return Inference.means(replace(self, rounds_df=True), basis, fitted, leverage, absorbed)
 
-    def _df(self, directions: Array) -> Array | float:
+    def df_along(self, directions: Array) -> Array | float:
         first = self.covariance.first
         if not first:
             return self.covariance.df
         inference = first.inference.conditional() if self.given_effects else first.inference
-        return inference._df(directions @ first.rotation)
+        return inference.df_along(directions @ first.rotation)
 
     def _along(self, directions: Array, estimates: Array, df: Array | float, further: Array | float = 0) -> Contrasts:
         own = self.covariance
-        between, total = (np.einsum("ij,ij->i", directions @ part, directions) for part in (own.between, own.meat))
+        between, total = (quadratic_forms(directions, part) for part in (own.between, own.meat))
         share = np.clip(between / np.where(total > 0, total, np.inf), 0, 1)
         df = barnard_rubin(share, own.imputations, df)
         if self.rounds_df:

@@ -106,7 +106,7 @@ class Model:
         """By default at the rows' own weights."""
         fitted = self.fit.predict(matrix) + self.offset(batch)
         weight = self.expected_weights(batch, fitted) if weight is None else weight
-        distance = squared_lengths(matrix[:, :-1] @ self.fit.inverse) + self.absorbed_distance(batch)
+        distance = squared_lengths(self.design.regressors(matrix) @ self.fit.inverse) + self.absorbed_distance(batch)
         return self.outlook(batch, fitted, weight, distance, matrix)
 
     def limits(self, outlook: Outlook) -> Limits:
@@ -135,7 +135,7 @@ class Model:
         matrix = self.design.matrix(batch, response=False)
         fitted = self.fit.predict(matrix) + self.offset(batch)
         fitted[~np.isfinite(fitted)] = np.nan
-        basis = matrix[:, :-1] @ self.fit.inverse
+        basis = self.design.regressors(matrix) @ self.fit.inverse
         of_effects = self.absorbed_distance(batch)
         distance = np.where(np.isnan(fitted), np.nan, squared_lengths(basis) + of_effects)
         weight = self.expected_weights(batch, fitted)

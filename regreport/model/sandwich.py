@@ -72,37 +72,46 @@ class Errors:
         return KINDS[self.kind].covariance(self, model, sums)
 
 
-def _scores(errors: Errors, block: Block, power: float) -> Array:
-    """MacKinnon and White 1985: each residual is divided by a power of 1 - h."""
+def _residuals(errors: Errors, block: Block, power: float) -> Array:
+    """MacKinnon and White 1985: each is divided by a power of 1 - h."""
     of_lone_row = np.sqrt(block.model.fit.variance) if errors.stands_in else 0
-    residual = np.where(np.isnan(block.free), of_lone_row, block.pearson / block.free**power)
-    return np.asarray(block.basis * residual[:, None])
+    return np.where(np.isnan(block.free), of_lone_row, block.pearson / block.free**power)
 
 
 @dataclass
 class _Products(Sums):
     total: Array
+    """Of the scores with each other. Of a sparse design, one side is still in its own columns."""
     lone: list[Array]
     """The basis of each row with leverage 1."""
 
-    @classmethod
-    def of(cls, errors: Errors, block: Block, scores: Array) -> "_Products":
-        return cls(scores.T @ scores, lone=[block.basis[np.isnan(block.free) & (not errors.stands_in)]])
+    def meat(self, model: Model) -> Array:
+        if not model.design.is_sparse:
+            return self.total
+        meat = model.fit.inverse.T @ self.total
+        return np.asarray((meat + meat.T) / 2)
 
 
 def _collect_rows(power: float, errors: Errors, block: Block) -> _Products:
-    return _Products.of(errors, block, _scores(errors, block, power))
+    residuals = _residuals(errors, block, power)
+    if block.model.design.is_sparse:
+        total = (block.regressors * (block.root_weight * residuals**2)[:, None]).T.tocsr() @ block.basis
+    else:
+        scores = block.basis * residuals[:, None]
+        total = scores.T @ scores
+    return _Products(total, lone=[block.basis[np.isnan(block.free) & (not errors.stands_in)]])
 
 
 def _as_summed(errors: Errors, model: Model, products: _Products) -> Covariance:
     lone = np.vstack(products.lone)
     if model.design.absorbed:  # a row that the effects alone fit has no bearing on the slopes
         lone = lone[np.abs(lone[:, 1:]).max(axis=1, initial=0) > 1e-7]
-    return with_unseen(Covariance(errors.kind, products.total, model.fit.df), lone)
+    return with_unseen(Covariance(errors.kind, products.meat(model), model.fit.df), lone)
 
 
-def _scaled_by_df(errors: Errors, model: Model, products: _Products) -> Covariance:
-    return _as_summed(errors, model, replace(products, total=products.total * (model.fit.n / model.fit.df)))
+def _scaled_by_df(errors: Errors, model: Model, products: _Products, lagged: Array | float = 0) -> Covariance:
+    found = _as_summed(errors, model, products)
+    return replace(found, meat=(found.meat + lagged) * (model.fit.n / model.fit.df))
 
 
 @dataclass
@@ -128,14 +137,13 @@ class _Sequence(Sums):
 
 
 def _collect_sequence(errors: Errors, block: Block) -> _Sequence:
-    scores, places = _scores(errors, block, 0), block.batch.numbers[str(errors.order)]
+    scores, places = block.basis * _residuals(errors, block, 0)[:, None], block.batch.numbers[str(errors.order)]
     lags = max(1, int(4 * (block.model.fit.n / 100) ** (2 / 9)))  # Newey and West 1994
-    return _Sequence(_Products.of(errors, block, scores), Lagged.of(scores, scores, lags), Ties.of(places))
+    return _Sequence(_collect_rows(0, errors, block), Lagged.of(scores, scores, lags), Ties.of(places))
 
 
 def _newey_west(errors: Errors, model: Model, sums: _Sequence) -> Covariance:
-    total = sums.own.total + sums.lagged.total + sums.lagged.total.T
-    return _scaled_by_df(errors, model, replace(sums.own, total=total))
+    return _scaled_by_df(errors, model, sums.own, lagged=sums.lagged.total + sums.lagged.total.T)
 
 
 def _refuse_ties(errors: Errors, sums: _Sequence) -> None:

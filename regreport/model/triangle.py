@@ -4,7 +4,7 @@ import ctypes
 import re
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, Self
 
@@ -41,8 +41,8 @@ def _integer(value: int) -> Any:
     return ctypes.byref(ctypes.c_int(value))
 
 
-def absorb(upper: Array, rows: Array) -> Array:
-    """The factor of `upper` stacked on `rows`. Overwrites arguments that are in Fortran order."""
+def absorb(upper: Array, rows: Array, *, triangular: bool = False) -> Array:
+    """The factor of `upper` stacked on `rows`, which may be such a factor too. Overwrites what is in Fortran order."""
     upper, rows = np.asfortranarray(upper, float), np.asfortranarray(rows, float)
     height, width = rows.shape
     if upper.shape != (width, width):
@@ -51,7 +51,7 @@ def absorb(upper: Array, rows: Array) -> Array:
         return upper
     panel = min(width, 4 if width < 64 else 32)
     reflectors, work = np.empty((2, panel * width))
-    step = max(_CACHED_CELLS // width, 1024)
+    step, tapering = (height, height) if triangular else (max(_CACHED_CELLS // width, 1024), 0)
     for start in range(0, height, step):
         block = rows[start : start + step]
         if dtpqrt := _dtpqrt():
@@ -59,7 +59,7 @@ def absorb(upper: Array, rows: Array) -> Array:
             dtpqrt(
                 _integer(len(block)),  # m
                 _integer(width),  # n
-                _integer(0),  # l: no part of the block is triangular
+                _integer(tapering),  # l
                 _integer(panel),  # nb
                 upper.ctypes.data,
                 _integer(width),
@@ -74,7 +74,7 @@ def absorb(upper: Array, rows: Array) -> Array:
         else:
             from scipy.linalg import lapack
 
-            upper, _, _, status = lapack.dtpqrt(0, panel, upper, block, overwrite_a=True)
+            upper, _, _, status = lapack.dtpqrt(tapering, panel, upper, block, overwrite_a=True)
         if status:
             raise ValueError(f"LAPACK's dtpqrt refused argument {-status}.")
     return upper
@@ -98,9 +98,15 @@ class Triangle:
     def empty(cls, width: int) -> Self:
         return cls(np.zeros((width, width), order="F"))
 
+    def __add__(self, other: Self) -> Self:
+        total = replace(self, upper=self.upper.copy("F"))
+        total += other
+        return total
+
     def __iadd__(self, other: Self) -> Self:
         if other.n:
-            self.upper = absorb(self.upper, other.upper.copy("F")) if self.n else other.upper.copy("F")
+            theirs = other.upper.copy("F")
+            self.upper = absorb(self.upper, theirs, triangular=True) if self.n else theirs
         self.n += other.n
         self.absorbed, self.norms = other.absorbed, other.norms
         self.log_weights += other.log_weights

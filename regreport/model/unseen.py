@@ -19,7 +19,8 @@ def with_unseen(covariance: Covariance, directions: Array) -> Covariance:
 def with_least_df(covariance: Covariance, model: Model) -> Covariance:
     """Among the coefficients that have an error. Absorbed effects leave no intercept."""
     columns = model.fit.columns[1:] if model.design.absorbed else model.fit.columns
-    df = replace(model.inference, covariance=covariance).contrast(columns).df
+    inference = replace(model.inference, covariance=covariance)
+    df = np.broadcast_to(inference.df_along(inference.root[columns]), len(columns))
     return replace(covariance, least_df=float(np.fmin.reduce(df, initial=covariance.df)))
 
 

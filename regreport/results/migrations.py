@@ -79,6 +79,7 @@ FORMATS = {
             "assumptions.*.allowed_for",
             "box_cox",
             "changes.verdicts",
+            "collinearity.dimensions.*.shares",  # where eigenvalues are equal, rounding decides them
             "oddities",
             "sensitivity.*.survives_hc3",
             "sensitivity.*.survives_trimming",

@@ -50,8 +50,8 @@ def plain(value: Any) -> Any:
 
 
 def to_json(content: Any, indent: int | None = 1) -> bytes:
-    text = json.dumps({"format": FORMAT} | plain(content), indent=indent, ensure_ascii=False, allow_nan=False)
-    return text.encode() + b"\n"
+    """pydantic writes numbers several times as fast as the json module does."""
+    return TypeAdapter(Any).dump_json({"format": FORMAT} | plain(content), indent=indent) + b"\n"
 
 
 def read_json(path: Path) -> Json:
