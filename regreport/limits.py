@@ -1,4 +1,4 @@
-"""Sizes past which regreport refuses at once. docs/data.md lists them for users."""
+"""Sizes past which regreport refuses at once, or for a history or a tail, keeps no more. docs/data.md lists them for users."""
 
 CONFIG_BYTES = 1_000_000
 NESTING = 100
@@ -20,12 +20,17 @@ IMPUTATIONS = 200
 IMPUTATION_CELLS = 50_000_000
 IMPUTATION_COLUMNS = 500
 IMPUTED_LEVEL_COEFFICIENTS = 1_500
+CENTILE_LEVELS = 15
+HYPOTHESES = 2_500
 FOLDS = 20
 STEPWISE_TERMS = 100
 BEST_SUBSET_TERMS = 20
 GROUPS = 1_000
 SORT_BYTES = 2_000_000_000
 SHIPPED_BYTES = 200_000_000
+LAGS = 400
 LAG_STEPS = 10_000
 TAIL_ROWS = 100_000
+HISTORY_RUNS = 120
+OWN_BLOCKS = 200
 ASSET_BYTES = 5_000_000

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from regreport import limits
 from regreport.config.expressions import Node, Parser, check_operands, column
+from regreport.config.lags import lags_in
 from regreport.functions.calendar import CYCLES, Aspect
 from regreport.functions.table import BASES, LEARNING
 
@@ -81,6 +82,8 @@ def checked(formula: Formula) -> Formula:
             raise ValueError(f"{factor} uses no column.")
     if set(formula.response.names) <= set(formula.predictors):
         raise ValueError(f"The response {formula.response.names[0]} is also a predictor.")
+    if (lags := len(lags_in(formula.names))) > limits.LAGS:
+        raise ValueError(f"It has {lags:,} lags; the limit is {limits.LAGS}. Keep those that matter, such as 1 and 7.")
     return formula
 
 

@@ -182,7 +182,9 @@ def _explain(error: ErrorDetails, places: Mapping[str, str]) -> ConfigError:
             choices = re.findall(r"'([^']*)'", error["ctx"]["expected"])
             return ConfigError(place, f"{given!r} is not a choice here.", suggest(str(given), choices))
         case "too_long":
-            return ConfigError(place, f"It has more than the limit of {error['ctx']['max_length']}.", "Give fewer.")
+            return ConfigError(place, f"It has more than the limit of {error['ctx']['max_length']:,}.", "Give fewer.")
+        case "less_than_equal" if isinstance(most := error["ctx"]["le"], int):
+            return ConfigError(place, f"{given} is above the limit of {most:,}.", f"Give {most:,} or less.")
         case "model_type" | "dict_type":
             return ConfigError(place, f"Expected indented `key: value` lines, not {given!r}.", _REFERENCE)
     message = error["msg"].replace("Input should", "It should").replace("String should", "It should")

@@ -112,6 +112,7 @@ def _or_own_section(name: Any, built_in: ValidatorFunctionWrapHandler, info: Val
 Listed = BeforeValidator(_as_list)
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Share = Annotated[float, BeforeValidator(_percent), Field(gt=0, lt=1)]
+Centile = Annotated[float, Field(ge=0.1, le=99.9)]
 FilePath = Annotated[
     str,
     BeforeValidator(lambda path: str(path) if isinstance(path, Path) else path),
@@ -275,7 +276,7 @@ class ModelSettings(Settings):
     """False fits through the origin."""
     confidence: Annotated[Share, Field(ge=0.5, le=0.9999)] = 0.95
     """The level of every interval. Tests are judged at one minus this."""
-    hypotheses: Names = []
+    hypotheses: Annotated[Names, Field(max_length=limits.HYPOTHESES)] = []
     """Linear hypotheses on coefficients. Commas join several into one test: `a = 0, b = c`."""
     standard_errors: Annotated[ErrorKind, AnyCase] = "auto"
     """`auto` is `cluster`, or `cr2` for few or lopsided clusters. With none: `classical`, `cr2` or `ewc`, as needed."""
@@ -409,11 +410,7 @@ class Monitor(Settings):
 class Centiles(Settings):
     along: Name
     """The numeric predictor that the chart runs along, such as age."""
-    levels: Annotated[list[Annotated[float, Field(ge=0.1, le=99.9)]], Listed, Field(min_length=1, max_length=15)] = [
-        5,
-        50,
-        95,
-    ]
+    levels: Annotated[list[Centile], Listed, Field(min_length=1, max_length=limits.CENTILE_LEVELS)] = [5, 50, 95]
     """The centiles to draw and tabulate."""
 
 
@@ -457,7 +454,7 @@ class Report(Settings):
     """Printed under the title."""
     notes: str = ""
     """Your own text, in Markdown."""
-    blocks: list[OwnBlock] = []
+    blocks: Annotated[list[OwnBlock], Field(max_length=limits.OWN_BLOCKS)] = []
     """Your own text, images and values, each at the end of a section."""
     locale: Annotated[str, AfterValidator(_locale)] = notation.DEFAULT
     """How numbers and dates are written, such as `de_DE` or `en_US`. The default writes 1,234.5 and 13 August 2014."""

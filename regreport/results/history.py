@@ -7,10 +7,11 @@ from datetime import datetime
 
 from pydantic import TypeAdapter
 
+from regreport import limits
 from regreport.disclosure import Public
 from regreport.results.stored import Json, plain
 
-MOST_RUNS, _RECENT_RUNS, _EFFECTS = 120, 60, 4
+_RECENT_RUNS, _EFFECTS = 60, 4
 _ALARM_WORTH = 4  # how much longer a gap an alarm may stand in before it is thinned out
 
 
@@ -122,7 +123,7 @@ def thinned(runs: Sequence[PastRun]) -> list[PastRun]:
         gap = datetime.fromisoformat(kept[at + 1].time) - datetime.fromisoformat(kept[at - 1].time)
         return kept[at].model != kept[at - 1].model, gap.total_seconds() * (_ALARM_WORTH if kept[at].alarmed else 1)
 
-    while len(kept) > MOST_RUNS:
+    while len(kept) > limits.HISTORY_RUNS:
         del kept[min(range(1, len(kept) - _RECENT_RUNS), key=loss)]
     return kept
 

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import regreport
-from regreport.results.history import MOST_RUNS, PastRun, thinned
+from regreport.results.history import PastRun, thinned
 from tests.monitor.nights import START, Nights, changed, series
 from tests.support import cli
 
@@ -116,5 +116,5 @@ def test_a_thousand_runs_are_thinned_evenly():
     for at, day in enumerate(days):
         kept = thinned([*kept, replace(PastRun(time=day.isoformat(), model="a" if at < 333 else "b"), rows=at)])
     places = [own.rows for own in kept]
-    assert (len(kept), places[0], places[-60:], 333 in places) == (MOST_RUNS, 0, list(range(940, 1000)), True)
+    assert (len(kept), places[0], places[-60:], 333 in places) == (120, 0, list(range(940, 1000)), True)
     assert np.diff(places).max() < 40
