@@ -9,9 +9,11 @@ import gc
 import os
 import pickle
 import queue
+import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import traceback
 from collections import deque
@@ -136,10 +138,13 @@ class Helper:
     """A Python process that runs module-level functions, in the order of submission."""
 
     def __init__(self) -> None:
-        start = "import sys; sys.path[:] = sys.argv[1:]; from regreport.parallel import serve; serve()"
+        start = "import sys; sys.path[:] = sys.argv[2:]; from regreport.parallel import serve; serve(sys.argv[1])"
+        self._scratch = ""
+        with suppress(OSError):  # a run that needs no temporary file goes on without
+            self._scratch = tempfile.mkdtemp(prefix="regreport-")
         places = [place for place in sys.path if isinstance(place, str)]  # `import` ignores any other entry
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", start, *places],
+            [sys.executable, "-P", "-c", start, self._scratch, *places],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
@@ -183,10 +188,16 @@ class Helper:
         self._line.shutdown(cancel_futures=True)
         with suppress(*_PIPE_CLOSED), self._process:
             pass
+        shutil.rmtree(self._scratch, ignore_errors=True)
 
 
-def serve() -> None:
-    """The helper's side. It ends when its input closes, so it cannot outlive a killed parent."""
+def serve(scratch: str) -> None:
+    """The helper's side. It ends when its input closes, so it cannot outlive a killed parent.
+
+    It ends too abruptly for libraries to remove their temporary files, such as WeasyPrint's copies of the fonts.
+    So they go in `scratch`, which is removed by whichever process ends last.
+    """
+    tempfile.tempdir = scratch or None
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
@@ -211,6 +222,7 @@ def serve() -> None:
             pickle.dump(reply, replies, 5)
             replies.flush()
     except _PIPE_CLOSED:
+        shutil.rmtree(scratch, ignore_errors=True)
         os._exit(0)
 
 

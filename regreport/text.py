@@ -51,6 +51,8 @@ def count(number: int, noun: str, plural: str = "") -> str:
 
 
 def encoding_of(content: bytes) -> str | None:
+    if content.isascii() and b"\0" not in content:  # the detector would load its language models to say the same
+        return "utf-8"
     # Left to choose among all code pages, a detector misreads many short cp1252 files.
     from chardet import detect
 

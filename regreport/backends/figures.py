@@ -56,7 +56,7 @@ def png_of(figure: Figure) -> bytes:
     """Without the alpha channel that `savefig` writes, which a PDF would have to carry as a second image."""
     canvas, file = FigureCanvasAgg(figure), io.BytesIO()
     pixels, size = canvas.print_to_buffer()  # type: ignore[no-untyped-call]
-    Image.frombuffer("RGBA", size, pixels).convert("RGB").save(file, "PNG", compress_level=2)
+    Image.frombuffer("RGBA", size, pixels).convert("RGB").save(file, "PNG", compress_level=4)
     return file.getvalue()
 
 

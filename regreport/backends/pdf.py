@@ -6,15 +6,14 @@ import logging
 import os
 import re
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from datetime import datetime
+from functools import partial
 from typing import Any
 
+from regreport.backends.standins import Images, blank, fill_blanks, with_blanks
 from regreport.backends.typeface import BOX, FILES
 from regreport.errors import OutputError
-
-Images = Callable[[], Sequence[bytes]]
-"""Gives a PNG for each panel. It may have to wait for them, so it is called as late as possible."""
 
 _VARIANTS = {"plain": None, "archival": "pdf/a-3b", "tagged": "pdf/ua-1"}
 PANGO_REMEDY = (
@@ -39,13 +38,6 @@ def warm_up() -> None:
 
 def _options(variant: str) -> dict[str, Any]:
     return {"pdf_variant": _VARIANTS[variant], "pdf_tags": variant == "tagged"}
-
-
-def _with_late_panels(page: str) -> str:
-    """Each panel becomes the background of a blank of its size, so that pages are laid out while it is being drawn."""
-    blank = r"data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg' width='\2' height='\3'/>"
-    late = rf'src="{blank}" style="background: url(\1) 0 0 / 100% 100% no-repeat"'
-    return re.sub(r'src="(panel:\d+)" width="(\d+)" height="(\d+)"', late, page)
 
 
 def _with_plain_links(page: str) -> str:
@@ -81,14 +73,17 @@ def lay_out(page: str, variant: str, images: Images) -> Any:
         def fetch(self, url: str, headers: Any = None) -> Any:
             if url in fonts:
                 return URLFetcherResponse(url, fonts[url].read_bytes())
-            if panel := re.fullmatch(r"panel:([1-9]\d*)", url):
+            if image := blank(url):
+                return URLFetcherResponse(url, image, {"Content-Type": "image/jpeg"})
+            if panel := re.fullmatch(r"panel:([1-9]\d*)", url):  # a user's template need not give its size
                 return URLFetcherResponse(url, images()[int(panel[1]) - 1], {"Content-Type": "image/png"})
             return super().fetch(url, headers)
 
     printed = re.sub(r"(?s)@media screen \{.*?\n\}\n", "", page)  # it would parse these rules only to skip them
     printed = re.sub(r'(<a class="report" href="[^"]*)\.html"', r'\1.pdf"', printed)  # a PDF leads to other PDFs
-    # In a tagged PDF, a panel drawn as a background would count as decoration.
-    printed = _with_plain_links(_with_headings_in_order(printed)) if variant == "tagged" else _with_late_panels(printed)
+    printed = with_blanks(printed)
+    if variant == "tagged":
+        printed = _with_plain_links(_with_headings_in_order(printed))
     if variant == "archival":  # PDF/A forbids asking a reader to smooth an image
         printed += "<style>html { image-rendering: crisp-edges }</style>"
     return HTML(string=printed, url_fetcher=Fetcher(allowed_protocols={"data"})).render(**_options(variant))
@@ -96,7 +91,8 @@ def lay_out(page: str, variant: str, images: Images) -> Any:
 
 def pdf_of(page: str, variant: str, time: str, images: Images) -> bytes:
     def written(page: str) -> bytes:
-        return bytes(lay_out(page, variant, images).write_pdf(**_options(variant)))
+        document = lay_out(page, variant, images)
+        return bytes(document.write_pdf(finisher=partial(fill_blanks, images), **_options(variant)))
 
     ready()
     with _ONE_AT_A_TIME, _dated(time), _watched() as watch:

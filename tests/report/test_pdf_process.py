@@ -3,23 +3,33 @@
 import io
 import logging
 import os
+import subprocess
+import sys
+import time
 from contextlib import closing
 from functools import partial
 
+import numpy as np
 import pypdf
 import pytest
 from PIL import Image
 
 from regreport import RegreportError
 from regreport.backends.pdf import pdf_of, ready
+from regreport.backends.theme import data_uri
 from regreport.parallel import Helper
 
 TIME = "2024-01-01T00:00:00+00:00"
+PANEL = '<img src="panel:1" width="40" height="30" alt="A plot">'
+
+
+def saved(image, kind):
+    image.save(file := io.BytesIO(), kind)
+    return file.getvalue()
 
 
 def red():
-    Image.new("RGB", (4, 4), "red").save(file := io.BytesIO(), "PNG")
-    return [file.getvalue()]
+    return [saved(Image.new("RGB", (4, 4), "red"), "PNG")]
 
 
 def test_the_environment_and_the_logger_are_as_they_were(monkeypatch):
@@ -47,16 +57,46 @@ def test_a_failure_to_draw_does_not_leave_the_helper_waiting():
             helper.submit(abs, -1).result(timeout=30)
 
 
-def test_pages_are_laid_out_before_a_sized_panel_is_waited_for():
-    """The fetch of a later picture shows that layout has passed the panel."""
-    late, plain = '<img src="panel:1" width="40" height="30">', '<img src="panel:2">'
-    fetched = []
+def test_panels_are_waited_for_only_once_the_pages_are_laid_out(caplog):
+    def late():
+        assert "Creating layout" in caplog.text
+        return red()
 
-    class Watched(list):
-        def __getitem__(self, index):
-            fetched.append(index)
-            return red()[0]
+    with caplog.at_level(logging.INFO, "weasyprint.progress"):
+        assert len(pypdf.PdfReader(io.BytesIO(pdf_of(PANEL, "plain", TIME, late))).pages[0].images) == 1
 
-    content = pdf_of(late + plain, "plain", TIME, Watched)
-    assert fetched == [1, 0]
-    assert len(pypdf.PdfReader(io.BytesIO(content)).pages[0].images) == 2
+
+@pytest.mark.parametrize("variant", ["plain", "archival", "tagged"])
+def test_each_panel_has_its_own_pixels_and_a_photograph_keeps_its_own(variant):
+    noise = np.random.default_rng(0).integers(256, size=(2, 200, 300, 3), dtype=np.uint8)  # many chunks of a PNG
+    panels = [saved(Image.fromarray(pixels), "PNG") for pixels in noise]
+    photograph = data_uri("image/jpeg", saved(Image.new("RGB", (5, 7), "blue"), "JPEG"))
+    page = f'<html lang="en"><title>Plots</title>{PANEL.replace(":1", ":2")}'
+    page += f'<p style="break-before: page">{PANEL}<img src="{photograph}" alt="Sky">'
+    first, second = pypdf.PdfReader(io.BytesIO(pdf_of(page, variant, TIME, lambda: panels))).pages
+
+    def drawn(page):
+        names = [operands[0] for operands, operator in page.get_contents().operations if operator == b"Do"]
+        return [np.asarray(page.images[name].image) for name in names]
+
+    [two], [one, other] = drawn(first), drawn(second)
+    assert (np.array_equal([one, two], noise), other.shape) == (True, (7, 5, 3))
+
+
+@pytest.mark.parametrize("ending", ["helper.close()", "os._exit(0)"], ids=["closed", "parent killed"])
+def test_a_helper_leaves_no_copies_of_the_fonts(tmp_path, ending):
+    script = f"""
+import os, pathlib
+from regreport.backends.pdf import pdf_of
+from regreport.parallel import Helper
+helper = Helper()
+page = '<style>@font-face {{font-family: A; src: url("font:400")}}</style>'
+helper.submit(pdf_of, page, "plain", "{TIME}", list).result()
+assert any(path.is_file() for path in pathlib.Path(os.environ["TMPDIR"]).rglob("*"))
+{ending}
+"""
+    subprocess.run([sys.executable, "-c", script], env=os.environ | {"TMPDIR": str(tmp_path)}, check=True)
+    deadline = time.monotonic() + 20
+    while any(tmp_path.iterdir()) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert not list(tmp_path.iterdir())
