@@ -1,13 +1,15 @@
 """Arguments and exit codes. This process loads heavy modules only once the config is known to be sound."""
 
+import atexit
 import gc
 import json
 import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,7 +18,7 @@ import typer
 from regreport import __version__
 from regreport.console import Console
 from regreport.errors import OutputError, RegreportError
-from regreport.parallel import Helper, keep_freed_memory, pdf_helper
+from regreport.parallel import Helper, keep_freed_memory, on_roomy_stack, pdf_helper
 
 if TYPE_CHECKING:
     from regreport.config.schema import Config
@@ -226,12 +228,25 @@ def schema() -> None:
     print(json.dumps(Config.model_json_schema(), indent=2))
 
 
+def _leave(statuses: list[int]) -> None:
+    """Once threads have ended and libraries have tidied up. Taking every module apart would only cost time."""
+    with suppress(OSError, ValueError):  # a stream that cannot be flushed is left for Python to report
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.flush()
+        if statuses:
+            os._exit(statuses[0])
+
+
 def main() -> None:
+    statuses: list[int] = []
+    atexit.register(_leave, statuses)  # before any library's handler, so that it runs after them
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # batches fill the cores, and idle BLAS threads spin
     keep_freed_memory()
     gc.set_threshold(500_000, 50, 100)  # imports make many objects and no garbage
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        app(prog_name="regreport")
-    finally:
-        gc.freeze()  # spares the exit a last collection
+        on_roomy_stack(partial(app, prog_name="regreport"))
+    except SystemExit as ending:
+        if isinstance(ending.code, int):
+            statuses.append(ending.code)
+        raise

@@ -101,6 +101,8 @@ def point() -> str:
 
 
 def _marked(text: str) -> str:
+    if current() == DEFAULT:  # a table has thousands of numbers, and translating is slow
+        return text.replace("-", MINUS)
     return text.translate(str.maketrans(_marks(current())))
 
 

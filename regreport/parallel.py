@@ -44,6 +44,20 @@ def keep_freed_memory() -> None:
         mallopt(-1, 128 << 20)  # M_TRIM_THRESHOLD
 
 
+def on_roomy_stack(function: Callable[[], T]) -> T:
+    """CPython keeps frames in blocks of 16 kB, and maps and unmaps one whenever a call crosses the end of the last.
+
+    Nested imports and page layout do so thousands of times. A frame that asks for much room gets a block twice
+    as large, and all that it calls fits in the rest.
+    """
+
+    def call() -> T:
+        return function()
+
+    call.__code__ = call.__code__.replace(co_stacksize=1 << 16)
+    return call()
+
+
 @dataclass(frozen=True)
 class Pool:
     """Maps in order, with few tasks in flight. Without an executor it works in the calling thread."""
@@ -212,7 +226,7 @@ def serve(scratch: str) -> None:
                 if isinstance(function, str):
                     module, name = function.split(":")
                     function = getattr(import_module(module), name)
-                reply = (True, function(*arguments))
+                reply = (True, on_roomy_stack(partial(function, *arguments)))
             except (RegreportError, OSError) as error:
                 reply = (False, error)
             except Exception:

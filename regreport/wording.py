@@ -51,7 +51,17 @@ class Count(int):
 class Sandbox(ImmutableSandboxedEnvironment):
     """Also shuts other libraries' objects, whose public methods may reach the disk, as numpy's `tofile` does."""
 
+    @cached_property
+    def _verdicts(self) -> dict[tuple[type, str], bool]:
+        return {}
+
     def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
+        """It depends on the type and the name alone, and is asked for every cell of every table."""
+        if (key := (type(obj), attr)) not in self._verdicts:
+            self._verdicts[key] = self._judge(obj, attr, value)
+        return self._verdicts[key]
+
+    def _judge(self, obj: Any, attr: str, value: Any) -> bool:
         if isinstance(obj, Template):  # `words.j2` is given its parent, whose `stream().dump` writes files
             return False
         package = type(obj).__module__.partition(".")[0]

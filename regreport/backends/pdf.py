@@ -9,6 +9,7 @@ import threading
 from collections.abc import Iterator
 from datetime import datetime
 from functools import partial
+from importlib.resources import files
 from typing import Any
 
 from regreport.backends.standins import Images, blank, fill_blanks, with_blanks
@@ -21,6 +22,8 @@ PANGO_REMEDY = (
     "or on Windows install it with MSYS2, or leave `pdf` out of `output.formats`."
 )
 _ONE_AT_A_TIME = threading.Lock()
+_SAMPLE = f"""<main><h1>A</h1><ul><li><b>A</b> {"word " * 99}</ul><svg><path d="M0 0h1"/></svg>
+<div class="table"><table><thead><tr><th>A<tbody>{"<tr><td class=t>A<td>0" * 9}</table></div></main>"""
 
 
 def ready() -> None:
@@ -33,7 +36,8 @@ def ready() -> None:
 
 def warm_up() -> None:
     """The first page costs more than any other, so it is paid for before there is a report."""
-    pdf_of("<p>0", "plain", "2000-01-01", images=list)
+    style = files("regreport.templates").joinpath("report.css").read_text("utf-8")
+    pdf_of(f"<style>{style}</style>{_SAMPLE}", "plain", "2000-01-01", images=list)
 
 
 def _options(variant: str) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from regreport.text import fold
 
 class Settings(BaseModel):
     model_config = ConfigDict(
+        defer_build=True,  # only the outermost group's validator is used
         extra="forbid",
         frozen=True,
         coerce_numbers_to_str=True,

@@ -110,6 +110,7 @@ class TableColumn:
     """Empty for a column that is exported but not printed."""
     values: Sequence[Any]
     texts: Sequence[str]
+    """Of the rows that are printed."""
     numeric: bool = True
     over: str = ""
     """A head that spans neighbouring columns."""

@@ -36,18 +36,20 @@ class ColumnPlan:
     link: str | None = None
     """The field that holds the folder of the report which each cell links to."""
 
-    def filled(self, rows: Sequence[Row]) -> TableColumn:
+    def filled(self, rows: Sequence[Row], printed: int) -> TableColumn:
         """A row without the field has an empty cell, and an undefined number is a dash."""
         field = self.field or self.key
         if self.values is None:
             _require(field, rows)
         values = [row.get(field, "") for row in rows] if self.values is None else list(self.values)
-        if self.texts is not None:
-            texts = list(map(str, self.texts))
-        else:
-            texts = list(map(self._text, values, rows)) if self.head else [""] * len(rows)
-        if not len(values) == len(texts) == len(rows):
+        given = None if self.texts is None else list(map(str, self.texts))
+        if any(own is not None and len(own) != len(rows) for own in (values, given)):
             raise ValueError(f"the column {self.key!r} does not have one value for each row")
+        shown = rows[:printed]
+        if given is not None:
+            texts = given[:printed]
+        else:
+            texts = list(map(self._text, values, shown)) if self.head else [""] * len(shown)
         if self.form:
             values = [None if value in (None, "") else float(value) for value in values]
         return TableColumn(
@@ -104,12 +106,12 @@ class ForestPlan:
     log: bool
     over: str
 
-    def filled(self, rows: Sequence[Row]) -> TableColumn:
+    def filled(self, rows: Sequence[Row], printed: int) -> TableColumn:
         for field in (self.fields.estimate, self.fields.low, self.fields.high):
             _require(field, rows)
-        drawn = list(map(self._estimate, rows))
+        drawn = list(map(self._estimate, rows[:printed]))
         axis = Axis(format=self.fields.pattern, locale=notation.current())
-        blank = [row.get(self.fields.estimate, "") == "" for row in rows]
+        blank = [row.get(self.fields.estimate, "") == "" for row in rows[:printed]]
         return TableColumn(
             key="",
             head=self.head,

@@ -122,7 +122,7 @@ class SectionBuilder:
         table = blocks.ReportTable(
             name=name,
             caption=caption,
-            columns=[part.filled(rows) for part in parts if not isinstance(part, blocks.Note)],
+            columns=[part.filled(rows, int(most_rows)) for part in parts if not isinstance(part, blocks.Note)],
             note=" ".join(part.text for part in parts if isinstance(part, blocks.Note)),
             marked=[bool(row[marked]) for row in rows] if marked else (),
             headings=[bool(row.get(heading)) for row in rows] if heading else (),

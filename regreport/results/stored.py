@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
 
@@ -30,18 +31,27 @@ from regreport.results.packed import pack, unpack
 FORMAT = 2
 """Of the files written today. `migrations.py` says how the earlier ones differ."""
 Json = dict[str, Any]
+_PLAIN = frozenset({str, int, bool, type(None)})
 
 
-def saved_fields(kind: Any) -> list[str]:
-    return [field.name for field in fields(kind) if UNSAVED not in field.metadata]
+def saved_fields(kind: Any) -> tuple[str, ...]:
+    """Of a dataclass, or of one of its instances."""
+    return _saved_fields(kind if isinstance(kind, type) else type(kind))
+
+
+@cache
+def _saved_fields(kind: Any) -> tuple[str, ...]:
+    return tuple(field.name for field in fields(kind) if UNSAVED not in field.metadata)
 
 
 def plain(value: Any) -> Any:
     """Dicts, lists and scalars, with None for whatever is undefined."""
+    if type(value) in _PLAIN:
+        return value
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist() if value.dtype == float and np.isfinite(value).all() else plain(value.tolist())
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
     if isinstance(value, list | tuple):
         return list(map(plain, value))
     if isinstance(value, Mapping):
