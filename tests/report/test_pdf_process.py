@@ -8,6 +8,7 @@ import sys
 import time
 from contextlib import closing
 from functools import partial
+from importlib.resources import files
 
 import numpy as np
 import pypdf
@@ -100,3 +101,10 @@ assert any(path.is_file() for path in pathlib.Path(os.environ["TMPDIR"]).rglob("
     while any(tmp_path.iterdir()) and time.monotonic() < deadline:
         time.sleep(0.05)
     assert not list(tmp_path.iterdir())
+
+
+def test_the_closing_paragraph_never_has_a_page_to_itself():
+    style = files("regreport.templates").joinpath("report.css").read_text("utf-8")
+    section = '<section id="appendix"><p style="height: 230mm">A<p>B<p>Method<p style="padding-top: 25mm">Provenance'
+    pages = pypdf.PdfReader(io.BytesIO(pdf_of(f"<style>{style}</style>{section}", "plain", TIME, list))).pages
+    assert [page.extract_text().split() for page in pages] == [["A"], ["B", "Method", "Provenance"]]
