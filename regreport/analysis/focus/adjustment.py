@@ -1,16 +1,20 @@
 """P-values and confidence limits that hold for several contrasts at once."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, partial
+from math import ceil, comb
 
 import numpy as np
+from scipy.special import stdtr
 
 from regreport.data.arrow import Array
 from regreport.model.inference import Contrasts, critical
 
 _POINTS, _SEED = 20_000, 1  # of the quasi-Monte Carlo integral, which is then good to about 1e-4
-_EXACT_DF = 6
+_EXACT_DF, _DF_SPACING = 6, 0.01  # the spacing is in 1 / df
+_SETTLED, _LAST_STEP = 1e-6, 1e-3  # shares of a critical value. A secant step leaves far less than its own length
 
 
 @dataclass(frozen=True)
@@ -28,40 +32,70 @@ class Family:
         return critical(1 - (1 - self.confidence) / len(self.t), df)
 
 
-def _for_each_df(function: Callable[[float], float], family: Family) -> Array:
-    """A critical value is slow to find, and is a smooth multiple of Bonferroni's, so a few stand for many."""
+Tail = Callable[[float, float], float]
+"""For a reach and its df, the chance that some contrast's t lies beyond it."""
+
+
+def _bounded(tail: Tail, tests: float, reach: float, df: float) -> float:
+    """Far out an integral has no digits left. Bonferroni's bound is safe there, and close."""
+    alone = 2 * float(stdtr(df, -reach))
+    bound = min(alone * tests, 1)
+    return bound if bound < 1e-5 or not reach else float(np.clip(tail(reach, df), alone, bound))
+
+
+def _critical_value(tail: Tail, confidence: float, df: float, guess: float) -> float:
+    """Each integral is slow. But the number of tests that the family is worth hardly moves, so two or three do."""
+    from scipy.optimize import newton
+
+    @cache
+    def shortfall(reach: float) -> float:
+        worth = tail(reach, df) / (2 * stdtr(df, -reach))
+        return critical(1 - (1 - confidence) / worth, df) - reach
+
+    if abs(shortfall(guess)) < _SETTLED * guess:
+        return guess + shortfall(guess)
+    return float(newton(shortfall, guess, x1=guess + shortfall(guess), rtol=_LAST_STEP, disp=False))
+
+
+def _for_each_df(tail: Tail, family: Family) -> Array:
+    """A critical value is a smooth multiple of Bonferroni's, so a few stand for many."""
     nodes = np.unique(family.df)
-    if len(nodes) > _EXACT_DF:
-        nodes = 1 / np.linspace(1 / nodes[0], 1 / nodes[-1], _EXACT_DF)
-    ratios = [function(df) / family.bonferroni(df) for df in nodes]
+    most = min(1 + ceil(np.ptp(1 / nodes) / _DF_SPACING), _EXACT_DF)
+    if len(nodes) > most:
+        nodes = 1 / np.linspace(1 / nodes[0], 1 / nodes[-1], most)
+    ratios: list[float] = []
+    for df in nodes:
+        guess = family.bonferroni(df) * (ratios[-1] if ratios else 1)
+        ratios.append(_critical_value(tail, family.confidence, df, guess) / family.bonferroni(df))
     return np.asarray(np.interp(-1 / family.df, -1 / nodes, ratios) * [family.bonferroni(df) for df in family.df])
 
 
-@lru_cache(256)
-def _range_quantile(confidence: float, means: int, df: float) -> float:
-    from scipy.stats import studentized_range
-
-    return float(studentized_range.ppf(confidence, means, df) / np.sqrt(2))
+def _single_step(integral: Tail, tests: float, family: Family) -> tuple[Array, Array]:
+    tail = partial(_bounded, integral, tests)
+    p = np.array([tail(abs(t), df) for t, df in zip(family.t, family.df, strict=True)])
+    return p, _for_each_df(tail, family)
 
 
 def _tukey(family: Family) -> tuple[Array, Array]:
     """Tukey 1953 and Kramer 1956."""
+    from scipy.integrate import IntegrationWarning
     from scipy.stats import studentized_range
 
-    p = studentized_range.sf(np.sqrt(2) * np.abs(family.t), family.means, family.df)
-    pairs = family.means * (family.means - 1) / 2
-    reach = _for_each_df(lambda df: _range_quantile(family.confidence, family.means, df), family)
-    return _within_bounds(p, family.p_value, pairs), reach
+    def tail(reach: float, df: float) -> float:
+        return float(studentized_range.sf(np.sqrt(2) * reach, family.means, df))
+
+    # scipy warns of a chance too near zero to integrate, whose complement is 1 all the same.
+    with warnings.catch_warnings(action="ignore", category=IntegrationWarning):
+        return _single_step(tail, comb(family.means, 2), family)
 
 
 def _dunnett(family: Family) -> tuple[Array, Array]:
     """Dunnett 1955, from the multivariate t with these contrasts' own correlations (Genz and Bretz 2009)."""
-    from scipy.optimize import brentq
     from scipy.stats import multivariate_t
 
-    def all_within(reach: float, df: float) -> float:
+    def tail(reach: float, df: float) -> float:
         edge = np.full(len(family.t), reach)
-        return float(
+        return 1 - float(
             multivariate_t.cdf(
                 edge,
                 shape=family.correlation,
@@ -73,18 +107,7 @@ def _dunnett(family: Family) -> tuple[Array, Array]:
             )
         )
 
-    def quantile(df: float) -> float:
-        least, most = 0.9 * critical(family.confidence, df), 1.5 * family.bonferroni(df)
-        return float(brentq(lambda reach: all_within(reach, df) - family.confidence, least, most, xtol=1e-5))
-
-    p = np.array([1 - all_within(abs(t), df) if t else 1.0 for t, df in zip(family.t, family.df, strict=True)])
-    return _within_bounds(p, family.p_value, len(p)), _for_each_df(quantile, family)
-
-
-def _within_bounds(adjusted: Array, alone: Array, tests: float) -> Array:
-    """Far in the tail an integral has no digits left. Bonferroni's bound is safe there, and close."""
-    bound = np.minimum(alone * tests, 1)
-    return np.where(bound < 1e-5, bound, np.clip(adjusted, alone, bound))
+    return _single_step(tail, len(family.t), family)
 
 
 def _holm(family: Family) -> tuple[Array, Array]:
