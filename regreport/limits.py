@@ -1,4 +1,4 @@
-"""Sizes past which regreport refuses at once, or for a history or a tail, keeps no more. docs/data.md lists them for users."""
+"""Sizes past which regreport refuses at once, or keeps no more. docs/data.md lists them for users."""
 
 CONFIG_BYTES = 1_000_000
 NESTING = 100

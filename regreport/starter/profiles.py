@@ -68,7 +68,7 @@ class _Profile:
         if self.nested:
             return
         self.evidence += evidence_of(cells, Calendar(settings.date_format), codes)
-        self.unique &= len(cells.unique()) == len(cells)
+        self.unique = self.unique and len(cells.unique()) == len(cells)
         if len(self.counts) < _DISTINCT_KEPT:
             indices, values = arrow.encode(cells)
             for value, times in zip(values[:_DISTINCT_KEPT], np.bincount(indices + 1)[1:].tolist(), strict=False):

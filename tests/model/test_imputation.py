@@ -9,6 +9,7 @@ import pytest
 from benchmarks.imputation import simulate
 from regreport import limits
 from regreport.errors import DataError, ModelError
+from regreport.model.imputation.regression import draw_regression
 from regreport.parallel import Pool
 from tests.model.imputed import completed, least_squares, pooled
 from tests.support import penguins, sample
@@ -137,3 +138,17 @@ def test_limits_are_enforced(monkeypatch, limit):
     monkeypatch.setattr(limits, limit, 5)
     with pytest.raises(ModelError, match="the limit is 5"):
         completed(holed(sample()), "y ~ x + z + g")
+
+
+@pytest.mark.parametrize("repeats_a_column", [False, True])
+def test_a_wide_regression_is_drawn_around_least_squares_with_its_covariance(repeats_a_column):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(400, 30)).cumsum(axis=1)
+    x = np.column_stack([np.ones(400), x, *[x[:, 0] + x[:, 1]] * repeats_a_column])
+    y = x[:, 1] + rng.normal(size=400)
+    both = np.column_stack([x, y])
+    draws = [draw_regression(both.T @ both, 400, np.arange(1, x.shape[1]), x.shape[1], rng) for _ in range(1500)]
+    slopes, inverse = np.linalg.lstsq(x, y)[0], np.linalg.pinv(x.T @ x, rcond=1e-12)
+    variance = ((y - x @ slopes) ** 2).sum() / (400 - 31 - 2)
+    assert draws[0].fitted[:-1] == pytest.approx(slopes, abs=1e-8)
+    assert np.var([own.drawn[:-1] for own in draws], axis=0) == pytest.approx(variance * np.diag(inverse), rel=0.15)
