@@ -76,7 +76,11 @@ def smooth(x: Array, y: Array) -> tuple[Array, Array] | None:
     reach = np.maximum(np.quantile(np.abs(gaps), 0.67, axis=1), np.ptp(x) / 4)[:, None]
     weights = np.maximum(1 - np.abs(gaps / reach) ** 3, 0) ** 3
     s0, s1, s2 = ((weights * gaps**power).sum(axis=1) for power in range(3))
-    return grid, (s2 * (weights @ y) - s1 * ((weights * gaps) @ y)) / (s0 * s2 - s1**2)
+    with np.errstate(all="ignore"):
+        trend = (s2 * (weights @ y) - s1 * ((weights * gaps) @ y)) / (s0 * s2 - s1**2)
+    # Where nearly all rows share one x, a local line has no slope to find.
+    has_slope = (s0 * s2 - s1**2 > 1e-9 * s0 * s2).all()
+    return (grid, trend) if has_slope and (np.abs(trend - y.mean()) <= 2 * np.ptp(y)).all() else None
 
 
 @dataclass(frozen=True)

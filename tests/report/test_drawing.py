@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from regreport.analysis.views import smooth
 from regreport.backends.figures import figure_of, png_of
 from regreport.report.panels import Axis, Mark, Panel, level
 
@@ -76,3 +77,11 @@ def test_a_legend_shows_points_for_points_and_lines_for_lines():
     points, line = figure_of(busy(), RED).axes[0].get_legend().legend_handles
     assert (points.get_marker(), points.get_linestyle()) == ("o", "None")
     assert (line.get_marker(), line.get_linestyle()) == ("None", "-")
+
+
+def test_no_trend_is_drawn_where_nearly_all_rows_share_one_value():
+    rng = np.random.default_rng(0)
+    rain = np.repeat([0, 0.01, 0.02, 0.03], [702, 12, 5, 4])
+    assert smooth(rain, rng.normal(size=len(rain))) is None
+    grid, trend = smooth(np.arange(100.0), 2 * np.arange(100.0))
+    assert trend == pytest.approx(2 * grid)
