@@ -12,7 +12,21 @@ import pandas as pd
 
 from benchmarks.timing import PEERS, REGREPORT, generated, measure, report
 
-CASES = ("fev", "1m", "10m-csv", "10m-parquet", "100m", "groups", "panel", "impute", "predict", "start")
+# Each case's name, and the goal for the peer's time divided by ours.
+CASES = {
+    "fev": ("FEV, 654 rows", "2"),
+    "1m": ("1M-row CSV, 22 predictors", "4"),
+    "skewed": ("1M-row CSV, skewed, with unequal variance", "4"),
+    "10m-csv": ("10M-row CSV", "4, in 1.5 GB"),
+    "10m-parquet": ("10M-row Parquet", "3.5, in 1.5 GB"),
+    "100m": ("100M-row Parquet folder", "0.1, in 3 GB"),
+    "groups": ("50 groups of FEV's size", "5"),
+    "panel": ("10M-row panel, three absorbed factors", "1"),
+    "impute": ("20 imputations of 50,000 rows", "4"),
+    "predict": ("`predict` on 10M rows", "2, in 1 GB"),
+    "levels": ("2,000 levels on 20,000 rows, not absorbed", "5"),
+    "start": ("A config error", ""),
+}
 
 
 def with_cached_input(path, run):
@@ -55,6 +69,12 @@ def sides(case, options):
             return sum(seconds), max(peaks)
 
         return {"regreport": ours(work / "groups.csv", "FEV", 0.5, by="site"), "statsmodels × 50": fifty}
+    if case == "skewed":
+        path = generated(work, "skewed1.csv", 10**6, maker="make_skewed.py")
+        return {"regreport": ours(path), "statsmodels": statsmodels(path, "y", 0.8)}
+    if case == "levels":
+        run = ours(generated(work, "levels.csv", 20_000, maker="make_levels.py"))
+        return {"regreport": run} | ({"release": partial(run, program=options.release)} if options.release else {})
     if case == "panel":
         path = generated(work, "panel10.csv", 10**7, maker="make_panel.py")
         model = {"formula": "y ~ x1 + x2 + x3 + x4 + x5", "absorb": ["person", "firm", "year"], "cluster": "person"}
@@ -106,15 +126,17 @@ def main():
     parser.add_argument("--rscript", default=shutil.which("Rscript"), help="an Rscript with fixest and data.table")
     parser.add_argument("--mice", default=shutil.which("Rscript"), help="an Rscript with mice")
     parser.add_argument("--pyfixest", help="a Python with pyfixest and pyarrow")
+    parser.add_argument("--release", help="the regreport command of an earlier release, for the case of many levels")
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
     options.work, options.fev = options.work.absolute(), options.fev and options.fev.absolute()
     options.work.mkdir(parents=True, exist_ok=True)
     compileall.compile_dir(Path(__file__).parent.parent / "regreport", quiet=1)
-    print("| Work | regreport | Beside | Its time ÷ ours | Ours ÷ floor |\n|---|---|---|---|---|")
+    print("| Work | regreport | Beside | Its time ÷ ours | Goal | Ours ÷ floor |\n|---|---|---|---|---|---|")
     for case in options.cases or CASES:
+        title, goal = CASES[case]
         if case in ("fev", "groups") and not options.fev:
-            print(f"| {case} | skipped: give --fev | | | |")
+            print(f"| {title} | skipped: give --fev | | | | |")
             continue
         contenders = sides(case, options)
         rounds = [{name: run() for name, run in contenders.items()} for _ in range(options.runs)]
@@ -127,10 +149,8 @@ def main():
             f"{median(found[name][0] / found['regreport'][0] for found in rounds):.3g}" for name in peers
         )
         floor = f"{seconds['regreport'] / seconds['floor']:.1f}" if "floor" in seconds else ""
-        print(
-            f"| {case} | {cells['regreport']} | {'; '.join(f'{n} {cells[n]}' for n in peers)} | {ratios} | {floor} |",
-            flush=True,
-        )
+        beside = "; ".join(f"{name}: {cells[name]}" for name in peers)
+        print(f"| {title} | {cells['regreport']} | {beside} | {ratios} | {goal} | {floor} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -43,12 +43,12 @@ def measure(command, status=0, **environment):
     return seconds, max(sizes) / 1e9
 
 
-def report(folder, config, **environment):
+def report(folder, config, program=REGREPORT, **environment):
     """One cold run into an empty folder."""
     shutil.rmtree(folder / "out", ignore_errors=True)
     output = {"dir": "out", "formats": ["html", "pdf"]} | config.get("output", {})
     (folder / "config.yaml").write_text(json.dumps(config | {"output": output}, default=str))
-    return measure([REGREPORT, "run", "-q", folder / "config.yaml"], **environment)
+    return measure([program, "run", "-q", folder / "config.yaml"], **environment)
 
 
 def generated(folder, name, rows, seed=0, maker="make_data.py"):
