@@ -10,6 +10,7 @@ from regreport.config.expressions import Node, column
 from regreport.data.arrow import Array
 from regreport.functions.table import shaped
 from regreport.model.block import Block
+from regreport.model.design import block_rows
 
 _RESCALINGS = shaped("log", "rescaling")
 
@@ -45,13 +46,13 @@ def raw_axes(nodes: list[Node], block: Block) -> list[Array]:
 @question()
 def residual_axes(context: Context) -> Axes:
     study, design = context.study, context.estimate.model.design
-    sample = Block(context.estimate.model, study.sample)
     nodes: dict[str, Node] = {}
     for factor in (factor for factor in design.formula.factors if not design.levels_of(factor)):
         for name in (name for name in factor.names if name in factor.variables and study.columns[name].number):
             inner = (n for n in factor.walk() if n.op in _RESCALINGS and n.names == (name,))
             nodes.setdefault(name, next(inner, column(name)))
-    values = np.sort(raw_axes(list(nodes.values()), sample), axis=1)
+    blocks = (Block(context.estimate.model, rows) for rows in study.sample.blocks(block_rows(design)))
+    values = np.sort(np.hstack([np.array(raw_axes(list(nodes.values()), block)) for block in blocks]), axis=1)
     noise = 1e-11 * np.ptp(values, axis=1) + 1e-14 * np.abs(values).max(axis=1)
     distinct = 1 + (np.diff(values, axis=1) > noise[:, None]).sum(axis=1)
     low, high = np.quantile(values, [0.05, 0.95], axis=1)

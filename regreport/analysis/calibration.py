@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from regreport.analysis.deciles import deciles, ranking_value, test_ranking, training_ranking
+from regreport.analysis.deciles import deciles, ranking, ranking_value
 from regreport.analysis.finding import Finding
 from regreport.analysis.focus.answer import focus
 from regreport.analysis.questions import Answers, Context, question
@@ -179,7 +179,7 @@ def calibration(context: Context) -> Calibration:
     basis, count = "test" if held_out else "leave_one_out", min(10, scores.n // _SMALLEST_BIN)
     if count < 2 or not model.fit.sse or model.fit.df < 2:
         return Calibration(basis, [])
-    ranked = context[test_ranking if held_out else training_ranking]
+    ranked = ranking(scores, model)
     edges = np.unique(ranked[-(-np.arange(1, count) * scores.n // count) - 1])
     if context.study.fewest_rows > 1:
         tails = context[deciles].test or context[deciles].train

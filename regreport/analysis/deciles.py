@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from regreport.analysis.observations import DELETION, Record, farthest, observe, records
 from regreport.analysis.questions import Context, question
-from regreport.analysis.scoring import Scored
+from regreport.analysis.scoring import Scored, Scores
 from regreport.analysis.sizes import ErrorSums
 from regreport.data import arrow
 from regreport.data.arrow import Array
@@ -84,31 +84,33 @@ def ranking_value(fitted: Array, model: Model) -> Array:
     return np.asarray(np.rint(fitted / step) * step)
 
 
-@question()
-def training_ranking(context: Context) -> Array:
-    """The ranking values in ascending order."""
-    return context.fitted.train.sorted(lambda part: ranking_value(part.fitted, context.model))
+def ranking(scores: Scores, model: Model) -> Array:
+    """The ranking values in ascending order. They are as many as the rows, so no one keeps them."""
+    return scores.sorted(lambda part: ranking_value(part.fitted, model))
 
 
-@question()
-def test_ranking(context: Context) -> Array:
-    return context.fitted.test.sorted(lambda part: ranking_value(part.fitted, context.model))
+def _tails(context: Context, subset: str) -> Tails:
+    scores = context.fitted.train if subset == "train" else context.fitted.test
+    n = int((Decimal(str(context.config.deciles.fraction)) * scores.n).to_integral_value(ROUND_CEILING))
+    low, high = ranking(scores, context.model)[[n - 1, -n]]
+    return Tails(
+        low=_tail(context, subset, scores, n=n, sign=1, cut=low),
+        high=_tail(context, subset, scores, n=n, sign=-1, cut=-high),
+    )
 
 
-def _tail(context: Context, subset: str, sign: int) -> Tail:
+def _tail(context: Context, subset: str, scores: Scores, *, n: int, sign: int, cut: float) -> Tail:
     """`sign` is 1 for the lowest fitted values and -1 for the highest."""
     model, study, trains = context.model, context.study, subset == "train"
-    scores = context.fitted.train if trains else context.fitted.test
-    ranked = context[training_ranking if trains else test_ranking]
-    n = int((Decimal(str(context.config.deciles.fraction)) * scores.n).to_integral_value(ROUND_CEILING))
 
     def extremity(part: Scored) -> Array:
         return sign * ranking_value(part.fitted, model)
 
-    cut = ranked[n - 1] if sign > 0 else -ranked[-n]
-    near = scores.where(lambda part: extremity(part) <= cut)
-    inside = near[_least(extremity(near), near.row, n, study)]
-    shown = inside[_least(extremity(inside), inside.row, min(n, PRINTED), study)]
+    inside = scores.where(lambda part: extremity(part) <= cut)
+    if tied := len(inside.row) - n:
+        inside = inside[_least(extremity(inside), inside.row, n, study)]
+    extremities = extremity(inside)
+    shown = inside[_least(extremities, inside.row, min(n, PRINTED), study)]
     batch = study.rows.take(shown.row)
     batch = batch[_in_order(extremity(shown), batch)]
     values = observe(model, batch, np.full(len(batch), trains), context[farthest])
@@ -120,19 +122,17 @@ def _tail(context: Context, subset: str, sign: int) -> Tail:
         bias=bias,
         pi_coverage=inside.covered.mean(),
         pi_coverage_classical=inside.covered_classical.mean(),
-        tied=len(near.row) - n,
+        tied=tied,
         rows=records(model, batch, subset, {name: own for name, own in values.items() if name not in DELETION}),
         members=inside.row,
-        values=extremity(inside),
+        values=extremities,
     )
 
 
 @question()
 def deciles(context: Context) -> Deciles:
-    def tails(subset: str) -> Tails:
-        return Tails(low=_tail(context, subset, 1), high=_tail(context, subset, -1))
-
-    return Deciles(context.config.deciles.fraction, tails("train"), tails("test") if context.fitted.test.n else None)
+    tested = _tails(context, "test") if context.fitted.test.n else None
+    return Deciles(context.config.deciles.fraction, _tails(context, "train"), tested)
 
 
 def whole(tail: Tail, rows: Rows) -> Iterator[Batch]:

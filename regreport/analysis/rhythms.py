@@ -92,7 +92,9 @@ def _rhythms(block: Block, names: Sequence[str]) -> Iterator[tuple[Departure, Ch
 
 def with_rhythms(found: Assumption, model: Model, study: Study, order: str | None) -> Assumption:
     """The verdict on linearity, overruled by a clear pattern that is larger than any curve. Judged on the sample."""
-    tried = list(_rhythms(Block(model, study.sample), dates_in(model, study, order)))
+    if not (dates := dates_in(model, study, order)):
+        return found
+    tried = list(_rhythms(Block(model, study.sample), dates))
     found = replace(found, tests=[*found.tests, *(test for _, test in tried)])
     least = max(found.tolerance, found.size if found.verdict == "problem" else 0)
     clear = [own for own, _ in tried if own.p_value * len(tried) < DETECTION / 2 and own.size > least]

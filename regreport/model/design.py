@@ -207,4 +207,4 @@ class Design:
 
 
 def block_rows(design: Design) -> int:
-    return min(BLOCK_ROWS, max(2048, 2_000_000 // design.width))
+    return min(BLOCK_ROWS, max(1024, 2_000_000 // design.width))
