@@ -94,7 +94,7 @@ class Freedom:
         q = len(directions)
         if q == 1 or not len(self._free):
             return float(self.of_each(directions[:1])[0])
-        loadings = self._basis @ np.linalg.qr(directions.T)[0]
+        loadings = self._basis @ directions.T
         rest = max(q - (loadings**2).sum(), 0)
         loadings /= np.sqrt(self._free)[:, None]
         if self._coupling is None:

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Protocol, Self
 
 import numpy as np
+from scipy.linalg import lapack, solve_triangular
 from scipy.special import betainc, fdtrc, stdtr, stdtrit
 
 from regreport.data.arrow import Array
@@ -25,7 +26,8 @@ class Freedom(Protocol):
 
     def of_each(self, directions: Array) -> Array: ...
 
-    def of_all(self, directions: Array) -> float: ...
+    def of_all(self, directions: Array) -> float:
+        """They are orthonormal."""
 
 
 def chance_of_at_most(covered: Array | int, n: int, share: float) -> Array:
@@ -207,44 +209,49 @@ class Inference:
         return self.test_along(axes[:rank], mixing[:, :rank].T @ values / sizes[:rank])
 
     def test_along(self, directions: Array, values: Array, given: list[int] | None = None) -> JointTest:
-        others, other_values = self._in_basis(given or [])
-        together = self._chi_square(np.vstack([others, directions]), np.append(other_values, values))
-        f = np.maximum(together - self._chi_square(others, other_values), 0) / (len(values) or np.nan)
         q, df = len(values), float(self.covariance.df)
+        if not q:
+            return JointTest(df=q, f=np.nan, p_value=np.nan)
+        others, other_values = self._in_basis(given or [])
+        scores, basis = self._scores(np.vstack([others, directions]), np.append(other_values, values))
+        f = (scores[-q:] ** 2).sum() / q
         if np.isnan(f):
             return JointTest(df=q, f=np.nan, p_value=np.nan)
         if self.covariance.freedom:
-            df = self.covariance.freedom.of_all(np.linalg.qr(np.vstack([others, directions]).T)[0].T[len(others) :])
+            df = self.covariance.freedom.of_all(basis[-q:])
         if self.covariance.hotelling:
             f, df = (f * (df - q + 1) / df, df - q + 1) if df > q - 1 else (np.nan, np.nan)
         return JointTest(df=q, f=f, p_value=fdtrc(q, df, f), df_denominator=df)
 
     def sum_of_squares(self, columns: list[int]) -> float:
         """What the fit would lose without these columns."""
-        return float((_standardised(*self._in_basis(columns)) ** 2).sum()) if columns else 0.0
+        directions, values = self._in_basis(columns)
+        return float((_standardised(upper_of(directions.T), values) ** 2).sum()) if columns else 0.0
 
     def _in_basis(self, combinations: Combinations) -> tuple[Array, Array]:
         if isinstance(combinations, list):
             return self.root[combinations], self.coefficients[combinations]
         return combinations @ self.root, combinations @ self.coefficients
 
-    def _chi_square(self, directions: Array, values: Array) -> float:
-        if not len(values):
-            return 0.0
-        if self.covariance.kind == "classical":  # its meat is round, which spares a wide term the eigenvectors
-            return float((_standardised(directions, values) ** 2).sum() / (self.fit.variance or np.nan))
-        if self.covariance.is_blind_to(directions).any():
-            return np.nan
+    def _scores(self, directions: Array, values: Array) -> tuple[Array, Array]:
+        """Each value's z given those before it, so that their squares add up to Wald's chi-square.
+
+        Also an orthonormal row for each direction, unless the errors are classical and have no use for them.
+        """
+        if self.covariance.kind == "classical":  # its meat is round, which spares a wide term the products
+            return _standardised(upper_of(directions.T), values) / np.sqrt(self.fit.variance or np.nan), directions
         basis, upper = np.linalg.qr(directions.T)
-        spread = basis.T @ self.covariance.meat @ basis
-        if not np.isfinite(spread).all() or self.covariance.is_blind_to(basis.T).any():
-            return np.nan
-        sizes, axes = np.linalg.eigh(spread)
-        if sizes[0] <= 1e-12 * sizes[-1]:
-            return np.nan  # fewer clusters than restrictions, or a perfect fit
-        return float(((axes.T @ np.linalg.solve(upper.T, values)) ** 2 / sizes).sum())
+        basis, unknown = basis.T, np.full(len(values), np.nan)
+        spread = basis @ self.covariance.meat @ basis.T
+        blind = self.covariance.is_blind_to(directions).any() or self.covariance.is_blind_to(basis).any()
+        if blind or not np.isfinite(spread).all():
+            return unknown, basis
+        factor, singular = lapack.dpotrf(spread)
+        if singular or lapack.dpocon(factor, np.linalg.norm(spread, 1))[0] <= 1e-12:
+            return unknown, basis  # fewer clusters than restrictions, or a perfect fit
+        return _standardised(factor, _standardised(upper, values)), basis
 
 
-def _standardised(directions: Array, values: Array) -> Array:
-    """The values that the combinations would have if they were orthonormal."""
-    return np.asarray(np.linalg.solve(upper_of(directions.T).T, values))
+def _standardised(upper: Array, values: Array) -> Array:
+    """For values whose covariance has this triangular factor: what they would be with the identity for it."""
+    return np.asarray(solve_triangular(upper, values, trans="T", check_finite=False))

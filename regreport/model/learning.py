@@ -365,13 +365,12 @@ class _Training:
 
 def _shift(design: Design, matrix: Array) -> list[float]:
     """Near each column's middle, and round in binary so that subtracting it is exact."""
+    dummies = {column for span in design.spans if all(map(design.levels_of, span.factors)) for column in span.columns}
+    measured = [column for column in range(1, matrix.shape[1]) if column not in dummies]
+    shift, matrix = np.zeros(matrix.shape[1]), matrix[:, measured]
     mean, median, spread = matrix.mean(axis=0), np.median(matrix, axis=0), np.ptp(matrix, axis=0)
     wild = np.abs(mean - median) > 100 * np.median(np.abs(matrix - median), axis=0)  # one value has dragged the mean
     middle = np.where(wild, median, mean)
     step = np.exp2(np.frexp(spread)[1] - 8.0)
-    shift = np.where(spread > 0, np.round(middle / step) * step, matrix[0])
-    shift[0] = 0
-    for span in design.spans:
-        if all(map(design.levels_of, span.factors)):
-            shift[span.columns] = 0
+    shift[measured] = np.where(spread > 0, np.round(middle / step) * step, matrix[0])
     return list(shift.tolist())
