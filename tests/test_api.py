@@ -88,7 +88,7 @@ def test_no_rows_leave_a_private_or_pickled_analysis(tmp_path):
 def test_a_notebook_shows_page_1_alone():
     found = analyze(sample(), "y ~ x + z + g")
     shown = html.unescape(found._repr_html_())
-    assert '<section class="summary"' in shown
+    assert '<section class="summary' in shown
     assert "data:image/png" in shown
     assert ("<caption" in shown, "font:4" in shown) == (False, False)
     assert len(shown) < len(found.to_html()) / 10

@@ -105,7 +105,7 @@ def test_page_1_has_the_chart_and_stays_one_page(tmp_path):
     assert "Centiles were derived from the same distribution" in whole
     assert "Test rows" in whole
     assert "Extreme deciles" not in whole
-    assert PdfReader(tmp_path / "outputs" / "report.pdf").pages[1].extract_text().find("Contents") in range(60)
+    assert PdfReader(tmp_path / "outputs" / "report.pdf").pages[1].extract_text().startswith("1 Reference limits")
     assert load(tmp_path / "outputs" / "model.json")["intervals"]["reference"]["along"] == "age"
     [band] = [own for own in load(tmp_path / "outputs" / "results.json")["centiles"]["bands"] if own["kind"] == "all"]
     share = band["shares"][0]

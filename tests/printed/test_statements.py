@@ -274,9 +274,9 @@ def test_the_residual_plots_caption_follows_the_verdicts(name, report_of):
     report = report_of(name)
     caption = caption_with(report, "Middle:")
     for key, sound, unsound in [
-        ("linearity", "show no clear curve", "misses a curve"),
+        ("linearity", "show no important curve", "misses a curve"),
         ("equal_variance", "is fairly even|may be uneven", "is uneven"),
-        ("normality", "no clear departure", "one tail strays"),
+        ("normality", "no important departure", "one tail strays"),
     ]:
         problem = report.results["assumptions"][key]["verdict"] == "problem"
         assert (unsound in caption, bool(re.search(sound, caption))) == (problem, not problem), caption

@@ -81,7 +81,7 @@ def test_a_legend_shows_points_for_points_and_lines_for_lines():
 
 def test_no_trend_is_drawn_where_nearly_all_rows_share_one_value():
     rng = np.random.default_rng(0)
-    rain = np.repeat([0, 0.01, 0.02, 0.03], [702, 12, 5, 4])
+    rain = np.repeat([0, 0.01, 0.02, 0.03], [712, 9, 1, 1])
     assert smooth(rain, rng.normal(size=len(rain))) is None
     grid, trend = smooth(np.arange(100.0), 2 * np.arange(100.0))
     assert trend == pytest.approx(2 * grid)

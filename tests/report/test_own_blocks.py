@@ -20,7 +20,7 @@ def own_texts(html):
 
 
 def section_of(html, words):
-    return re.findall(r'<section[^>]*? (?:id|class)="([\w-]+)"', html[: html.index(words)])[-1]
+    return re.findall(r'<section[^>]*? (?:id|class)="([\w-]+)', html[: html.index(words)])[-1]
 
 
 def test_values_come_from_the_results():

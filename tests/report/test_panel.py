@@ -77,7 +77,7 @@ def test_the_report_leads_with_what_happens_within(tmp_path):
         "+ a fixed effect for each person + a fixed effect for each year",
         "Fixed effects 63 ",
         "Corrected total 299 ",
-        "fixed effects for person (60 categories) and year (5 categories)",
+        "fixed effects for person (60 levels) and year (5 levels)",
         "Across all rows, x is associated with higher y",
     ):
         assert words in text

@@ -64,7 +64,7 @@ def test_a_long_tail_is_printed_in_part_and_exported_whole(tmp_path):
     exported = pd.read_csv(tmp_path / "outputs/tables/deciles_train_high.csv")
     assert (len(exported), exported.fitted.is_monotonic_decreasing) == (101, True)
     assert [row["row"] for row in found.deciles.train.high.rows] == list(exported.row[:50])
-    assert "the most extreme 50 of 101" in (tmp_path / "outputs/report.html").read_text("utf-8")
+    assert "The 50 most extreme of 101" in (tmp_path / "outputs/report.html").read_text("utf-8")
     json.loads((tmp_path / "outputs/results.json").read_bytes(), parse_constant=pytest.fail)
 
 

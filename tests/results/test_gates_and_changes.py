@@ -44,7 +44,7 @@ def test_a_failed_gate_publishes_and_exits_3_also_when_skipped(tmp_path):
     config = write_config(tmp_path, gates=["fit.n > 999"], output={"formats": ["html"]})
     assert cli("run", config).returncode == 3
     page = (tmp_path / "outputs/report.html").read_text("utf-8")
-    assert page.index("Gate failed") < page.index('class="summary"')
+    assert page.index("Gate failed") < page.index('class="summary')
     again = cli("run", config, "--if-changed")
     assert (again.returncode, "Nothing has changed" in again.stdout) == (3, True)
 

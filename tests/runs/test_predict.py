@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 
@@ -59,7 +60,7 @@ def test_files_of_format_1_still_open(tmp_path):
 def test_a_newer_format_is_refused(name, tmp_path):
     run(tmp_path)
     path = tmp_path / "outputs" / name
-    path.write_text(path.read_text().replace(f'"format": {FORMAT}', f'"format": {FORMAT + 1}'))
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | {"format": FORMAT + 1}))
     command = ("predict", path, "data.csv", "--output", "o.csv") if name == "model.json" else ("run",)
     done = cli(*command, cwd=tmp_path)
     assert (done.returncode, "Upgrade regreport" in done.stderr) == (2, True)
