@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
+import regreport
 from regreport.analysis.focus.adjustment import adjusted
+from tests.support import sample
 
 
 def adjust(method, df, means, confidence=0.95, t=2.0):
@@ -56,3 +58,24 @@ def test_contrasts_with_like_df_share_their_integrals(monkeypatch):
 @pytest.mark.filterwarnings("error")
 def test_many_means_that_hardly_differ_give_no_warning():
     assert adjust("tukey", [9978] * 2, 16, t=0.2948717948717949)[0] == pytest.approx(1, abs=1e-6)
+
+
+def at_values(formula, values):
+    focus = {"variable": "x", "at": values}
+    return regreport.analyze(sample(), formula, focus=focus, standard_errors="classical").focus.contrasts
+
+
+def test_values_along_a_straight_line_are_one_test():
+    for own in at_values("z ~ x", [8, 9, 10, 11, 12]):
+        assert own.p_adjusted == pytest.approx(own.p_value, abs=3e-4)
+        assert (own.ci_high - own.estimate) / own.std_error == pytest.approx(stats.t.ppf(0.975, 198), abs=0.002)
+
+
+def test_limits_along_a_curve_hold_together_as_often_as_they_say():
+    values, data, rng = np.arange(6, 15), sample(), np.random.default_rng(0)
+    (first, *_) = at_values("y ~ x + I(x^2)", values.tolist())
+    design, rows = np.vander(data.x, 3), np.vander(values[1:], 3) - np.vander(values[:1], 3)
+    loadings = rows @ np.linalg.cholesky(np.linalg.inv(design.T @ design))
+    t = rng.normal(size=(400_000, 3)) @ loadings.T / np.linalg.norm(loadings, axis=1)
+    farthest = np.abs(t).max(axis=1) / np.sqrt(rng.chisquare(197, len(t)) / 197)
+    assert np.mean(farthest < (first.ci_high - first.estimate) / first.std_error) == pytest.approx(0.95, abs=0.002)

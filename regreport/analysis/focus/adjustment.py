@@ -14,7 +14,8 @@ from regreport.model.inference import Contrasts, critical
 
 _POINTS, _SEED = 20_000, 1  # of the quasi-Monte Carlo integral, which is then good to about 1e-4
 _EXACT_DF, _DF_SPACING = 6, 0.01  # the spacing is in 1 / df
-_SETTLED, _LAST_STEP = 1e-6, 1e-3  # shares of a critical value. A secant step leaves far less than its own length
+_LAST_STEP = 1e-3  # as a share of the critical value. A step leaves far less than its own length to go
+_RIDGE = 1e-8
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def _critical_value(tail: Tail, confidence: float, df: float, guess: float) -> f
         worth = tail(reach, df) / (2 * stdtr(df, -reach))
         return critical(1 - (1 - confidence) / worth, df) - reach
 
-    if abs(shortfall(guess)) < _SETTLED * guess:
+    if abs(shortfall(guess)) < _LAST_STEP * guess:  # a secant over less would follow the integral's noise
         return guess + shortfall(guess)
     return float(newton(shortfall, guess, x1=guess + shortfall(guess), rtol=_LAST_STEP, disp=False))
 
@@ -93,12 +94,15 @@ def _dunnett(family: Family) -> tuple[Array, Array]:
     """Dunnett 1955, from the multivariate t with these contrasts' own correlations (Genz and Bretz 2009)."""
     from scipy.stats import multivariate_t
 
+    # Values along a curve give more contrasts than it has df, and scipy's integral is wrong for a singular shape.
+    shape = (1 - _RIDGE) * family.correlation + _RIDGE * np.eye(len(family.t))
+
     def tail(reach: float, df: float) -> float:
         edge = np.full(len(family.t), reach)
         return 1 - float(
             multivariate_t.cdf(
                 edge,
-                shape=family.correlation,
+                shape=shape,
                 df=df,
                 lower_limit=-edge,
                 allow_singular=True,
