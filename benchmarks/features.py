@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 PLAIN = "y ~ x0 + x1 + x2 + x3 + x4 + x5 + g"
-ROWS, FEW_ROWS = 300_000, 10_000
+ROWS, FEW_ROWS = 1_000_000, 10_000
 
 
 @dataclass(frozen=True)
@@ -94,6 +94,12 @@ def _subgroups(count, columns=1):
     return Work(table(FEW_ROWS, arm=2, **sites), model(f"{PLAIN} + arm") | {"focus": focus})
 
 
+def _trial(count, contrasts):
+    """Its errors give each contrast its own df, and so its own critical value."""
+    focus = {"variable": "g", "within": "site", "randomised": True, "contrasts": contrasts}
+    return Work(table(FEW_ROWS, site=count), {"focus": focus})
+
+
 def _baseline(columns):
     focus = {"variable": "g", "baseline": [f"x{index}" for index in range(columns)]}
     return Work(table(FEW_ROWS, max(columns, 6)), {"focus": focus})
@@ -124,6 +130,11 @@ def _centile_levels(count):
 
 def _spread(count):
     return np.linspace(0, 100, count + 2)[1:-1].round(1).tolist()
+
+
+def _at_values(count):
+    focus = {"variable": "x0", "at": np.linspace(-2, 2, count).round(2).tolist()}
+    return Work(table(FEW_ROWS), model("y ~ ns(x0, 4) + x1 + x2") | {"focus": focus})
 
 
 def _blocks(count):
@@ -176,8 +187,11 @@ FEATURES = {
     "predict centiles": by_rows(skewed, CENTILES, action="predict"),
     "predict --solve": by_rows(standards, CURVE, rows=100_000, action="predict", request={"solve": "conc"}),
     "docx, figures, locale": by_rows(table, {"output.formats": ["docx", "figures"], "report.locale": "de_DE"}),
+    "csv and xlsx tables": by_rows(table, {"output.formats": ["csv", "xlsx"]}, rows=100_000),
     "levels of a focus": Case(30, "levels", _focus_levels),
     "subgroups": Case(100, "subgroups", _subgroups),
+    "subgroups of four arms, Dunnett": Case(20, "subgroups", lambda count: _trial(count, "reference")),
+    "subgroups of four arms, Tukey": Case(20, "subgroups", lambda count: _trial(count, "pairwise")),
     "baseline columns": Case(200, "columns", _baseline),
     "compared models": Case(20, "models", _compared),
     "absorbed factors": Case(10, "factors", _absorbed),
@@ -185,8 +199,12 @@ FEATURES = {
     "imputed columns": Case(30, "columns", _imputed_columns),
     "lagged terms": Case(100, "lags", _lags),
     "centile levels": Case(10, "centiles", _centile_levels),
+    "spline df": Case(50, "df", lambda df: Work(table(10 * FEW_ROWS), model(f"y ~ ns(x0, {df}) + x1 + x2"))),
+    "season waves": Case(20, "waves", lambda waves: Work(dated(10 * FEW_ROWS), model(f"{PLAIN} + season(t, {waves})"))),
+    "`at` values": Case(20, "values", _at_values),
+    "hypotheses": Case(200, "hypotheses", _hypotheses),
     "blocks": Case(100, "blocks", _blocks),
-    "history": Case(120, "runs", lambda runs: Work(dated(2_000), MONITOR, action="next night", earlier_runs=runs)),
+    "history": Case(1000, "runs", lambda runs: Work(dated(2_000), MONITOR, action="next night", earlier_runs=runs)),
     "init, wide": Case(500, "columns", lambda width: Work(table(5_000, width), action="init")),
 }
 
@@ -203,7 +221,6 @@ CORE = {
     "decimal-comma CSV": by_rows(table, {}, suffix=".csv"),
     "Stata": by_rows(table, {}, suffix=".dta"),
     "SQL": by_rows(table, {}, suffix=".db"),
-    "tables": by_rows(table, {"output.formats": ["csv", "xlsx"]}, rows=100_000),
     "observations.csv": by_rows(table, {"output.observations": "csv"}),
 }
 
@@ -213,7 +230,7 @@ LIMITS = {
     "most absorbed factors": Case(12, "factors", _absorbed),
     "most imputations": Case(200, "imputations", lambda count: Work(gappy(2_000), model(impute=count))),
     "most lags": Case(400, "lags", _lags),
-    "most blocks": Case(1000, "blocks", _blocks),
-    "most hypotheses": Case(1000, "hypotheses", _hypotheses),
+    "most blocks": Case(200, "blocks", _blocks),
+    "most hypotheses": Case(2500, "hypotheses", _hypotheses),
     "most gates": Case(1000, "gates", _gates),
 }

@@ -13,13 +13,13 @@ import tempfile
 import time
 from contextlib import closing
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
 from pathlib import Path
 
 import pandas as pd
 
 import regreport
 from benchmarks.features import CORE, FEATURES, LIMITS, PLAIN
+from benchmarks.nights import lengthen_history
 from benchmarks.timing import REGREPORT, measure
 
 GROUPS = {"features": FEATURES, "core": CORE, "limits": LIMITS}
@@ -52,19 +52,6 @@ def write_data(data, path):
     }
     writers[path.suffix](path)
     return {"data.path": str(path)}
-
-
-def lengthen_history(out, runs):
-    """Gives the published run so many like it on the days before, which would take minutes to make."""
-    from regreport.results.history import handed_on
-    from regreport.runs.manifest import sha256
-
-    results, manifest = (json.loads((out / name).read_text()) for name in ("results.json", "manifest.json"))
-    (last,) = handed_on(results)
-    days = [datetime.fromisoformat(last["time"]) - timedelta(days=back) for back in reversed(range(runs))]
-    (out / "results.json").write_text(json.dumps(results | {"history": [last | {"time": str(day)} for day in days]}))
-    manifest["outputs"]["results.json"] = sha256(out / "results.json")
-    (out / "manifest.json").write_text(json.dumps(manifest))
 
 
 def prepare(work, folder):
