@@ -83,8 +83,8 @@ def _collector(context: Context) -> Collector:
 
 @question()
 def ordered_residuals(context: Context) -> Array:
-    """Studentised, in ascending order."""
-    return context.fitted.train.sorted(lambda part: part.student)
+    """Studentised, in ascending order. Few are ever read, so many rows wait in the store's file."""
+    return context.study.rows.store.keep(context.fitted.train.sorted(lambda part: part.student))()
 
 
 def _with_few_rows(context: Context) -> Assumptions:

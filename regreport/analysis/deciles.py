@@ -1,6 +1,6 @@
 """The rows with the lowest and the highest fitted values."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, Decimal
@@ -37,9 +37,8 @@ class Tail:
     tied: Public[int]
     """Rows left out although their fitted value equals the last one's."""
     rows: RowLevel[list[Record]]
-    members: RowLevel[Array] = unsaved()
-    values: RowLevel[Array] = unsaved()
-    """The members' ranking values, negated in the high tail so that the most extreme is least."""
+    members: RowLevel[Callable[[], tuple[Array, Array]]] = unsaved()
+    """Loads their row numbers and ranking values, negated in the high tail so that the most extreme is least."""
 
 
 @dataclass(frozen=True)
@@ -124,8 +123,7 @@ def _tail(context: Context, subset: str, scores: Scores, *, n: int, sign: int, c
         pi_coverage_classical=inside.covered_classical.mean(),
         tied=tied,
         rows=records(model, batch, subset, {name: own for name, own in values.items() if name not in DELETION}),
-        members=inside.row,
-        values=extremities,
+        members=study.rows.store.keep((inside.row, extremities)),
     )
 
 
@@ -137,10 +135,11 @@ def deciles(context: Context) -> Deciles:
 
 def whole(tail: Tail, rows: Rows) -> Iterator[Batch]:
     """Every row of a tail, the most extreme first."""
-    order = np.argsort(tail.values)
-    values, start = tail.values[order], 0
+    members, values = tail.members()
+    order = np.argsort(values)
+    values, start = values[order], 0
     while start < tail.n:
         end = int(np.searchsorted(values, values[min(start + _EXPORTED_AT_ONCE, tail.n) - 1], "right"))
-        batch = rows.take(tail.members[order[start:end]])
+        batch = rows.take(members[order[start:end]])
         yield batch[_in_order(values[start:end], batch)]
         start = end

@@ -51,16 +51,19 @@ def shape_of(sums: Array) -> tuple[float, float]:
     return third / variance**1.5, fourth / variance**2 - 3
 
 
-def _lower_tail(ordered: Array, share: float) -> tuple[float, float]:
-    """How far a low quantile lies below the normal one, and a distribution-free bound on that distance."""
-    n = len(ordered)
+def _lower_tail(ordered: Array, sign: int, share: float) -> tuple[float, float]:
+    """How far a low quantile lies below the normal one, and a distribution-free bound on that distance.
+
+    With a `sign` of -1, of the negated values.
+    """
+    n, ordered = len(ordered), ordered[::sign]
     rank = max(round(share * (n + 0.25) - 0.625), 0)
     reach = int(3 * np.sqrt(n * share)) + 5
     ranks = np.arange(max(rank - reach, 0), min(rank + reach, n))
     below = betainc(ranks + 1, n - ranks, share)  # the chance that each order statistic is under the quantile
     ends = [*ranks[below >= 0.95][-1:], *ranks[below <= 0.05][:1]]
-    bound = np.abs(ordered[ends] - ndtri(share)).max() if len(ends) == 2 else np.inf
-    return float(normal_scores(np.array(rank), n) - ordered[rank]), float(bound)
+    bound = np.abs(sign * ordered[ends] - ndtri(share)).max() if len(ends) == 2 else np.inf
+    return float(normal_scores(np.array(rank), n) - sign * ordered[rank]), float(bound)
 
 
 def normality(
@@ -73,10 +76,9 @@ def normality(
     else:
         statistic = moments[0] * (skewness**2 / 6 + kurtosis**2 / 24)
         test = Check(say("test_jarque_bera"), statistic, [2], chdtrc(2, statistic))
-    mirrored = -student[::-1]
     tails = {
-        (side, share): _lower_tail(values, share)
-        for side, values in (("lower", student), ("upper", mirrored))
+        (side, share): _lower_tail(student, sign, share)
+        for side, sign in (("lower", 1), ("upper", -1))
         for share in ((1 - confidence) / 2, 0.005)
     }
     (side, _), (distance, _) = max(tails.items(), key=lambda item: abs(item[1][0]))
