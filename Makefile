@@ -28,10 +28,11 @@ lint: .venv/dev.done
 benchmark: .venv/dev.done pango
 	$(BIN)/python -m benchmarks.compare $(ARGS)
 
-# The config reference and the README's picture.
-docs: report
+# The config reference, and the pictures of the README and the guides.
+docs: report .venv/dev.done
 	$(BIN)/python docs/config_reference.py > docs/config.md
 	pdftoppm -png -r 90 -singlefile outputs/report.pdf docs/page1
+	$(BIN)/python -m tests.guides
 
 pins:
 	uv pip compile -q pyproject.toml --universal --python-version 3.11 --no-header --no-annotate -U -o requirements/run.txt

@@ -100,7 +100,7 @@ def test_the_manual_states_how_long_a_history_grows():
 def test_an_imputation_with_too_many_columns_is_refused(tmp_path):
     data = with_levels(498)
     data.loc[:9, "x"] = np.nan
-    with pytest.raises(RegreportError, match="columns; the limit is 500. Use fewer terms") as refusal:
+    with pytest.raises(RegreportError, match=r"columns; the limit is 500\. Use fewer terms") as refusal:
         regreport.run(write_config(tmp_path, data, "y ~ x + z", model={"impute": {"auxiliary": "k"}}))
     assert refusal.value.place.endswith("model.impute")
 
@@ -108,5 +108,5 @@ def test_an_imputation_with_too_many_columns_is_refused(tmp_path):
 def test_imputing_too_many_levels_is_refused(tmp_path):
     data = with_levels(250)
     data.loc[:9, "k"] = None
-    with pytest.raises(RegreportError, match="250 levels of k takes .* the limit is 1,500. Merge its levels"):
+    with pytest.raises(RegreportError, match=r"250 levels of k takes .* the limit is 1,500\. Merge its levels"):
         regreport.run(write_config(tmp_path, data, "y ~ x + z + g + w + k", model={"impute": 2}))
