@@ -18,7 +18,7 @@ from regreport.starter.earning import MOST_PREDICTORS
 from regreport.starter.plan import Plan
 from regreport.starter.profiles import REPEATED_DATES, look_at
 from regreport.starter.screening import screened
-from regreport.starter_time import Proposal, formula_text, propose
+from regreport.starter.series import Proposal, formula_text, propose
 from regreport.text import fold
 
 _ROWS_TO_SPLIT, _ROWS_PER_PREDICTOR = 100, 15
