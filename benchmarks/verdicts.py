@@ -1,4 +1,4 @@
-"""How often each verdict is given when the truth is known. Prints the table in docs/methods.md."""
+"""How often each verdict is given when the truth is known. Prints the table in docs/accuracy.md."""
 
 from concurrent.futures import ProcessPoolExecutor
 
