@@ -12,14 +12,14 @@ from regreport.analysis.questions import Answers, Context, question
 from regreport.config.formula import Term, names_in, variables_in
 from regreport.data.arrow import Array
 from regreport.disclosure import Public
-from regreport.model.clustered import FEW_CLUSTERS
+from regreport.model.covariance.clustered import FEW_CLUSTERS
+from regreport.model.covariance.unseen import untested
 from regreport.model.design import Design, Span
 from regreport.model.fit import solve
 from regreport.model.names import Names
-from regreport.model.pooling import PooledCovariance, fmi_of
 from regreport.model.prediction import Model
+from regreport.model.rubin import PooledCovariance, fmi_of
 from regreport.model.triangle import Triangle, upper_of
-from regreport.model.unseen import untested
 from regreport.wording import say
 
 

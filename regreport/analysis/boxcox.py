@@ -12,8 +12,8 @@ from regreport.data.rows import Sums
 from regreport.disclosure import Public
 from regreport.fields import unsaved
 from regreport.model.block import Block
-from regreport.model.learning import Study
 from regreport.model.prediction import Model
+from regreport.model.study import Study
 
 _STEP = 0.125
 POWERS = np.arange(-2, 2 + _STEP, _STEP)

@@ -15,7 +15,7 @@ from regreport.data.rows import LIGHT
 from regreport.data.split import Splitter
 from regreport.functions.table import BASES
 from regreport.model.design import Design
-from regreport.model.learning import Study
+from regreport.model.study import Study
 
 
 def _count(

@@ -20,9 +20,9 @@ from regreport.data.cells import read_level
 from regreport.disclosure import FEWEST_ROWS, Public
 from regreport.errors import RegreportError
 from regreport.fields import unsaved
+from regreport.model.covariance.sandwich import allows_for
 from regreport.model.design import Design
-from regreport.model.learning import narrowed
-from regreport.model.sandwich import allows_for
+from regreport.model.study import narrowed
 from regreport.wording import say
 
 

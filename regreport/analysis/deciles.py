@@ -19,8 +19,8 @@ from regreport.data.batch import Batch
 from regreport.data.rows import Rows
 from regreport.disclosure import Aggregate, Public, RowLevel
 from regreport.fields import unsaved
-from regreport.model.learning import Study
 from regreport.model.prediction import Model
+from regreport.model.study import Study
 
 PRINTED = 50
 _EXPORTED_AT_ONCE = 1_000_000

@@ -13,7 +13,7 @@ from regreport.data.rows import Greatest, Sums
 from regreport.data.split import Splitter
 from regreport.disclosure import Aggregate, Public, RowLevel, Screened
 from regreport.functions.calendar import CATEGORIES
-from regreport.model.learning import trained_levels
+from regreport.model.study import trained_levels
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,8 @@ from regreport.data.split import Splitter
 from regreport.data.usage import Usage
 from regreport.model.design import Design, block_rows
 from regreport.model.domain import Domain, Ruler
-from regreport.model.learning import Study
 from regreport.model.prediction import Model
+from regreport.model.study import Study
 
 _IN_STEP = 0.999  # the correlation of a trend with the time
 _YEAR = re.compile("(?i)year|yr")

@@ -20,8 +20,8 @@ from regreport.disclosure import Public
 from regreport.functions.calendar import Cycle, period_for
 from regreport.functions.quantiles import blurred
 from regreport.functions.table import shaped
-from regreport.model.learning import Study, calendar_levels
 from regreport.model.prediction import Model
+from regreport.model.study import Study, calendar_levels
 
 Value = float | str
 Case = Mapping[str, Value]

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from regreport.analysis.aliasing import check_fit
-from regreport.analysis.choice import CrossFit, IntervalChoice, choose_intervals
 from regreport.analysis.crossvalidation import CrossValidation, FoldFits
+from regreport.analysis.interval_choice import CrossFit, IntervalChoice, choose_intervals
 from regreport.analysis.scoring import Request, Scores, collected, score
 from regreport.analysis.selection import Search, Selected
 from regreport.config.formula import Formula
@@ -18,14 +18,15 @@ from regreport.config.schema import Selection
 from regreport.data.rows import Sums
 from regreport.errors import RegreportError
 from regreport.model.block import Block, Collector
-from regreport.model.cosines import stretches
+from regreport.model.covariance.cosines import stretches
+from regreport.model.covariance.sandwich import Errors
 from regreport.model.design import Design
 from regreport.model.fit import factorise, solve
 from regreport.model.inference import Covariance
-from regreport.model.learning import Study, absorbing, counting, excluding, learn, narrowed, with_effects
+from regreport.model.learning import learn, with_effects
 from regreport.model.panel import nested_in
 from regreport.model.prediction import Model
-from regreport.model.sandwich import Errors
+from regreport.model.study import Study, absorbing, counting, excluding, narrowed
 from regreport.model.triangle import Triangle
 
 

@@ -15,7 +15,7 @@ from regreport.analysis.support import Support
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.disclosure import Public
-from regreport.model.learning import SAMPLE_ROWS, of_sample
+from regreport.model.study import SAMPLE_ROWS, of_sample
 
 MANY_LEVELS = 10
 _LEADING = 8

@@ -13,8 +13,8 @@ from regreport.errors import ConfigError
 from regreport.functions.calendar import CATEGORIES
 from regreport.functions.table import shaped
 from regreport.model.design import Design
-from regreport.model.pooling import fmi_of
 from regreport.model.prediction import Model
+from regreport.model.rubin import fmi_of
 
 _STEPWISE = {"name", "C", *CATEGORIES, *shaped("straight")}
 """Factors whose coefficient is the difference between two rows."""

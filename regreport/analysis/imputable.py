@@ -17,7 +17,7 @@ from regreport.data.screening import USED, Tally, is_missing
 from regreport.data.split import HELD_OUT, Splitter
 from regreport.data.usage import Usage
 from regreport.errors import ConfigError
-from regreport.model.learning import Study, is_complete, open_study
+from regreport.model.study import Study, is_complete, open_study
 
 
 def obstacle(config: Config, usage: Usage) -> ConfigError | None:

@@ -24,7 +24,7 @@ from regreport.data.split import Splitter
 from regreport.disclosure import Aggregate, Public, RowLevel
 from regreport.errors import RegreportError
 from regreport.functions.quantiles import blurred
-from regreport.model.learning import levels_of
+from regreport.model.study import levels_of
 
 _BINS = 12
 

@@ -10,7 +10,7 @@ from regreport.analysis.questions import Answers, Context, question
 from regreport.analysis.setting import fitted_model
 from regreport.config.formula import Formula
 from regreport.config.lags import Lag
-from regreport.model.learning import Study, subsample
+from regreport.model.study import Study, subsample
 from regreport.wording import say
 
 _SAMPLE_ROWS = 2_000

@@ -12,9 +12,9 @@ from regreport.analysis.sizes import ErrorSums
 from regreport.data.rows import Sums
 from regreport.disclosure import Public, Screened
 from regreport.model.block import Block
-from regreport.model.learning import Study
 from regreport.model.prediction import Model
 from regreport.model.scale import scale_of
+from regreport.model.study import Study
 
 
 @dataclass(frozen=True, kw_only=True)

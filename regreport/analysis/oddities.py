@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 from scipy.special import stdtr
 
+from regreport.analysis.advice.drafts import main_effects
 from regreport.analysis.anova import coefficients
 from regreport.analysis.collinearity import collinearity
 from regreport.analysis.describe import description
-from regreport.analysis.drafts import main_effects
 from regreport.analysis.finding import Finding
 from regreport.analysis.focus.answer import focus
 from regreport.analysis.questions import Answers, Context, question
@@ -22,8 +22,8 @@ from regreport.data.columns import Column
 from regreport.data.conditions import Unmatched
 from regreport.data.rows import LIGHT
 from regreport.disclosure import Public, RowLevel
-from regreport.model.learning import Study
 from regreport.model.prediction import Model
+from regreport.model.study import Study
 from regreport.model.triangle import Triangle
 from regreport.wording import say
 

@@ -13,7 +13,7 @@ from regreport.data.batch import Batch
 from regreport.data.rows import LIGHT
 from regreport.data.split import Splitter
 from regreport.disclosure import FEWEST_ROWS
-from regreport.model.learning import Study, is_complete
+from regreport.model.study import Study, is_complete
 
 Grouping = Callable[[Batch], Array]
 

@@ -13,10 +13,10 @@ from regreport.data.scan import Table
 from regreport.data.years import with_years_marked
 from regreport.fields import UNSAVED
 from regreport.model.block import Collector
-from regreport.model.learning import Study
+from regreport.model.covariance.sandwich import Errors
 from regreport.model.names import Names
 from regreport.model.prediction import Model
-from regreport.model.sandwich import Errors
+from regreport.model.study import Study
 
 T = TypeVar("T", covariant=True)
 U = TypeVar("U")

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from regreport.analysis.choice import CrossFit
+from regreport.analysis.interval_choice import CrossFit
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.data.rows import Each, Sums
@@ -15,8 +15,8 @@ from regreport.data.split import Splitter
 from regreport.model.block import Block, Collector
 from regreport.model.design import block_rows
 from regreport.model.intervals import CLASSICAL
-from regreport.model.learning import Study
 from regreport.model.prediction import Model
+from regreport.model.study import Study
 
 
 class Vectors:

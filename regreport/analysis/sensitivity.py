@@ -14,9 +14,9 @@ from regreport.analysis.setting import row_level, specification
 from regreport.data.arrow import Array
 from regreport.disclosure import Public, RowLevel
 from regreport.fields import unsaved
+from regreport.model.covariance.sandwich import Errors, allows_for
 from regreport.model.design import INTERCEPT
 from regreport.model.prediction import Model
-from regreport.model.sandwich import Errors, allows_for
 from regreport.wording import say
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from regreport.analysis.choice import IntervalChoice
 from regreport.analysis.domain import domain_of
 from regreport.analysis.finding import Finding
 from regreport.analysis.imputable import Imputable, obstacle
+from regreport.analysis.interval_choice import IntervalChoice
 from regreport.analysis.lags import series_of
 from regreport.analysis.questions import Answers, Context, question
 from regreport.analysis.selection import Selected

@@ -7,9 +7,10 @@ from math import isfinite
 import numpy as np
 import yaml
 
-from regreport.analysis.advice import advice, can_search, is_open_to_change
+from regreport.analysis.advice.answer import advice, can_search, is_open_to_change
 from regreport.analysis.anova import fit_summary
-from regreport.analysis.assumptions import assumptions
+from regreport.analysis.assumptions.answer import assumptions
+from regreport.analysis.assumptions.verdict import FIT, MINIMUM_DF
 from regreport.analysis.calibration import calibration, shortfall
 from regreport.analysis.finding import Finding
 from regreport.analysis.focus.answer import focus
@@ -24,11 +25,10 @@ from regreport.analysis.setting import interval_choice, row_counts, share_lost
 from regreport.analysis.stability.answer import stability
 from regreport.analysis.stability.checks import checks, dependence_doubts
 from regreport.analysis.validation import error_growth, training, validation
-from regreport.analysis.verdict import FIT, MINIMUM_DF
 from regreport.config.formula import names_in
+from regreport.model.covariance.sandwich import allows_for
+from regreport.model.covariance.unseen import untested
 from regreport.model.design import INTERCEPT
-from regreport.model.sandwich import allows_for
-from regreport.model.unseen import untested
 from regreport.wording import say
 
 _ROWS_TO_COUNT = 20

@@ -8,12 +8,12 @@ import numpy as np
 from scipy.special import betaincinv, ndtri
 
 from regreport.analysis.anova import ranked_predictors, ranked_variables
-from regreport.analysis.assumptions import assumptions, ordered_residuals
-from regreport.analysis.axes import raw_axes, residual_axes
+from regreport.analysis.assumptions.answer import assumptions, ordered_residuals
+from regreport.analysis.assumptions.axes import raw_axes, residual_axes
+from regreport.analysis.assumptions.normality import normal_scores
 from regreport.analysis.collinearity import absorbed_predictors
 from regreport.analysis.effects import Cases, Curve, curves, made_up_cases
 from regreport.analysis.influence import influence
-from regreport.analysis.normality import normal_scores
 from regreport.analysis.questions import Context, question
 from regreport.config.expressions import Node
 from regreport.data.arrow import Array

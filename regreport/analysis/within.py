@@ -17,8 +17,8 @@ from regreport.errors import RegreportError
 from regreport.model.absorbed import Absorbed, Levels, summed
 from regreport.model.block import Block
 from regreport.model.design import block_rows
-from regreport.model.learning import Study, absorbing
 from regreport.model.prediction import Model
+from regreport.model.study import Study, absorbing
 from regreport.model.sweeping import sweep
 from regreport.parallel import Pool
 

@@ -9,7 +9,7 @@ from regreport.config.schema import Config
 from regreport.data.arrange import by_group
 from regreport.data.store import Store
 from regreport.errors import DataError
-from regreport.model.learning import Study
+from regreport.model.study import Study
 from regreport.parallel import batch_pool, single_threaded_blas
 from regreport.results.assemble import prepare
 from regreport.results.types import Results

@@ -16,7 +16,7 @@ from regreport.data.split import Splitter
 from regreport.disclosure import Public
 from regreport.model.condensing import condensed
 from regreport.model.design import Design, block_rows
-from regreport.model.learning import Study
+from regreport.model.study import Study
 from regreport.model.triangle import Triangle, absorb, upper_of
 
 RANK_TOLERANCE = 1e-10  # NIST's Filip has full rank with a scaled pivot of 6e-8

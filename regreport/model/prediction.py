@@ -16,7 +16,7 @@ from regreport.model.domain import Domain, Ruler
 from regreport.model.fit import Fit
 from regreport.model.inference import Covariance, Inference, squared_lengths
 from regreport.model.intervals import CLASSICAL, Intervals, Limits, Outlook
-from regreport.model.pooling import PooledCovariance, PooledInference
+from regreport.model.rubin import PooledCovariance, PooledInference
 from regreport.model.scale import Scale, scale_of
 from regreport.model.terms import column_means
 from regreport.model.weighting import weights_by_rule

@@ -12,8 +12,8 @@ from regreport.data.arrow import Array
 from regreport.data.scan import Table
 from regreport.errors import ConfigError
 from regreport.model.inference import chance_of_at_most
-from regreport.model.learning import Study
 from regreport.model.prediction import Model
+from regreport.model.study import Study
 from regreport.monitor.blanks import blanks
 from regreport.monitor.describing import Describer, iso
 from regreport.monitor.forecast import Foretold, Verdict, at_new_level, beside_rewritten, foretell, judge, manner

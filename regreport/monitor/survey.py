@@ -14,7 +14,7 @@ from regreport.data.batch import Batch, concatenate
 from regreport.data.rows import LIGHT, Greatest, Rows, Sums
 from regreport.data.screening import is_missing
 from regreport.data.split import Splitter, uniform
-from regreport.model.learning import Study
+from regreport.model.study import Study
 
 _PLACES, _PAST_ROWS, _NEW_ROWS = 3_000, 60_000, 200_000
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from regreport.analysis.assumptions import CODES
+from regreport.analysis.assumptions.answer import CODES
 from regreport.analysis.finding import Finding
 from regreport.analysis.judgement import Judgement
 from regreport.analysis.trust import FINDING_OF_CHECK

@@ -9,7 +9,7 @@ from regreport.analysis.describe import Level, description
 from regreport.analysis.questions import Context, questions_of
 from regreport.config.schema import Config
 from regreport.data.scan import Table
-from regreport.model.learning import Study
+from regreport.model.study import Study
 from regreport.monitor.night import Night
 from regreport.results.changes import changes
 from regreport.results.findings import findings

@@ -13,8 +13,9 @@ from regreport.data.split import Splitter
 from regreport.disclosure import Aggregate, Public
 from regreport.model.design import Design, block_rows
 from regreport.model.fit import Fit
-from regreport.model.learning import Study, is_categorical
+from regreport.model.learning import is_categorical
 from regreport.model.prediction import Model
+from regreport.model.study import Study
 from regreport.results.history import handed_on
 from regreport.results.stored import Json, load_design
 

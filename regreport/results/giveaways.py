@@ -7,7 +7,7 @@ from regreport.config.expressions import Node
 from regreport.disclosure import FEWEST_ROWS
 from regreport.errors import DataError
 from regreport.model.design import Design, term_name
-from regreport.model.learning import Study
+from regreport.model.study import Study
 from regreport.results.types import Results
 from regreport.text import count, listing
 

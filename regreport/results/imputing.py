@@ -11,7 +11,7 @@ from regreport.analysis import setting
 from regreport.analysis.anova import coefficients, fit_summary, ranked_predictors, term_tests
 from regreport.analysis.baseline import attrition, baseline
 from regreport.analysis.calibration import calibration
-from regreport.analysis.centiles import centiles
+from regreport.analysis.centiles.answer import centiles
 from regreport.analysis.collinearity import collinearity
 from regreport.analysis.comparison import comparison
 from regreport.analysis.deciles import deciles
@@ -24,10 +24,10 @@ from regreport.analysis.headlines import headlines, nuisance_factors
 from regreport.analysis.hypotheses import hypotheses
 from regreport.analysis.imputable import obstacle, with_imputable
 from regreport.analysis.imputation import imputation
+from regreport.analysis.imputed_fits import pooled_fits
 from regreport.analysis.misses import misses
 from regreport.analysis.missing import missing
 from regreport.analysis.observations import farthest
-from regreport.analysis.pooled import pooled_fits
 from regreport.analysis.questions import Context, Question
 from regreport.analysis.validation import training, validation
 from regreport.analysis.views import Views, held_out_cloud, views

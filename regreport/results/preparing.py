@@ -11,8 +11,8 @@ from regreport.data.screening import USED
 from regreport.data.split import find_split
 from regreport.disclosure import FEWEST_ROWS
 from regreport.errors import DataError
-from regreport.model.learning import Study, absorbing, open_study
-from regreport.model.repairing import Repairer, without_constant
+from regreport.model.learning_repairs import Repairer, without_constant
+from regreport.model.study import Study, absorbing, open_study
 from regreport.text import listing
 
 

@@ -26,7 +26,7 @@ from regreport.data.columns import Column
 from regreport.data.scan import Reading
 from regreport.disclosure import FEWEST_ROWS, Mark
 from regreport.errors import RegreportError
-from regreport.model.learning import Census, Study
+from regreport.model.study import Census, Study
 from regreport.monitor.types import Monitor
 from regreport.results.redaction import redacted_filter, redacted_note
 from regreport.results.small_groups import without_small_groups

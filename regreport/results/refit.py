@@ -11,8 +11,8 @@ from regreport.analysis.cells import cell_sizes
 from regreport.analysis.domain import domain_of
 from regreport.analysis.estimation import Fitted
 from regreport.analysis.imputable import where, with_imputable
+from regreport.analysis.imputed_fits import pooled_fits
 from regreport.analysis.lags import series_of
-from regreport.analysis.pooled import pooled_fits
 from regreport.analysis.questions import Context
 from regreport.analysis.splines import Spline, splines_of
 from regreport.config.schema import Config, Split
@@ -26,8 +26,8 @@ from regreport.errors import DataError
 from regreport.fields import unsaved
 from regreport.model.design import Design, block_rows, term_name
 from regreport.model.fit import factorise
-from regreport.model.learning import Study
 from regreport.model.prediction import Model
+from regreport.model.study import Study
 
 _RANK_TOLERANCE, _EXACT_LEVERAGE = 1e-7, 1 - 1e-6
 

@@ -24,8 +24,8 @@ from regreport.model.domain import Domain
 from regreport.model.fit import Fit
 from regreport.model.inference import Covariance
 from regreport.model.intervals import Intervals
-from regreport.model.pooling import PooledCovariance
 from regreport.model.prediction import Model
+from regreport.model.rubin import PooledCovariance
 from regreport.results.packed import pack, unpack
 
 FORMAT = 2

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from regreport.analysis import setting
-from regreport.analysis.advice import Advice, advice
+from regreport.analysis.advice.answer import Advice, advice
 from regreport.analysis.anova import (
     Coefficient,
     FitSummary,
@@ -16,12 +16,11 @@ from regreport.analysis.anova import (
     ranked_predictors,
     term_tests,
 )
-from regreport.analysis.assumptions import Assumptions, assumptions, response_power
+from regreport.analysis.assumptions.answer import Assumptions, assumptions, response_power
 from regreport.analysis.baseline import Attrition, Baseline, attrition, baseline
 from regreport.analysis.boxcox import BoxCox
 from regreport.analysis.calibration import Calibration, calibration
-from regreport.analysis.centiles import Centiles, centiles
-from regreport.analysis.choice import IntervalChoice
+from regreport.analysis.centiles.answer import Centiles, centiles
 from regreport.analysis.collinearity import Collinearity, absorbed_predictors, collinearity
 from regreport.analysis.comparison import Comparison, comparison
 from regreport.analysis.crossvalidation import CrossValidation
@@ -37,6 +36,7 @@ from regreport.analysis.hypotheses import Hypothesis, hypotheses
 from regreport.analysis.identities import Leak
 from regreport.analysis.imputation import Imputation, imputation
 from regreport.analysis.influence import Influence, influence
+from regreport.analysis.interval_choice import IntervalChoice
 from regreport.analysis.lags import Lags, lags
 from regreport.analysis.leaks import leaks
 from regreport.analysis.misses import Misses, misses
@@ -44,7 +44,7 @@ from regreport.analysis.missing import Missing, missing
 from regreport.analysis.observations import farthest
 from regreport.analysis.oddities import Oddities, oddities
 from regreport.analysis.questions import asked
-from regreport.analysis.repairs import Repaired, repaired
+from regreport.analysis.repair_counts import Repaired, repaired
 from regreport.analysis.selection import Selected
 from regreport.analysis.sensitivity import Sensitivity, sensitivity
 from regreport.analysis.setting import RowCounts, Specification, SplitUsed

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from regreport.analysis.advice import SAMPLE_ROWS, WIDEST
-from regreport.analysis.gains import gain_of, units_of
-from regreport.analysis.trials import Bench, Trial, bench_for
+from regreport.analysis.advice.answer import SAMPLE_ROWS, WIDEST
+from regreport.analysis.advice.gains import gain_of, units_of
+from regreport.analysis.advice.trials import Bench, Trial, bench_for
 from regreport.config.expressions import Node
 from regreport.config.formula import Formula, Term
 from regreport.data.arrow import Array
-from regreport.model.learning import Study
+from regreport.model.study import Study
 
 MOST_PREDICTORS = 25
 _SHORTLIST, _ROWS_PER_COLUMN = 4, 8

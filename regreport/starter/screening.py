@@ -13,7 +13,8 @@ from regreport.config.loading import SETTING
 from regreport.data.scan import Table
 from regreport.errors import DataError
 from regreport.model.fit import factorise, solve
-from regreport.model.learning import Study, learn
+from regreport.model.learning import learn
+from regreport.model.study import Study
 from regreport.results.assemble import prepare
 from regreport.runs.job import open_job
 from regreport.starter.earning import MOST_PREDICTORS, earning

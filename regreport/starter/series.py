@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from regreport.analysis.advice import FEWEST_DF, SAMPLE_ROWS, WIDEST
-from regreport.analysis.gains import Gain, gain_of, units_of
-from regreport.analysis.timeterms import calendar_choices
-from regreport.analysis.trials import Trial, bench_for
+from regreport.analysis.advice.answer import FEWEST_DF, SAMPLE_ROWS, WIDEST
+from regreport.analysis.advice.gains import Gain, gain_of, units_of
+from regreport.analysis.advice.timeterms import calendar_choices
+from regreport.analysis.advice.trials import Trial, bench_for
 from regreport.config.expressions import Node, column, quote
 from regreport.config.formula import Formula
 from regreport.config.loading import load_config
@@ -20,7 +20,7 @@ from regreport.data.batch import Batch
 from regreport.data.rows import LIGHT
 from regreport.errors import RegreportError
 from regreport.functions.calendar import MONTH, YEAR
-from regreport.model.learning import Study
+from regreport.model.study import Study
 from regreport.results.assemble import prepare
 from regreport.runs.job import open_job
 

@@ -8,8 +8,6 @@ import yaml
 from pytest import approx
 
 from regreport import analyze
-from regreport.analysis import advice
-from regreport.model import learning
 from tests.support import sample
 
 
@@ -120,8 +118,8 @@ def test_an_interaction_needs_rows_in_every_cell(rows, row_level, advised):
 
 
 def test_rows_outside_the_sample_do_not_stop_the_formula(monkeypatch):
-    monkeypatch.setattr(advice, "SAMPLE_ROWS", 300)
-    monkeypatch.setattr(learning, "SAMPLE_ROWS", 400)
+    monkeypatch.setattr("regreport.analysis.advice.answer.SAMPLE_ROWS", 300)
+    monkeypatch.setattr("regreport.model.study.SAMPLE_ROWS", 400)
     data = bent(6000)
     data.loc[5, "g"], data.loc[6, "m"] = "rare", 7
     found = analyze(data, FORMULA).advice

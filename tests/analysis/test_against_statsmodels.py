@@ -6,7 +6,7 @@ from pytest import approx
 from scipy import stats
 
 from regreport import analyze
-from regreport.analysis.normality import shapiro_wilk
+from regreport.analysis.assumptions.normality import shapiro_wilk
 from tests.support import TEXTBOOK, column, run, sample
 
 FORMULA = "y ~ g + x + z"

@@ -84,7 +84,7 @@ def test_figures_are_those_of_pandas_whatever_the_blocks(monkeypatch):
 
 
 def test_a_value_that_the_sample_lacks_is_not_lost(monkeypatch):
-    monkeypatch.setattr("regreport.model.learning.SAMPLE_ROWS", 100)
+    monkeypatch.setattr("regreport.model.study.SAMPLE_ROWS", 100)
     data = sample(3000).assign(flag=lambda rows: np.where(rows.t == 5, 2.5, rows.t % 2))
     [item] = analyze(data, "y ~ g", focus={"variable": "g", "baseline": "flag"}).baseline.characteristics
     assert (item.kind, item.overall.n, item.overall.mean) == ("mean", 3000, approx(data.flag.mean()))

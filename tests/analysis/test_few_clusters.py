@@ -10,7 +10,7 @@ from pytest import approx
 import regreport
 from regreport import analyze
 from regreport.errors import RegreportError
-from regreport.model import clusters, rotation
+from regreport.model.covariance import cluster_scores, rotation
 from tests.analysis.test_absorb import noise
 from tests.support import codes, column, load, run, sample
 
@@ -80,7 +80,7 @@ def test_auto_goes_by_the_design(groups, treated, kind):
 def test_three_treated_of_many_need_only_the_heavy_clusters(monkeypatch):
     data = trial(5000, 3, size=16)
     whole = analyze(data, "y ~ t + x", cluster="c").coefficients
-    monkeypatch.setattr(clusters, "_MOST_KEPT", 100)
+    monkeypatch.setattr(cluster_scores, "_MOST_KEPT", 100)
     monkeypatch.setattr(rotation, "_CELLS_AT_EASE", 0)
     part = analyze(data, "y ~ t + x", cluster="c").coefficients
     assert [whole[1].df, part[1].df] == approx([2, 2], abs=0.01)
@@ -121,7 +121,7 @@ def test_imputation_keeps_the_degrees_of_freedom_and_withholds_the_same(treated,
 
 @pytest.mark.parametrize("exact", [True, False])
 def test_one_treated_state_is_seen_through_absorbed_effects(monkeypatch, exact):
-    monkeypatch.setattr(clusters, "_EFFECT_CELLS", 10**7 * exact)
+    monkeypatch.setattr(cluster_scores, "_EFFECT_CELLS", 10**7 * exact)
     data = trial(12, 0, size=20).assign(year=lambda d: d.index // 12, t=lambda d: (d.c == 0) * (d.year > 9) * 1.0)
     found = analyze(data, "y ~ t + x", absorb=["c", "year"], cluster="c")
     assert np.isnan(column(found.coefficients, "std_error")).tolist() == [True, False]

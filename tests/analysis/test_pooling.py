@@ -29,7 +29,7 @@ def given_draws(monkeypatch):
             x = 3 * np.sin(rows.row * 1.3) + 2 * np.cos(rows.row * k + k**2)
             yield replace(rows, numbers=rows.numbers | {"x": x})
 
-    monkeypatch.setattr("regreport.analysis.pooled.completions", completions)
+    monkeypatch.setattr("regreport.analysis.imputed_fits.completions", completions)
 
 
 def pooled(folder, formula="y ~ x + z + g", model=(), **settings):

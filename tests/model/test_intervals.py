@@ -7,7 +7,6 @@ from pytest import approx
 
 import regreport
 from regreport import analyze
-from regreport.model import learning
 from tests.support import assert_same, column, run, sample
 
 LIMITS = ["pi_low", "pi_high", "pi_low_classical", "pi_high_classical"]
@@ -107,7 +106,7 @@ def test_a_reciprocal_gives_no_negative_limit():
 
 
 def test_a_negative_response_outside_the_sample_removes_the_floor(monkeypatch):
-    monkeypatch.setattr(learning, "SAMPLE_ROWS", 60)
+    monkeypatch.setattr("regreport.model.study.SAMPLE_ROWS", 60)
     data = skewed(3000)
     floors = [analyze(data.assign(y=data.y.where(data.t != row, -1)), "y ~ z").intervals.floor for row in (-1, 5, 6)]
     assert floors == [True, False, False]

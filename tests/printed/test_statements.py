@@ -9,8 +9,8 @@ import pypdf
 import pytest
 
 from regreport import analyze
-from regreport.analysis.evidence import observation
-from regreport.analysis.verdict import Assumption
+from regreport.analysis.assumptions.evidence import observation
+from regreport.analysis.assumptions.verdict import Assumption
 from regreport.model.names import Names
 from tests.printed.numbers import NUMBER, assert_says, decimal_of, rounds_to
 from tests.printed.reports import WITH_ONE_MODEL

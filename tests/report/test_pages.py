@@ -6,7 +6,7 @@ import pypdf
 import pytest
 
 from regreport import RegreportError, analyze
-from regreport.analysis.advice import Advice
+from regreport.analysis.advice.answer import Advice
 from regreport.analysis.finding import Finding
 from regreport.analysis.judgement import Judgement
 from regreport.analysis.trust import Trust

@@ -13,8 +13,8 @@ from regreport.analysis.questions import Context, question
 from regreport.data.arrow import Array
 from regreport.disclosure import Public
 from regreport.model.inference import JointTest
-from regreport.model.pooling import fmi_of
 from regreport.model.prediction import Model
+from regreport.model.rubin import fmi_of
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from regreport.data.rows import Sums
 from regreport.data.split import Splitter
 from regreport.functions.calendar import aspect_named
 from regreport.model.design import Design, Span, block_rows
-from regreport.model.learning import Study, calendar_levels, levels_of
+from regreport.model.study import Study, calendar_levels, levels_of
 from regreport.model.triangle import Triangle
 
 

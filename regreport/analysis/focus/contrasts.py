@@ -14,9 +14,9 @@ from regreport.data.batch import Batch
 from regreport.data.split import Splitter
 from regreport.disclosure import Public
 from regreport.model.design import Design
-from regreport.model.learning import Study
-from regreport.model.pooling import fmi_of
 from regreport.model.prediction import Model
+from regreport.model.rubin import fmi_of
+from regreport.model.study import Study
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from regreport.data.arrow import Array
 from regreport.disclosure import Public
 from regreport.functions.quantiles import blurred
 from regreport.model.inference import JointTest
-from regreport.model.learning import Study
 from regreport.model.prediction import Model
+from regreport.model.study import Study
 
 _POINTS = 41
 _DRAWN = (0.01, 0.99)

@@ -17,7 +17,8 @@ from regreport.errors import ConfigError, ModelError
 from regreport.functions.calendar import aspect_named, period_for
 from regreport.functions.knots import Knot
 from regreport.functions.table import LEARNING
-from regreport.model.learning import Study, is_categorical, levels_of
+from regreport.model.learning import is_categorical
+from regreport.model.study import Study, levels_of
 
 _MOST_RANDOMISED_DOSES = 8
 

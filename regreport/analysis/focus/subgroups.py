@@ -19,7 +19,8 @@ from regreport.data.batch import Batch
 from regreport.disclosure import FEWEST_ROWS, Public
 from regreport.errors import ModelError
 from regreport.functions.quantiles import blurred
-from regreport.model.learning import is_categorical, levels_of
+from regreport.model.learning import is_categorical
+from regreport.model.study import levels_of
 from regreport.wording import say
 
 _MOST_VALUES = 5

@@ -16,8 +16,8 @@ from regreport.analysis.stability.variants import Restater, Variant, as_restated
 from regreport.data.arrow import Array
 from regreport.disclosure import Public, RowLevel
 from regreport.model.block import Block
+from regreport.model.covariance.sandwich import allows_for
 from regreport.model.inference import Covariance
-from regreport.model.sandwich import allows_for
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ from typing import Any
 from scipy.special import ndtr
 
 from regreport.analysis.anova import fit_summary
-from regreport.analysis.assumptions import assumptions
+from regreport.analysis.assumptions.answer import assumptions
+from regreport.analysis.assumptions.verdict import MINIMUM_DF
 from regreport.analysis.dropout import Dropout, dropout
 from regreport.analysis.focus.answer import Focus
 from regreport.analysis.imputation import imputation
@@ -20,8 +21,7 @@ from regreport.analysis.setting import row_counts, share_lost
 from regreport.analysis.stability.answer import Form, Stability
 from regreport.analysis.stability.quoting import Quoter
 from regreport.analysis.stability.variants import Variant
-from regreport.analysis.verdict import MINIMUM_DF
-from regreport.model.sandwich import allows_for
+from regreport.model.covariance.sandwich import allows_for
 
 _STRONGEST_CORRELATION = 0.7
 _SMALL_GROUP = 5

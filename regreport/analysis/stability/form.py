@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from regreport.analysis.advice.drafts import main_effects
 from regreport.analysis.anova import ranked_predictors
-from regreport.analysis.drafts import main_effects
 from regreport.analysis.estimation import estimate, refit
 from regreport.analysis.focus.averages import over_rows
 from regreport.analysis.focus.contrasts import estimable
@@ -21,8 +21,8 @@ from regreport.data.arrow import Array
 from regreport.disclosure import Public
 from regreport.errors import RegreportError
 from regreport.functions.table import BASES
-from regreport.model.learning import SAMPLE_ROWS, Study, of_sample, subsample
 from regreport.model.prediction import Model
+from regreport.model.study import SAMPLE_ROWS, Study, of_sample, subsample
 
 WIDEST = 200
 _SPLINE_DF = 3

@@ -12,7 +12,7 @@ from regreport.data.batch import Batch, concatenate
 from regreport.data.rows import LIGHT, Rows
 from regreport.model.imputation.chain import Chain, first_chain
 from regreport.model.imputation.problem import pose
-from regreport.model.learning import Study
+from regreport.model.study import Study
 from regreport.parallel import Pool
 
 _CELLS_AT_ONCE = 100_000_000  # each running chain has its own matrix

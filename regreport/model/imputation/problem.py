@@ -20,7 +20,8 @@ from regreport.errors import ModelError
 from regreport.model.design import Design, Span
 from regreport.model.imputation.groups import Groups
 from regreport.model.imputation.variables import Variable, only, read_variable
-from regreport.model.learning import Study, learn
+from regreport.model.learning import learn
+from regreport.model.study import Study
 from regreport.text import count
 
 PLACE = "model.impute"

@@ -4,8 +4,8 @@ from math import isnan
 
 import numpy as np
 
-from regreport.analysis.centilecheck import Band, Share
-from regreport.analysis.centiles import Chart
+from regreport.analysis.centiles.answer import Chart
+from regreport.analysis.centiles.check import Band, Share
 from regreport.analysis.effects import Value
 from regreport.analysis.views import POINTS_DRAWN
 from regreport.report import phrases

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from math import isnan
 
+from regreport.analysis.assumptions.evidence import harm, observation
+from regreport.analysis.assumptions.rhythms import CYCLE_DAYS
+from regreport.analysis.assumptions.verdict import Assumption, Check
 from regreport.analysis.collinearity import HIGH_VIF
-from regreport.analysis.evidence import harm, observation
 from regreport.analysis.observations import Record
-from regreport.analysis.rhythms import CYCLE_DAYS
-from regreport.analysis.verdict import Assumption, Check
 from regreport.analysis.views import PANELS
 from regreport.model.design import INTERCEPT
 from regreport.notation import spelled

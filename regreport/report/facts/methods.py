@@ -5,8 +5,8 @@ from math import isfinite
 from regreport.analysis.splines import Spline
 from regreport.config.expressions import Node
 from regreport.functions.table import SPLINES
+from regreport.model.covariance.sandwich import DF_TO_CHOOSE
 from regreport.model.names import with_unit
-from regreport.model.sandwich import DF_TO_CHOOSE
 from regreport.report import phrases
 from regreport.results.stored import Json, plain
 from regreport.results.types import Results

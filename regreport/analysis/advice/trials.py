@@ -5,16 +5,17 @@ from functools import reduce
 
 import numpy as np
 
-from regreport.analysis.gains import LEAST_FREE, out_of_fold
+from regreport.analysis.advice.gains import LEAST_FREE, out_of_fold
 from regreport.config.expressions import Node
 from regreport.config.formula import Formula, Term
 from regreport.data.arrow import Array
 from regreport.functions.table import BASES
 from regreport.model.fit import factorise, solve
 from regreport.model.inference import Covariance
-from regreport.model.learning import Study, learn, of_sample
+from regreport.model.learning import learn
 from regreport.model.prediction import Model
 from regreport.model.scale import Scale, scale_of
+from regreport.model.study import Study, of_sample
 
 _RANK_TOLERANCE = 1e-9
 _FARTHEST = 1.0

@@ -6,15 +6,15 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import fdtrc
 
-from regreport.analysis.verdict import DETECTION, ONE_SIDED, Assumption, Check, Departure
+from regreport.analysis.assumptions.verdict import DETECTION, ONE_SIDED, Assumption, Check, Departure
 from regreport.config.expressions import Node, column
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.data.evaluate import evaluate
 from regreport.functions.calendar import YEAR
 from regreport.model.block import Block
-from regreport.model.learning import Study
 from regreport.model.prediction import Model
+from regreport.model.study import Study
 from regreport.wording import say
 
 CYCLE_DAYS = {"hour": 1.0, "weekday": 7.0, "season": YEAR}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import chdtrc, chdtri, fdtrc, fdtri
 
-from regreport.analysis.verdict import ONE_SIDED, Check, Departure
+from regreport.analysis.assumptions.verdict import ONE_SIDED, Check, Departure
 from regreport.config.formula import names_in
 from regreport.data.arrow import Array
 from regreport.data.rows import Sums

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import betainc, chdtrc, ndtr, ndtri
 
-from regreport.analysis.verdict import Assumption, Check, Departure, judge
+from regreport.analysis.assumptions.verdict import Assumption, Check, Departure, judge
 from regreport.data.arrow import Array
 from regreport.model.block import Block
 from regreport.wording import say

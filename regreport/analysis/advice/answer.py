@@ -7,30 +7,31 @@ import numpy as np
 import yaml
 
 from regreport import limits
-from regreport.analysis.anova import ranked_predictors
-from regreport.analysis.bounds import (
+from regreport.analysis.advice.bounds import (
     fit_for_levels,
     named_elsewhere,
     needs_written_scale,
     shows_every_level,
     with_named_terms,
 )
+from regreport.analysis.advice.drafts import MOST_LEVELS, Draft, Latitude, main_effects
+from regreport.analysis.advice.gains import Gain, gain_of, units_of
+from regreport.analysis.advice.timeterms import calendar_choices, cycle_of
+from regreport.analysis.advice.trials import Bench, Trial
+from regreport.analysis.anova import ranked_predictors
+from regreport.analysis.assumptions.rhythms import dates_in
 from regreport.analysis.describe import description
-from regreport.analysis.drafts import MOST_LEVELS, Draft, Latitude, main_effects
 from regreport.analysis.finding import Finding
-from regreport.analysis.gains import Gain, gain_of, units_of
 from regreport.analysis.leaks import leaks
 from regreport.analysis.questions import Answers, Context, question
-from regreport.analysis.rhythms import dates_in
-from regreport.analysis.timeterms import calendar_choices, cycle_of
-from regreport.analysis.trials import Bench, Trial
 from regreport.config.expressions import Node, column
 from regreport.config.formula import Formula, variables_in
 from regreport.config.schema import Config
 from regreport.disclosure import Public
 from regreport.errors import RegreportError
-from regreport.model.learning import is_categorical, of_sample
+from regreport.model.learning import is_categorical
 from regreport.model.scale import scale_of
+from regreport.model.study import of_sample
 from regreport.wording import say
 
 SAMPLE_ROWS = 5_000

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from regreport.analysis.gains import gain_of, out_of_fold, units_of
+from regreport.analysis.advice.gains import gain_of, out_of_fold, units_of
 from regreport.data.arrow import Array, mix
 from regreport.data.batch import Batch
 from regreport.data.rows import LIGHT
@@ -20,10 +20,10 @@ from regreport.model.design import Design
 from regreport.model.errorshape import ErrorShape, Misses, tied
 from regreport.model.inference import chance_of_at_most
 from regreport.model.intervals import CLASSICAL, Features, Intervals, Limits, Outlook
-from regreport.model.learning import Study, subsample
 from regreport.model.prediction import Model
 from regreport.model.reference import Reference
 from regreport.model.scale import scale_of
+from regreport.model.study import Study, subsample
 
 SAMPLE_ROWS = 10_000
 FEWEST_DF = 40

@@ -6,10 +6,10 @@ from typing import Literal
 import numpy as np
 from scipy.special import ndtri
 
-from regreport.analysis.centilecheck import Band, bands_of, judged, shares_of
-from regreport.analysis.charted import ROWS_FOR_CHART, Charted, Group
-from regreport.analysis.choice import unseen_z
+from regreport.analysis.centiles.charted import ROWS_FOR_CHART, Charted, Group
+from regreport.analysis.centiles.check import Band, bands_of, judged, shares_of
 from regreport.analysis.effects import Value
+from regreport.analysis.interval_choice import unseen_z
 from regreport.analysis.questions import Context, question
 from regreport.analysis.views import POINTS_DRAWN, Cloud
 from regreport.config.weights import WeightRule

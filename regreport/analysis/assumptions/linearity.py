@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 from scipy.special import chdtrc, fdtrc, ndtr
 
-from regreport.analysis.axes import Axes
-from regreport.analysis.verdict import FIT, ONE_SIDED, Assumption, Check, Departure, judge
+from regreport.analysis.assumptions.axes import Axes
+from regreport.analysis.assumptions.verdict import FIT, ONE_SIDED, Assumption, Check, Departure, judge
 from regreport.analysis.within import Added, Examined, swept
 from regreport.data.arrow import Array, mix
 from regreport.data.aspects import factor_of

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from regreport.analysis.rhythms import repeats
+from regreport.analysis.assumptions.rhythms import repeats
 from regreport.config.expressions import Node, column
 from regreport.data.arrow import Array
 from regreport.data.aspects import as_factor
 from regreport.disclosure import FEWEST_ROWS
 from regreport.functions.calendar import YEAR, Aspect
-from regreport.model.learning import Study
+from regreport.model.study import Study
 
 _WAVES = (1, 2, 3, 4, 6)
 _ROWS_PER_WAVE = 24

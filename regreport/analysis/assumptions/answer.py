@@ -6,25 +6,25 @@ from functools import partial
 
 import yaml
 
-from regreport.analysis import independence, linearity, normality, variance
-from regreport.analysis.advice import is_open_to_change
+from regreport.analysis.advice.answer import is_open_to_change
 from regreport.analysis.anova import fit_summary
-from regreport.analysis.axes import Axes, residual_axes
+from regreport.analysis.assumptions import independence, linearity, normality, variance
+from regreport.analysis.assumptions.axes import Axes, residual_axes
+from regreport.analysis.assumptions.evidence import harm, observation
+from regreport.analysis.assumptions.rhythms import with_rhythms
+from regreport.analysis.assumptions.verdict import MINIMUM_DF, Assumption, Check, Departure, judge
 from regreport.analysis.boxcox import BoxCox, box_cox
 from regreport.analysis.estimation import covariance_from, errors_on
-from regreport.analysis.evidence import harm, observation
 from regreport.analysis.finding import Finding, Severity
 from regreport.analysis.focus.answer import focus
 from regreport.analysis.questions import Answers, Context, question
-from regreport.analysis.rhythms import with_rhythms
 from regreport.analysis.scoring import collected
 from regreport.analysis.setting import specification
-from regreport.analysis.verdict import MINIMUM_DF, Assumption, Check, Departure, judge
 from regreport.analysis.within import examined, unit_of
 from regreport.data.arrow import Array
 from regreport.data.rows import Sums
 from regreport.model.block import Block, Collector
-from regreport.model.sandwich import Errors, allows_for
+from regreport.model.covariance.sandwich import Errors, allows_for
 from regreport.model.sums import Keyed
 from regreport.wording import say
 

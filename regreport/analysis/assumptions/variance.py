@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc, fdtrc
 
-from regreport.analysis.axes import Axes
-from regreport.analysis.verdict import ONE_SIDED, Assumption, Check, Departure, judge
+from regreport.analysis.assumptions.axes import Axes
+from regreport.analysis.assumptions.verdict import ONE_SIDED, Assumption, Check, Departure, judge
 from regreport.data.arrow import Array
 from regreport.data.aspects import factor_of
 from regreport.data.rows import Each, Sums

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from regreport.analysis.assumptions.verdict import FIT
 from regreport.analysis.questions import Context, question
-from regreport.analysis.verdict import FIT
 from regreport.config.expressions import Node, column
 from regreport.data.arrow import Array
 from regreport.functions.table import shaped

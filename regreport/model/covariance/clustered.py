@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from regreport.data.arrow import Array
-from regreport.model.clusters import Clustering
+from regreport.model.covariance.cluster_scores import Clustering
+from regreport.model.covariance.unseen import with_least_df, with_unseen
 from regreport.model.inference import SLIGHT_SHARE, Covariance
 from regreport.model.prediction import Model
-from regreport.model.unseen import with_least_df, with_unseen
 
 FEW_CLUSTERS = 40
 _FEW_DF = 30  # from here on the plain errors reject a true null about 6% of the time at most

@@ -11,16 +11,16 @@ from regreport.config.schema import CLUSTERED_KINDS
 from regreport.data.arrow import Array
 from regreport.data.rows import Each, Sums
 from regreport.errors import DataError
-from regreport.model import clustered
 from regreport.model.block import LEVERAGE_ONE, Block
-from regreport.model.choosing import robust_errors_differ, rows_depend
-from regreport.model.clusters import Clustering, Rescan, collect_scores
-from regreport.model.cosines import Stretches
-from regreport.model.freedom import Freedom, Levers
+from regreport.model.covariance import clustered
+from regreport.model.covariance.automatic import robust_errors_differ, rows_depend
+from regreport.model.covariance.cluster_scores import Clustering, Rescan, collect_scores
+from regreport.model.covariance.cosines import Stretches
+from regreport.model.covariance.hc2_df import Freedom, Levers
+from regreport.model.covariance.unseen import with_least_df, with_unseen
 from regreport.model.inference import Covariance
 from regreport.model.prediction import Model
 from regreport.model.sums import Keyed, Lagged, Ties
-from regreport.model.unseen import with_least_df, with_unseen
 from regreport.text import count
 
 DF_TO_CHOOSE = 10

@@ -14,7 +14,7 @@ from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.data.rows import LIGHT
 from regreport.disclosure import FEWEST_ROWS
-from regreport.model.learning import Study
+from regreport.model.study import Study
 from regreport.text import fold
 
 _IN_UNITS = re.compile(r"(?i)(estimate|std_error|ci_low|ci_high|mse|mae|bias|press|aic|bic)\b")

@@ -14,10 +14,10 @@ import numpy as np
 from regreport.data.arrow import Array
 from regreport.model.absorbed import summed
 from regreport.model.block import Block, Collector
-from regreport.model.clusterfreedom import ClusterFreedom, SharedErrors
+from regreport.model.covariance.cr2_df import ClusterFreedom, SharedErrors
+from regreport.model.covariance.rotation import ClusterRows
 from regreport.model.inference import squared_lengths
 from regreport.model.prediction import Model
-from regreport.model.rotation import ClusterRows
 from regreport.model.sums import Keyed
 
 Rescan = Callable[[Collector], Any]

@@ -2,7 +2,7 @@
 
 from math import isfinite
 
-from regreport.analysis.verdict import DETECTION, FIT, Assumption
+from regreport.analysis.assumptions.verdict import DETECTION, FIT, Assumption
 from regreport.model.names import Names
 from regreport.wording import Message, say
 

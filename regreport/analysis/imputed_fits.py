@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 
 from regreport.analysis.aliasing import check_fit
-from regreport.analysis.choice import choose_intervals
 from regreport.analysis.estimation import (
     Fitted,
     Press,
@@ -21,6 +20,7 @@ from regreport.analysis.estimation import (
     estimate,
 )
 from regreport.analysis.imputable import where
+from regreport.analysis.interval_choice import choose_intervals
 from regreport.analysis.scoring import Request, score
 from regreport.config.formula import Formula
 from regreport.config.lags import lags_in
@@ -30,14 +30,15 @@ from regreport.data.completed import Completed
 from regreport.data.rows import Rows
 from regreport.data.store import Store
 from regreport.errors import ConfigError, ModelError
+from regreport.model.covariance.sandwich import KINDS, Errors
 from regreport.model.design import Design
 from regreport.model.fit import factorise, solve
 from regreport.model.imputation import completions
 from regreport.model.inference import Covariance
-from regreport.model.learning import Study, counting, is_complete, learn, narrowed, open_study
-from regreport.model.pooling import Pooling
+from regreport.model.learning import learn
 from regreport.model.prediction import Model
-from regreport.model.sandwich import KINDS, Errors
+from regreport.model.rubin import Pooling
+from regreport.model.study import Study, counting, is_complete, narrowed, open_study
 from regreport.model.triangle import Triangle
 
 

@@ -1,0 +1,1 @@
+"""Reference limits: the charts, and whether they hold."""
