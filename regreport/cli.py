@@ -97,7 +97,11 @@ def run(
     console = Console(quiet, log_format == "json")
     with _configured(config, overrides, console) as (settings, helper, progress):
         from regreport import pipeline
+        from regreport.data.arrow import do_without_pandas
 
+        paths = [*settings.data.path, *settings.data.test_path]
+        if paths and not scheduler and all(Path(path).suffix.lower() == ".csv" for path in paths):
+            do_without_pandas()
         done = pipeline.run(settings, helper, progress, scheduler, if_changed)
     for group in done.made if isinstance(done.made, list) else ():
         for code, message in group.alarms.items():

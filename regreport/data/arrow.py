@@ -1,5 +1,6 @@
 """Arrow arrays to numpy and back, with what a null becomes; and hashes of values."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,24 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+
+
+class _NoPandas:
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name=name)
+
+
+def do_without_pandas() -> None:
+    """Arrow's first conversion imports pandas, a twentieth of a small run, to ask whether the values are pandas'.
+
+    Arrow keeps the answer, so this is only for a process of our own that will hand it nothing from pandas.
+    """
+    sys.meta_path.insert(0, finder := _NoPandas())
+    try:
+        pa.array([0])
+    finally:
+        sys.meta_path.remove(finder)
 
 
 def floats(array: pa.Array) -> Array:

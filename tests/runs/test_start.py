@@ -7,8 +7,9 @@ import sys
 import numpy as np
 
 UNUSED = {
-    *("babel", "chardet", "distributed", "docx", "markdown_it", "pyreadstat", "python_calamine", "rich"),
+    *("babel", "chardet", "distributed", "docx", "markdown_it", "pandas", "pyreadstat", "python_calamine"),
     *("sqlalchemy", "xlsxwriter", "matplotlib.pyplot", "pyarrow.dataset", "pyarrow.parquet", "scipy.stats"),
+    "rich",
     "weasyprint",  # the helper's
 }
 SCRIPT = """
