@@ -19,7 +19,7 @@ import pandas as pd
 
 import regreport
 from benchmarks.features import CORE, FEATURES, LIMITS, PLAIN
-from benchmarks.nights import lengthen_history
+from benchmarks.history import lengthen_history
 from benchmarks.timing import REGREPORT, measure
 
 GROUPS = {"features": FEATURES, "core": CORE, "limits": LIMITS}
