@@ -23,6 +23,8 @@ _MOST_ROWS, _MOST_OF_PARTS = 0.98, 0.9
 """The share of rows in which an identity must hold. Parts are often corrected or filled in after the total is made."""
 _MOST_BANDS, _ROWS_FOR_BANDS, _NEAR_A_CUT = 20, 50, 5
 
+_ROWS_FOR_PAIRS = 40
+
 _FUNCTIONS: tuple[tuple[Kind, Callable[[Array], Array]], ...] = (
     ("log", np.log),
     ("log", np.log10),
@@ -131,6 +133,39 @@ def _parts(y: Array, numbers: Mapping[str, Array], logged: bool) -> list[str]:
     return []
 
 
+def _is_product(y: Array, parts: Array, signs: tuple[int, int]) -> bool:
+    """In the rows where all are positive: a price per area is often 0 where the area is not known."""
+    both = np.column_stack([y, parts])
+    both = both[(both > 0).all(axis=1)]
+    if len(both) < max(len(y) / 2, _FEWEST_VALUES + 2):
+        return False
+    if (both == np.median(both, axis=0)).mean(axis=0).max() > 0.5:  # a column of mostly 1 would pair with any near copy
+        return False
+    rounding = np.column_stack([_rounding(own) for own in both.T]) / both
+    target, total = np.log(both[:, 0]), np.log(both[:, 1:]) @ signs
+    total += np.log(10) * np.round(np.median(target - total) / np.log(10))  # as in percent
+    return _holds(target, total, rounding.sum(axis=1), _MOST_OF_PARTS)
+
+
+def _pairs(y: Array, numbers: Mapping[str, Array]) -> Iterator[Leak]:
+    """Each pair is tried by itself. A fit to all columns would blend two such pairs, and be upset by their gaps."""
+    names = [name for name, x in numbers.items() if (x > 0).mean() >= 0.5 and np.nanmin(x) < np.nanmax(x)]
+    rows = np.flatnonzero(y > 0)
+    rows = rows[:: len(rows) // _ROWS_FOR_PAIRS + 1]
+    if len(names) < 2 or len(rows) < _FEWEST_VALUES:
+        return
+    # Steps from row to row are free of any constant factor. Most are near zero for the few pairs worth a full look.
+    target, steps = np.diff(np.log(y[rows])), np.diff(np.log([numbers[name][rows] for name in names]))
+    near = 2 * _COARSEST * np.log(y[y > 0]).std()
+    for first, name in enumerate(names):
+        for signs in ((1, 1), (1, -1), (-1, 1)):
+            agree = np.abs(target - signs[0] * steps[first] - signs[1] * steps[first + 1 :]) <= near
+            known = np.isfinite(steps[first] + steps[first + 1 :])
+            for second in first + 1 + np.flatnonzero(agree.sum(axis=1) > known.sum(axis=1) / 2):
+                if _is_product(y, np.column_stack([numbers[name], numbers[names[second]]]), signs):
+                    yield Leak("product", [name, names[second]])
+
+
 def _alone(y: Array, numbers: Mapping[str, Array], codes: Mapping[str, Array]) -> Iterator[Leak]:
     y_rounding = _rounding(y)
     for name, x in {**codes, **numbers}.items():
@@ -149,11 +184,14 @@ def find_leaks(y: Array, numbers: Mapping[str, Array], codes: Mapping[str, Array
     if not len(y) or not np.ptp(y):
         return []
     found = list(_alone(y, numbers, codes))
-    for logged in (False, True):
-        while True:  # a total may be broken down in several ways
-            taken = {name for leak in found for name in leak.columns}
-            left = {name: x for name, x in numbers.items() if name not in taken and np.isfinite(x).any()}
-            if not (parts := _parts(y, left, logged)):
-                break
-            found.append(Leak("product" if logged else "sum", parts))
+
+    def left() -> dict[str, Array]:
+        taken = {name for leak in found for name in leak.columns}
+        return {name: x for name, x in numbers.items() if name not in taken and np.isfinite(x).any()}
+
+    while parts := _parts(y, left(), logged=False):  # a total may be broken down in several ways
+        found.append(Leak("sum", parts))
+    found += list(_pairs(y, left()))
+    while parts := _parts(y, left(), logged=True):
+        found.append(Leak("product", parts))
     return found

@@ -34,7 +34,7 @@ _LEAKS: dict[Kind, str] = {
     "sum": "{response} is a sum, difference or mean of {columns}",
     "product": "{response} is a product or ratio of {columns}",
 }
-_RATE_NAME = re.compile(r"(?i)(^|[\W_])per([\W_]|$)")
+_RATE_NAME = re.compile(r"(?i:(^|[\W_])per([\W_]|$)|pct|percent|%|ratio([\W_]|$))|[a-z]Per[A-Z0-9]")
 
 
 def _blamed(leak: Leak, response: str) -> list[str]:

@@ -58,3 +58,15 @@ def test_groups_that_lie_apart_and_columns_of_zeros_are_no_leak():
     assert not leak_of(data.assign(y=lambda d: d.y + 65 * (d.g == "u")))
     rare = np.arange(1000) < 15
     assert not leak_of(table(1000).assign(y=lambda d: d.y * rare, a=lambda d: d.a * rare))
+
+
+def test_two_ratios_are_both_found_although_one_is_zero_where_its_divisor_is_blank():
+    data = table().assign(v=lambda d: (d.y / d.a).round(2), share=lambda d: (100 * d.y / d.b).round(1))
+    data.loc[:5, ["a", "v"]] = np.nan, 0
+    found = analyze(data, "y ~ .", variables={"a": {"fill": "median"}}).leaks
+    assert [own.columns for own in found] == [["a", "v"], ["b", "share"]]
+
+
+def test_a_close_predictor_times_a_count_of_mostly_one_is_no_leak():
+    noise = np.random.default_rng(1).normal(0, 0.05, 200)
+    assert not leak_of(table().assign(v=lambda d: d.y + noise, count=[1] * 192 + [2] * 8))

@@ -63,6 +63,8 @@ def test_a_focus_has_nothing_filled_or_pooled(tmp_path):
         ({"log_y": lambda d: np.log(d.y)}, ["log_y"], "it is the log of y"),
         ({"land": lambda d: d.y - d.area}, ["area", "land"], "y is a sum, difference or mean of area and land"),
         ({"per_m2": lambda d: (d.y / d.area).round(2)}, ["per_m2"], "y is a product or ratio of area and per_m2"),
+        ({"CostPerM2": lambda d: (d.y / d.area).round(2)}, ["CostPerM2"], "y is a product or ratio of area and"),
+        ({"SoldPct": lambda d: (100 * d.y / d.area).round(1)}, ["SoldPct"], "y is a product or ratio of area and"),
     ],
 )
 def test_what_gives_the_response_away_is_left_out(tmp_path, made, gone, why):
