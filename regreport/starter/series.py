@@ -27,7 +27,8 @@ from regreport.runs.job import open_job
 Tree = dict[str, Any]
 
 _SOME_GAIN = Gain(share=0.01, z=1.0)
-_CLEAR_GAIN = Gain(share=0.01, z=2.0)
+_CALENDAR_GAINS = (Gain(share=0.01, z=2.0), Gain(share=0.05, z=1.5))
+"""A calendar term costs a forecast nothing, and a year or two can seldom prove even a large season."""
 _GAIN_OF_A_LAG = Gain(share=0.1, z=2.0)
 """A lag has a price: a forecast then needs the latest response, and a gap loses rows."""
 _MOST_ROWS_LOST, _MOST_HELD_OUT = 0.1, 0.3
@@ -106,7 +107,9 @@ class _Search:
         """Of two terms that do about as well, the shorter is easier to read."""
         return sum(self.bench.columns((node,)).shape[1] for node in nodes) * max(4 / len(self.judged), 0.002)
 
-    def chosen(self, choices: Sequence[Sequence[Node]], least: Gain, start: Sequence[Node] = ()) -> list[Node]:
+    def chosen(
+        self, choices: Sequence[Sequence[Node]], enough: Sequence[Gain], start: Sequence[Node] = ()
+    ) -> list[Node]:
         """`start`, and at most one term of each choice."""
         found = list(start)
         for _ in range(sum(map(len, choices)) if self.has_room else 0):
@@ -115,7 +118,7 @@ class _Search:
             clear = [
                 (gain.share - self._price(step), step)
                 for gain, step in judged
-                if gain.z > least.z and gain.share > least.share
+                if any(gain.z > least.z and gain.share > least.share for least in enough)
             ]
             if not clear:
                 break
@@ -155,11 +158,11 @@ def _with_lags(
     ]
     with _opened(tree, [*plain, *texts]) as (study, formula, _):
         search, lags = _Search(study, formula, len(plain)), [term[0] for term in formula.terms[len(plain) :]]
-        helpful = search.chosen([[lag] for lag in lags], _SOME_GAIN, found)
+        helpful = search.chosen([[lag] for lag in lags], [_SOME_GAIN], found)
         if study.n >= (1 - _MOST_ROWS_LOST) * n:
-            found = search.chosen([[lag] for lag in lags], _GAIN_OF_A_LAG, found)
+            found = search.chosen([[lag] for lag in lags], [_GAIN_OF_A_LAG], found)
         if set(found) & set(lags):
-            found = search.chosen(choices, _CLEAR_GAIN, found)
+            found = search.chosen(choices, _CALENDAR_GAINS, found)
     ordered = [*(node for rivals in choices for node in rivals), *lags]
     return Proposal(
         terms=[str(node) for node in ordered if node in found],
@@ -182,7 +185,7 @@ def _proposal(tree: Tree, plain: list[str]) -> Proposal:
         if len(days) < FEWEST_DF:
             return Proposal()
         choices = [[column(order)], *calendar_choices(order, study).values()]
-        found, n = _Search(study, formula, len(plain)).chosen(choices, _CLEAR_GAIN), study.n
+        found, n = _Search(study, formula, len(plain)).chosen(choices, _CALENDAR_GAINS), study.n
     proposal = Proposal(terms=[str(node) for rivals in choices for node in rivals if node in found])
     if not (pace := _pace(days)):
         return proposal
