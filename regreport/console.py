@@ -71,6 +71,16 @@ def _answers(r: "Results") -> list[str]:
     return [f"{name}: {answer.status}. {answer.evidence}" for name, answer in answers.items()]
 
 
+def _purpose(r: "Results") -> dict[str, list[str]]:
+    """What page 1 of a calibration or of reference limits says first."""
+    from regreport.report.facts.standards import opens_report, overall
+    from regreport.wording import say
+
+    if opens_report(r):
+        return {"Standards": [say("standards_verdict", **overall(r))]}
+    return {}
+
+
 def _by_cause(total: int, causes: Counter[str]) -> list[str]:
     told = [f"{cause} ({rows:,})" for cause, rows in causes.most_common(_CAUSES_TOLD)]
     told += [f"and {len(causes) - len(told):,} more"] if len(causes) > len(told) else []
@@ -144,6 +154,7 @@ class Console:
             | ({"contrasts": r.focus.contrasts} if r.focus else {})
         )
         parts = {"Effect": _effects(r), "Rows": [rows], "Absorbed": [", ".join(absorbed)] if absorbed else []}
+        parts |= _purpose(r)
         parts |= {"Fit": [fit] if r.predicts else [], "Trust": _answers(r)}
         if r.monitor and r.monitor.declared:
             parts = {"New rows": [f"{freshness(r)} {state(r)}".strip()]} | parts
@@ -161,6 +172,8 @@ class Console:
             self.say("finding", f"  {step.severity.capitalize():9} {step.text}")
         if r.advice and not r.leaks:
             self.say("advice", f"  Try       formula: {r.advice.formula}")
+        if better := r.standards and r.standards.better:
+            self.say("advice", f"  Try       formula: {better.formula}\n{'':12}weights: {better.weights or 'null'}")
 
     def predicted(self, own: "Account", output: Path) -> None:
         parts = {

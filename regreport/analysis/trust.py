@@ -24,6 +24,7 @@ from regreport.analysis.sensitivity import Sensitivity, sensitivity
 from regreport.analysis.setting import interval_choice, row_counts, share_lost
 from regreport.analysis.stability.answer import stability
 from regreport.analysis.stability.checks import checks, dependence_doubts
+from regreport.analysis.standards import Standards, calibrates, standards
 from regreport.analysis.validation import error_growth, training, validation
 from regreport.config.formula import names_in
 from regreport.model.covariance.sandwich import allows_for
@@ -59,10 +60,21 @@ class Trust:
         return {"predictions": self.predictions, "intervals": self.intervals, "effects": self.effects}
 
 
+def _curve(found: Standards) -> Judgement:
+    """By recovery. Close replicates show a lack of fit in almost any curve, since they share their dilution."""
+    if found.better:
+        return judged("doubtful", "better_curve", before=found.failing, after=found.better.failing)
+    if found.failing:
+        return judged("doubtful", "standards_off", failing=found.failing)
+    return judged("holds", "standards_recovered")
+
+
 def _predictions(context: Context) -> Judgement:
     fit, curve = context[fit_summary], context[assumptions].linearity
     if context[leaks]:
         return judged("doubtful", "leak")
+    if (series := context[standards]) and series.is_subject:
+        return _curve(series)
     if better := context[advice]:
         return judged("doubtful", "better_formula", gain=1 - better.rmse_ratio)
     if growth := error_growth(fit, context[training], context[validation]):
@@ -126,7 +138,7 @@ def _doubts_on_effects(context: Context, slopes: list[Sensitivity]) -> Iterator[
         yield judged("doubtful", "lopsided_clusters")
     if context.estimate.selected:
         yield judged("doubtful", "selection")
-    if curve.verdict == "problem" and curve.along != FIT:
+    if curve.verdict == "problem" and curve.along != FIT and not calibrates(context):
         yield judged("doubtful", "bent_effect", column=context.names.label(curve.along))
     if (lost := share_lost(context[row_counts])) > 0.5:
         yield judged("doubtful", "many_excluded", share=lost)

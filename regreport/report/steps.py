@@ -13,6 +13,7 @@ from regreport.wording import Message, say
 
 _SAID_BY_ANSWER = {
     "better_formula": "better_formula",
+    "better_curve": "better_formula",
     "worse_on_test_rows": "overfitting",
     "binary_response": "binary_response",
     "short_coverage": "undercoverage",
@@ -65,6 +66,8 @@ def _answers(r: Results) -> list[Judgement]:
 def next_steps(r: Results) -> list[Step]:
     """Alarms and serious matters first, then what follows from the answers. What is allowed for needs no step."""
     allowed = {CODES[name] for name, found in r.assumptions.items() if found.allowed_for}
+    if r.standards and r.standards.is_subject:  # its curve is judged by the recovery, and few rows are the rule
+        allowed |= {"nonlinearity", "few_rows"}
     findings = {finding.code: finding for finding in r.findings if finding.code not in allowed}
     steps = [
         _for_answer(answer.reason, findings.get(_SAID_BY_ANSWER[answer.reason] or ""))

@@ -11,9 +11,11 @@ from typing import Any
 import numpy as np
 import yaml
 
+from regreport.analysis.curves import CurveChoice
 from regreport.config.expressions import quote
 from regreport.config.loading import as_options, load_config, with_overrides
 from regreport.errors import ConfigError, RegreportError
+from regreport.starter.calibration import curve_for
 from regreport.starter.earning import MOST_PREDICTORS
 from regreport.starter.plan import Plan
 from regreport.starter.profiles import REPEATED_DATES, look_at
@@ -23,6 +25,7 @@ from regreport.text import fold
 
 _ROWS_TO_SPLIT, _ROWS_PER_PREDICTOR = 100, 15
 _REFIT = "  refit: true  # then it is fitted to all rows, for `predict`"
+_MAY_REFIT = "  # refit: true  # then fit it to all rows, for `predict`"
 
 
 def _scalar(text: str) -> str:
@@ -90,7 +93,7 @@ def _config_text(data: Path, response: str, focus: str | None, target: Path, giv
     spare = {"id": "names rows", "order": "dates"} | ({REPEATED_DATES: "dates"} if focus else {})
     verdicts = {name: spare.get(why, why) for name, why in verdicts.items() if name == focus or fold(name) not in roles}
     kept = [column for column, verdict in verdicts.items() if not verdict]
-    may_split = not focus and "split" not in given and not config.data.test_path
+    may_split = not focus and "split" not in given and not (config.data.test_path or config.centiles)
     splits = may_split and look.rows >= max(_ROWS_TO_SPLIT, _ROWS_PER_PREDICTOR * min(len(kept), MOST_PREDICTORS))
     tree["data"]["id"], tree["model"]["order"] = id, order
     tree["focus"] = {"variable": focus} | focus_given if focus else None
@@ -99,6 +102,8 @@ def _config_text(data: Path, response: str, focus: str | None, target: Path, giv
     tree, kept, verdicts = plan.tree, plan.kept, plan.verdicts
     order, timed = (order, Proposal()) if focus else _in_time(tree, kept, verdicts)
     verdicts = {name: why for name, why in verdicts.items() if name != order or name == focus}
+    curve = curve_for(plan) if may_split and not order else None
+    splits, may_split = splits and not curve, may_split and not curve
 
     title = f"{response} in relation to {focus}" if focus else f"A model of {response}"
     lines = ["# Run with: regreport run. `regreport schema` lists every setting."]
@@ -107,8 +112,7 @@ def _config_text(data: Path, response: str, focus: str | None, target: Path, giv
     if id:
         lines.append(f"  id: {_scalar(id)}  # names rows in tables")
     lines += _variable_lines(plan)
-    formula = _settings({"formula": formula_text(response, [*map(quote, kept), *timed.terms])}, "  ")
-    lines += ["model:", *(formula if timed.terms else [f"  response: {_scalar(response)}"])]
+    lines += ["model:", *_response_lines(response, kept, timed, curve)]
     lines += [*timed.comments(), *_settings(model_given, "  ")]
     if plan.pool_below:
         lines.append(
@@ -125,7 +129,7 @@ def _config_text(data: Path, response: str, focus: str | None, target: Path, giv
         lines.append(
             "  # Of so many columns, these earned their place in predicting training rows left out of the fit."
         )
-    if timed.terms:
+    if timed.terms or curve:
         lines += [f"  # left out: {_scalar(name)}  # {why}" for name, why in verdicts.items() if why]
     else:
         lines.append(f"  predictors:{advice}" if kept else "  predictors: []")
@@ -138,7 +142,7 @@ def _config_text(data: Path, response: str, focus: str | None, target: Path, giv
     if splits and timed.last:
         lines += ["split:", f"  last: {timed.last}  # these rows test the model", _REFIT]
     elif splits:
-        lines += ["split:", "  train: 0.7  # the other rows test the model", *([_REFIT] if plan.is_narrowed else [])]
+        lines += ["split:", "  train: 0.7  # the other rows test the model", _REFIT if plan.is_narrowed else _MAY_REFIT]
     elif may_split:
         lines.append("# Too few rows to hold some out for testing.")
     if timed.max_age and "monitor" not in given:
@@ -146,6 +150,18 @@ def _config_text(data: Path, response: str, focus: str | None, target: Path, giv
             f"# monitor: {{max_age: {timed.max_age}}}  # on a schedule: exit 3 if new rows are off forecast, or late"
         )
     return "\n".join([*lines, *_settings(given, "")]) + "\n"
+
+
+def _response_lines(response: str, kept: list[str], timed: Proposal, curve: CurveChoice | None) -> list[str]:
+    if curve:
+        chosen = {"formula": curve.formula} | ({"weights": curve.weights} if curve.weights else {})
+        return [
+            "  # These look like standards. Of the usual curves and weights, this suits them best.",
+            *_settings(chosen, "  "),
+        ]
+    if timed.terms:
+        return _settings({"formula": formula_text(response, [*map(quote, kept), *timed.terms])}, "  ")
+    return [f"  response: {_scalar(response)}"]
 
 
 def _variable_lines(plan: Plan) -> list[str]:

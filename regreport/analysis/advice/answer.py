@@ -24,6 +24,7 @@ from regreport.analysis.describe import description
 from regreport.analysis.finding import Finding
 from regreport.analysis.leaks import leaks
 from regreport.analysis.questions import Answers, Context, question
+from regreport.analysis.standards import calibrates
 from regreport.config.expressions import Node, column
 from regreport.config.formula import Formula, variables_in
 from regreport.config.schema import Config
@@ -242,4 +243,5 @@ def _findings(answers: Answers) -> Iterator[Finding]:
 
 @question(findings=_findings)
 def advice(context: Context) -> Advice | None:
-    return _Search(context).advice() if can_search(context) else None
+    """A calibration has advice of its own, since it is judged by how it reads its standards back."""
+    return _Search(context).advice() if can_search(context) and not calibrates(context) else None

@@ -102,15 +102,29 @@ def has_repeats(design: Design, sample: Batch) -> bool:
 
 def collect_repeats(block: Block) -> Keyed:
     weighted = block.weight * block.residual
-    sums = np.array([block.weight, weighted, weighted**2, weighted**4]).T
+    sums = np.array(
+        [block.weight, weighted, weighted**2, weighted**4, np.ones(len(weighted)), weighted * block.residual]
+    ).T
     return Keyed([pattern(block.model.design, block.batch)], [sums])
+
+
+def _uneven_p(lack: float, df: int, counts: Array, within: Array) -> float:
+    """Where each set of repeats has a variance of its own, after Brown and Forsythe (1974).
+
+    The largest variances bound what chance adds to the lack of fit, and Satterthwaite's rule gives both df.
+    """
+    spreads = np.maximum(within, 0) / (counts - 1)
+    largest = np.argsort(spreads)[-df:]
+    spreads, total = spreads[largest], spreads[largest].sum()
+    dfs = total**2 / (spreads**2).sum(), total**2 / (spreads**2 / (counts[largest] - 1)).sum()
+    return float(fdtrc(*dfs, lack / total))
 
 
 def lack_of_fit(fit: Fit, axes: Axes, repeats: Keyed | None, uneven: bool) -> tuple[list[Check], list[Departure]]:
     """The exact test among rows with equal predictors (Fisher 1922)."""
     if not repeats:
         return [], []
-    weight, total, squares, fourths = repeats.totals().T
+    weight, total, squares, fourths, counts, errors = repeats.totals().T
     lack, df, pure_df = (total**2 / weight).sum(), len(weight) - len(fit.columns), fit.n - len(weight)
     if df < 1 or pure_df < 1 or fit.sse - lack <= 1e-12 * fit.sse:
         return [], []
@@ -119,7 +133,10 @@ def lack_of_fit(fit: Fit, axes: Axes, repeats: Keyed | None, uneven: bool) -> tu
     p_value = detected = fdtrc(df, pure_df, f)
     if uneven:  # products of different rows' residuals have mean zero, whatever their variances
         excess = min(excess, ((total**2 - squares) / weight).sum() + len(fit.columns) * pure)
-        detected = max(p_value, ndtr(-excess / np.sqrt(2 * ((squares**2 - fourths) / weight**2).sum())))
+        detected = ndtr(-excess / np.sqrt(2 * ((squares**2 - fourths) / weight**2).sum()))
+        if counts.min() > 1:  # with a few standards that test has no power, since a curve swells its own yardstick
+            detected = min(detected, _uneven_p(lack, df, counts, within=errors - total**2 / weight))
+        detected = max(p_value, detected)
     size, bound = np.sqrt(np.array([max(excess, 0), lack]) / fit.n / fit.variance)
     along = axes.names[1] if len(axes.names) == 2 else FIT
     # With few repeats, a small pure error says more about duplicated rows than about the model.

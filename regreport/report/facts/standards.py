@@ -3,22 +3,18 @@
 import shlex
 from math import isfinite
 
+from regreport.analysis.curves import TOLERANCE
 from regreport.results.stored import Json, plain
 from regreport.results.types import Results
 from regreport.text import brief, decimals_for
 
-_TOLERANCE = 15
-"""In percent of the nominal value. Bioanalytical guidance commonly allows this much."""
-_FEW_ROWS, _FEW_ROWS_OF_STANDARDS = 20, 200
+_FEW_ROWS = 20
 _ABOUT_SINGLE_ROWS = ("misses", "deciles")
 _BESIDE_THE_POINT = (*_ABOUT_SINGLE_ROWS, "effects", "stability", "validation")
 
 
 def opens_report(r: Results) -> bool:
-    """Whether page 1 is about the calibration. Held-out rows make it about predicting them."""
-    return bool(
-        r.standards and r.views.simple and not (r.rows.test or r.focus) and r.rows.train <= _FEW_ROWS_OF_STANDARDS
-    )
+    return bool(r.standards and r.standards.is_subject and r.views.simple)
 
 
 def sections_left_out(r: Results) -> tuple[str, ...]:
@@ -36,7 +32,7 @@ def rows(r: Results) -> list[Json]:
     assert r.standards
     least = min(abs(own.nominal) for own in r.standards.levels if own.nominal)
     return [
-        plain(own) | {"places": decimals_for(abs(own.nominal) or least, 4), "off": abs(own.recovery - 100) > _TOLERANCE}
+        plain(own) | {"places": decimals_for(abs(own.nominal) or least, 4), "off": abs(own.recovery - 100) > TOLERANCE}
         for own in r.standards.levels
     ]
 
@@ -56,8 +52,8 @@ def overall(r: Results) -> Json:
         "least": min(recoveries, default=None),
         "greatest": max(recoveries, default=None),
         "cv": max((own.cv / 100 for own in levels if isfinite(own.cv)), default=None),
-        "tolerance": _TOLERANCE / 100,
-        "off": [r.names.value(name, own.nominal) for own in levels if abs(own.recovery - 100) > _TOLERANCE],
+        "tolerance": TOLERANCE / 100,
+        "off": [r.names.value(name, own.nominal) for own in levels if abs(own.recovery - 100) > TOLERANCE],
         "unread": [r.names.value(name, own.nominal) for own in levels if not isfinite(own.back_calculated)],
         "has_blank": any(not own.nominal for own in levels),
     }
