@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache, partial
 
-from jinja2 import ChoiceLoader, DictLoader, StrictUndefined
+from jinja2 import ChoiceLoader, FunctionLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from regreport.backends.grid import fit_table
@@ -22,8 +22,9 @@ from regreport.wording import BUILTIN, Sandbox, bytecode_cache
 
 @lru_cache(1)
 def _environment(overrides: tuple[tuple[str, str], ...]) -> Sandbox:
+    own = {name: (source, name, None) for name, source in overrides}  # with a file name, for errors to give
     environment = Sandbox(
-        loader=ChoiceLoader([DictLoader(dict(overrides)), BUILTIN]),
+        loader=ChoiceLoader([FunctionLoader(own.get), BUILTIN]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

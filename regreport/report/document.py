@@ -7,6 +7,7 @@ from functools import cache, lru_cache, partial
 from importlib import import_module
 from inspect import getmembers, isfunction
 from pkgutil import iter_modules
+from traceback import extract_tb
 from types import ModuleType
 from typing import Any, get_args
 
@@ -106,9 +107,18 @@ def blaming(templates: Templates) -> Iterator[None]:
     ) as error:
         if all(map(_is_catalogue, templates)):
             raise
-        line = f", line {error.lineno}" if hasattr(error, "lineno") else ""
-        cause = f"The template failed ({type(error).__name__}{line}: {error})."
+        cause = f"The template failed ({type(error).__name__}{_place_of(error, templates)}: {error})."
         raise ConfigError("report.templates", cause, "See docs/templates.md for the blocks and names.") from None
+
+
+def _place_of(error: Exception, templates: Templates) -> str:
+    """The last line of the user's own that ran. Jinja gives each line of a template a frame in the traceback."""
+    for frame in reversed(extract_tb(error.__traceback__)):
+        if frame.filename in templates:
+            return f" in {frame.filename}, line {frame.lineno}"
+        if frame.filename == "<template>":  # words.j2 or a section, which are compiled without a name
+            return f", line {frame.lineno}"
+    return f", line {error.lineno}" if hasattr(error, "lineno") else ""
 
 
 def _is_catalogue(name: str) -> bool:

@@ -130,6 +130,8 @@ COLUMN = '{{ column.counts("n", "n") }}{% endcall %}'
     [
         ({"words.j2": "{% block model_explain %}{% endblock %}"}, "Did you mean 'model_explains'"),
         ({"words.j2": "\n{% block model_explains %}"}, "line 2"),
+        ({"sections/model.j2": "\n\n{{ results.fit.n + missing }}"}, "UndefinedError, line 3"),
+        ({"base.html": "\n{{ summary.question }}"}, "UndefinedError in base.html, line 2"),
         ({"sections/model.j2": '{{ paragraph("Hello.") }}'}, "has no title"),
         (in_model("Hello."), "is in no paragraph"),
         (in_model('{{ column.words("a", "b") }}'), "cannot stand directly in section"),
