@@ -17,8 +17,9 @@ from regreport.analysis.setting import interval_choice, specification
 from regreport.data.arrow import Array
 from regreport.data.rows import Sums
 from regreport.disclosure import Aggregate, Public
+from regreport.model.binomial import chance_of_at_most, usual_shares
 from regreport.model.block import LEVERAGE_ONE
-from regreport.model.inference import chance_of_at_most, critical
+from regreport.model.inference import critical
 from regreport.wording import say
 
 _SMALLEST_BIN = 5
@@ -87,7 +88,7 @@ class _BinSums(Sums):
         n, fitted, bias = int(self.n[i]), self.w_fitted[i] / self.w[i], self.w_e[i] / self.w[i]
         squares = max(self.w2_e2[i] - 2 * bias * self.w2_e[i] + bias**2 * self.w2[i], 0)
         reach = critical(0.95, n - 1) * np.sqrt(squares * n / (n - 1)) / self.w[i]
-        low, high = _usual_coverage(n, confidence)
+        low, high = usual_shares(n, confidence)
         return Bin(
             n=n,
             fitted=fitted,
@@ -101,13 +102,6 @@ class _BinSums(Sums):
             coverage_high=high,
             p_value=float(chance_of_at_most(int(self.covered[i]), n, confidence)),
         )
-
-
-def _usual_coverage(n: int, confidence: float) -> Array:
-    """The central 95% of the binomial distribution, as shares."""
-    expected, margin = int(n * confidence), int(2 * np.sqrt(n)) + 2
-    counts = np.arange(max(expected - margin, 0), min(expected + margin, n) + 1)
-    return np.asarray(counts[np.searchsorted(chance_of_at_most(counts, n, confidence), [0.025, 0.975])] / n)
 
 
 def _left_out(part: Scored) -> Scored:

@@ -47,7 +47,7 @@ class Characteristic:
     """How many are not listed."""
 
 
-def _skewness(values: Array) -> float:
+def skewness(values: Array) -> float:
     centred = values - values.mean()
     return float((centred**2 @ centred) / len(values) / centred.var() ** 1.5)
 
@@ -64,7 +64,7 @@ def _trait(name: str, context: Context) -> Trait:
     scores = len(distinct) <= _MOST_SCORES and len(values) >= _ROWS_TO_KNOW_SCORES and not (distinct % 1).any()
     if len(distinct) <= 2 or (scores and not (declared and declared.type)):
         return Trait(name, values=tuple(distinct.tolist()))
-    return Trait(name, quartiles=abs(_skewness(values)) > _SKEWED)
+    return Trait(name, quartiles=abs(skewness(values)) > _SKEWED)
 
 
 def _of_numbers(name: str, sizes: Array, moments: Array, ranks: Array | None) -> Characteristic:

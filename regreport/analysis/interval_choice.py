@@ -15,10 +15,10 @@ from regreport.data.split import Splitter
 from regreport.disclosure import Public
 from regreport.errors import ConfigError
 from regreport.functions.quantiles import blurred
+from regreport.model.binomial import chance_of_at_most
 from regreport.model.block import Block
 from regreport.model.design import Design
 from regreport.model.errorshape import ErrorShape, Misses, tied
-from regreport.model.inference import chance_of_at_most
 from regreport.model.intervals import CLASSICAL, Features, Intervals, Limits, Outlook
 from regreport.model.prediction import Model
 from regreport.model.reference import Reference

@@ -16,7 +16,7 @@ from regreport.analysis.scoring import Scores
 from regreport.analysis.setting import row_counts, split_used
 from regreport.analysis.sizes import ErrorSizes, ErrorSums
 from regreport.disclosure import Aggregate, Public
-from regreport.model.inference import chance_of_at_most
+from regreport.model.binomial import chance_of_at_most
 from regreport.wording import say
 
 

@@ -6,7 +6,7 @@ from typing import Protocol, Self
 
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
-from scipy.special import betainc, fdtrc, stdtr, stdtrit
+from scipy.special import fdtrc, stdtr, stdtrit
 
 from regreport.data.arrow import Array
 from regreport.disclosure import Public, RowLevel
@@ -28,11 +28,6 @@ class Freedom(Protocol):
 
     def of_all(self, directions: Array) -> float:
         """They are orthonormal."""
-
-
-def chance_of_at_most(covered: Array | int, n: int, share: float) -> Array:
-    """That so few of n rows are covered, by the binomial distribution."""
-    return np.where(covered >= n, 1, betainc(np.maximum(n - covered, 1), covered + 1, 1 - share))
 
 
 def critical(confidence: float, df: float) -> float:

@@ -11,7 +11,7 @@ from regreport.config.schema import Config
 from regreport.data.arrow import Array
 from regreport.data.scan import Table
 from regreport.errors import ConfigError
-from regreport.model.inference import chance_of_at_most
+from regreport.model.binomial import chance_of_at_most
 from regreport.model.prediction import Model
 from regreport.model.study import Study
 from regreport.monitor.blanks import blanks

@@ -8,9 +8,9 @@ import numpy as np
 from regreport.analysis.advice.answer import SAMPLE_ROWS, WIDEST
 from regreport.analysis.advice.gains import gain_of, units_of
 from regreport.analysis.advice.trials import Bench, Trial, bench_for
+from regreport.analysis.characteristics import skewness
 from regreport.config.expressions import Node
 from regreport.config.formula import Formula, Term
-from regreport.data.arrow import Array
 from regreport.model.study import Study
 
 MOST_PREDICTORS = 25
@@ -18,14 +18,11 @@ _SHORTLIST, _ROWS_PER_COLUMN = 4, 8
 _LEAST_GAIN = 0.002
 
 
-def _skewness(values: Array) -> float:
-    return float(abs(np.mean((values - values.mean()) ** 3)) / values.std() ** 3)
-
-
 def _evened(response: Node, study: Study) -> Node:
     """On its own scale, a few large values of a skewed response would make the choice."""
     values = study.sample.numbers[response.names[0]]
-    return Node("log", (response,)) if values.min() > 0 and _skewness(np.log(values)) < _skewness(values) else response
+    is_evener = values.min() > 0 and abs(skewness(np.log(values))) < abs(skewness(values))
+    return Node("log", (response,)) if is_evener else response
 
 
 def _forward(bench: Bench, start: Formula, terms: Sequence[Term], overlapping: Collection[str]) -> Trial:

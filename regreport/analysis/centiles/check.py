@@ -10,7 +10,7 @@ from regreport.analysis.effects import Value
 from regreport.data.arrow import Array
 from regreport.disclosure import Public
 from regreport.functions.quantiles import blurred
-from regreport.model.inference import chance_of_at_most
+from regreport.model.binomial import chance_of_at_most, usual_shares
 
 _MOST_BANDS, _ROWS_FOR_BAND = 8, 80
 _FALSE_ALARM, _MATTERS = 0.05, 0.15
@@ -41,9 +41,8 @@ class Band:
 
 
 def _share(z: Array, centile: float) -> Share:
-    n, share = len(z), centile / 100
-    low, high = np.searchsorted(chance_of_at_most(np.arange(n + 1), n, share), [0.025, 0.975]) / n
-    limit = ndtri(share)
+    low, high = usual_shares(len(z), centile / 100)
+    limit = ndtri(centile / 100)
     return Share(centile, below=float(np.mean(z < limit)), above=float(np.mean(z > limit)), low=low, high=high)
 
 
