@@ -70,6 +70,20 @@ def _knots(x: Array, fewest_rows: int, shares: tuple[float, ...] = _KNOTS) -> Ar
     return np.unique(np.quantile(blurred(x, fewest_rows), shares))
 
 
+def log_sizes(sizes: Array) -> Array:
+    """Kept away from zero, to start a fit of the spread from."""
+    return np.asarray(np.log(sizes + 0.1 * sizes.mean()))
+
+
+def scoring_step(sizes: Array, logs: Array) -> Array:
+    """The working response of a gamma regression with a log link, whose fit so far is `logs`. Wild sizes are capped."""
+    return np.asarray(logs + np.minimum(sizes / np.exp(logs), _LARGEST_PULL) - 1)
+
+
+def least_log_spread(sizes: Array) -> float:
+    return float(np.log(_SMALLEST_SPREAD * sizes.mean()))
+
+
 @dataclass(frozen=True)
 class ErrorShape:
     centre: Line
@@ -105,14 +119,14 @@ class ErrorShape:
         spread_knots, sizes = _knots(middle, fewest_rows), np.abs(relative)
         parts = [1.5 * _hinges(middle, spread_knots), rows.columns / 2]
         # A gamma regression of the sizes with a log link, by two steps of scoring from a fit to their logs.
-        working = np.log(sizes + 0.1 * sizes.mean())
+        working = log_sizes(sizes)
         spread = ridge(parts, working, np.ones(len(sizes)), rows.fold, wariness=2)
         logs = spread.fitted + np.log(np.mean(sizes / np.exp(spread.fitted)))
         for _ in range(2):
-            working = logs + np.minimum(sizes / np.exp(logs), _LARGEST_PULL) - 1
+            working = scoring_step(sizes, logs)
             spread = ridge(parts, working, np.ones(len(sizes)), rows.fold, wariness=2)
             logs = spread.fitted
-        least = float(np.log(_SMALLEST_SPREAD * sizes.mean()))
+        least = least_log_spread(sizes)
         standardised = relative / np.exp(np.maximum(working - spread.errors, least))
 
         return cls(

@@ -42,6 +42,11 @@ def _criticals(confidence: float, df: Array | float) -> Array | float:
     return np.asarray(stdtrit(distinct, (1 + confidence) / 2)[index])
 
 
+def hotelling(f: float, q: int, df: float) -> tuple[float, float]:
+    """Wald's F for q restrictions and its denominator df, where the covariance rests on only `df` (Hotelling 1931)."""
+    return (f * (df - q + 1) / df, df - q + 1) if df > q - 1 else (np.nan, np.nan)
+
+
 def squared_lengths(rows: Array) -> Array:
     return np.asarray(np.einsum("ij,ij->i", rows, rows))
 
@@ -215,7 +220,7 @@ class Inference:
         if self.covariance.freedom:
             df = self.covariance.freedom.of_all(basis[-q:])
         if self.covariance.hotelling:
-            f, df = (f * (df - q + 1) / df, df - q + 1) if df > q - 1 else (np.nan, np.nan)
+            f, df = hotelling(f, q, df)
         return JointTest(df=q, f=f, p_value=fdtrc(q, df, f), df_denominator=df)
 
     def sum_of_squares(self, columns: list[int]) -> float:

@@ -7,13 +7,12 @@ import numpy as np
 
 from regreport.data.arrow import Array
 from regreport.disclosure import Public
-from regreport.model.errorshape import Line, Misses, learn_ladder
+from regreport.model.errorshape import Line, Misses, learn_ladder, least_log_spread, log_sizes, scoring_step
 from regreport.model.ladder import Ladder, Rungs
 from regreport.model.ridge import ridge
 from regreport.model.smoothing import Bends
 
 _KNOTS_ALONG, _KNOTS_OF_FIT = 30, 12
-_SMALLEST_SPREAD, _LARGEST_PULL = 0.03, 6
 _ROUNDS = 2
 
 
@@ -86,12 +85,11 @@ class Reference:
             centre, _, errors = smooth(rows.error / rows.inflation, (rows.spread * np.exp(logs)) ** -2, wariness=1)
             relative = errors * rows.inflation / rows.spread
             sizes = np.abs(relative)
-            least = float(np.log(_SMALLEST_SPREAD * sizes.mean()))
+            least = least_log_spread(sizes)
             if not done:
-                logs = smooth(np.log(sizes + 0.1 * sizes.mean()), even, wariness=2)[1]
-            # One step of scoring in a gamma regression of the sizes with a log link.
+                logs = smooth(log_sizes(sizes), even, wariness=2)[1]
             logs = logs + np.log(np.mean(sizes / np.exp(logs)))
-            working = logs + np.minimum(sizes / np.exp(logs), _LARGEST_PULL) - 1
+            working = scoring_step(sizes, logs)
             spread, logs, missed = smooth(working, even, wariness=2)
             logs = np.maximum(logs, least)
         standardised = relative / np.exp(np.maximum(working - missed, least))

@@ -9,7 +9,7 @@ from regreport.data.arrow import Array
 from regreport.disclosure import Public, RowLevel
 from regreport.fields import unsaved
 from regreport.model.fit import Fit, solve
-from regreport.model.inference import Contrasts, Covariance, Inference, JointTest, quadratic_forms
+from regreport.model.inference import Contrasts, Covariance, Inference, JointTest, hotelling, quadratic_forms
 from regreport.model.triangle import Triangle
 
 
@@ -116,7 +116,7 @@ class PooledInference(Inference):
         increase = float(np.trace(whitening @ between @ whitening.T)) / q
         f, df = float(scores @ scores) / q / (1 + increase), self._joint_df(basis.T[len(others) :])
         if own.hotelling:
-            f, df = f * (df - q + 1) / df, df - q + 1
+            f, df = hotelling(f, q, df)
         if not df > 0:
             return undefined
         df = _reiter(increase, q, own.imputations, df)

@@ -63,6 +63,10 @@ class Lagged:
     def of(cls, now: Array, past: Array, lags: int) -> Self:
         return cls(lags, now.T @ _smoothed_past(past, lags), now[:lags].copy(), past[-lags:].copy())
 
+    def correlation(self, sse: float) -> float:
+        """Where there is one lag and the first columns are residuals: that of each with the one before."""
+        return float(2 * self.total[0, 0] / sse)  # Bartlett's weight at lag 1 of 1 is a half
+
     def __iadd__(self, other: Self) -> Self:
         reach = _smoothed_past(np.pad(self.tail, ((0, len(other.head)), (0, 0))), self.lags)[len(self.tail) :]
         self.total += other.total + other.head.T @ reach

@@ -74,7 +74,7 @@ class Serial(Sums):
     ties: Ties
 
     def correlation(self, fit: Fit) -> float:
-        return float(2 * self.lagged.total[0, 0] / fit.sse)
+        return self.lagged.correlation(fit.sse)
 
 
 def collect_serial(order: str, block: Block) -> Serial:

@@ -52,7 +52,7 @@ class Stretches(Sums):
         """Of each residual with the one before. Where stretches are places, its mean over the orders of tied rows."""
         used = self.rows > 0
         if used.sum() < self._places:
-            return float(2 * self.lagged.total[0, 0] / sse)  # Bartlett's weight at lag 1 of 1 is a half
+            return self.lagged.correlation(sse)
         rows, (sums, squares) = self.rows[used], self.residuals[used].T
         means = sums / rows
         return float((((sums**2 - squares) / rows).sum() + means[1:] @ means[:-1]) / sse)
