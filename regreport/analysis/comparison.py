@@ -13,7 +13,7 @@ from regreport.analysis.focus.averages import over_grid, over_rows
 from regreport.analysis.focus.contrasts import Contrast, differences, judged, numeric_means
 from regreport.analysis.focus.plan import focus_plan
 from regreport.analysis.measures import Entrant, Measures, collect_original, measure
-from regreport.analysis.overlap import Overlap
+from regreport.analysis.overlap import SharedRows
 from regreport.analysis.questions import Context, question
 from regreport.data.batch import Factor
 from regreport.data.cells import read_level
@@ -121,14 +121,14 @@ def _with_estimates(outline: Candidate, fitted: Fitted, context: Context) -> Can
     )
 
 
-def _overlap(entrants: Sequence[Entrant], context: Context) -> Overlap:
+def _overlap(entrants: Sequence[Entrant], context: Context) -> SharedRows:
     """Where rows may be published, none needs to be looked at."""
     needs = [own.spec.names for own in entrants] if context.config.guards_rows else []
     plan = context[focus_plan]
-    return Overlap.of(context.study, needs, plan.group_of if plan else None)
+    return SharedRows.of(context.study, needs, plan.group_of if plan else None)
 
 
-def _publishable(count: int, overlap: Overlap) -> list[int]:
+def _publishable(count: int, overlap: SharedRows) -> list[int]:
     """Of two models that differ by a few rows, the earlier."""
     kept: list[int] = []
     for place in range(count):

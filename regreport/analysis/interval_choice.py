@@ -18,7 +18,7 @@ from regreport.functions.quantiles import blurred
 from regreport.model.binomial import chance_of_at_most
 from regreport.model.block import Block
 from regreport.model.design import Design
-from regreport.model.errorshape import ErrorShape, Misses, tied
+from regreport.model.errorshape import ErrorShape, UnseenErrors, tied
 from regreport.model.intervals import CLASSICAL, Features, Intervals, Limits, Outlook
 from regreport.model.prediction import Model
 from regreport.model.reference import Reference
@@ -155,7 +155,7 @@ class _Trial:
         return len(np.unique(self.fold)) > 2 and bool(np.isfinite(self.error).all())
 
     def calibrated(self, rows: Array) -> Intervals:
-        misses = Misses(
+        misses = UnseenErrors(
             fitted=self.outlook.place[rows],
             columns=self._columns[rows],
             spread=self.outlook.spread[rows],

@@ -70,14 +70,16 @@ def _repeated_ids(study: Study) -> int:
     return int(np.count_nonzero(keys[1:] == keys[:-1]))
 
 
-def _pooled(model: Model, sample: Batch) -> Array:
+def _with_effects_in(model: Model, sample: Batch) -> Array:
     """The centred and weighted columns with the absorbed effects left in, as anyone who plots them sees them."""
     matrix, weight = replace(model.design, absorbed=None).matrix(sample), model.weights_of(sample)
     return np.asarray((matrix - np.average(matrix, axis=0, weights=weight)) * np.sqrt(weight)[:, None])
 
 
 def _reversals(model: Model, triangle: Triangle, sample: Batch, straight: set[str]) -> list[Reversal]:
-    centered, n = (_pooled(model, sample), len(sample)) if model.design.absorbed else (triangle.upper[1:], triangle.n)
+    centered, n = (
+        (_with_effects_in(model, sample), len(sample)) if model.design.absorbed else (triangle.upper[1:], triangle.n)
+    )
     spreads = np.linalg.norm(centered, axis=0)
     r = np.clip(centered[:, -1] @ centered / spreads / spreads[-1], -1, 1)
     p = 2 * stdtr(n - 2, -np.abs(r) * np.sqrt((n - 2) / (1 - r**2)))

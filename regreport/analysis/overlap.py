@@ -36,11 +36,11 @@ def _count(
 
 
 @dataclass(frozen=True)
-class Overlap:
+class SharedRows:
     rows: Counter[_Cell]
 
     @classmethod
-    def of(cls, study: Study, needs: Sequence[Collection[str]], group_of: Grouping | None) -> "Overlap":
+    def of(cls, study: Study, needs: Sequence[Collection[str]], group_of: Grouping | None) -> "SharedRows":
         """`needs` has each model's columns. `group_of` parts the rows into groups whose means are published."""
         if not any(gaps := [study.with_gaps(names) for names in needs]):
             return cls(Counter())

@@ -24,7 +24,7 @@ _PULL_APART = 0.02
 
 
 @dataclass(frozen=True)
-class Misses:
+class UnseenErrors:
     """Rows with the errors of predictions that did not see them."""
 
     fitted: Array
@@ -107,7 +107,7 @@ class ErrorShape:
         return self.ladder.rungs(middle, centre=inflation * centre, size=size)
 
     @classmethod
-    def learn(cls, rows: Misses, confidence: float, fewest_rows: int) -> Self:
+    def learn(cls, rows: UnseenErrors, confidence: float, fewest_rows: int) -> Self:
         knots, width = _knots(rows.fitted, fewest_rows, (0, *_KNOTS[1:-1], 1)), rows.columns.shape[1]
         tilted = rows.columns * _standard(rows.fitted, knots)[:, None] / 2  # halved, and so penalised more
         # Leaving a row out inflates the model's bias along with the noise, and a new row has only the bias.

@@ -7,7 +7,7 @@ import numpy as np
 
 from regreport.data.arrow import Array
 from regreport.disclosure import Public
-from regreport.model.errorshape import Line, Misses, learn_ladder, least_log_spread, log_sizes, scoring_step
+from regreport.model.errorshape import Line, UnseenErrors, learn_ladder, least_log_spread, log_sizes, scoring_step
 from regreport.model.ladder import Ladder, Rungs
 from regreport.model.ridge import ridge
 from regreport.model.smoothing import Bends
@@ -38,7 +38,7 @@ class Surface:
 class _Smoother:
     """Fits surfaces to the same rows. The predictor's curve comes first, with a penalty of its own."""
 
-    def __init__(self, rows: Misses, along: Array, fewest_rows: int) -> None:
+    def __init__(self, rows: UnseenErrors, along: Array, fewest_rows: int) -> None:
         self._along = Bends.over(along, _KNOTS_ALONG, fewest_rows)
         self._fit = Bends.over(rows.fitted, _KNOTS_OF_FIT, fewest_rows)
         tilted = rows.columns * _centred(along, self._along.knots)[:, None]
@@ -77,7 +77,7 @@ class Reference:
         return self.ladder.rungs(along, centre=centre, size=spread * np.exp(logs))
 
     @classmethod
-    def learn(cls, rows: Misses, name: str, along: Array, fewest_rows: int) -> Self:
+    def learn(cls, rows: UnseenErrors, name: str, along: Array, fewest_rows: int) -> Self:
         """The centre and the spread in turn, since the rows that vary least say most about the centre."""
         smooth, even = _Smoother(rows, along, fewest_rows), np.ones(len(along))
         logs = np.zeros(len(along))

@@ -7,7 +7,7 @@ import numpy as np
 
 from regreport.data.batch import Batch
 from regreport.model.prediction import Model
-from regreport.monitor.forecast import Foretold, Series
+from regreport.monitor.forecast import ByPlace, Foretold
 from regreport.monitor.types import LatestRow, Stretch, Track
 from regreport.text import brief
 
@@ -56,14 +56,14 @@ class Describer:
         places = np.unique(rows.place)
         first = max(int(np.searchsorted(places, doubted_after, "right")) - _PAST_DRAWN, len(places) - _PLACES_DRAWN, 0)
         shown = self._original(rows[rows.place >= places[first]])
-        observed = Series(shown.place, shown.observed)
+        observed = ByPlace(shown.place, shown.observed)
         return Track(
             place=observed.places,
             n=np.bincount(observed.index),
             observed=observed.means,
-            forecast=Series(shown.place, shown.fitted).means,
-            low=Series(shown.place, shown.low).means,
-            high=Series(shown.place, shown.high).means,
+            forecast=ByPlace(shown.place, shown.fitted).means,
+            low=ByPlace(shown.place, shown.low).means,
+            high=ByPlace(shown.place, shown.high).means,
             new=observed.places > new_after,
         )
 

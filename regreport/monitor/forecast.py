@@ -75,7 +75,7 @@ def foretell(model: Model, order: str | None, batch: Batch) -> Foretold:
     return found[np.lexsort((batch.row[found.index], found.place))]
 
 
-class Series:
+class ByPlace:
     """Values with their means by place, since the rows of one day share that day's luck."""
 
     def __init__(self, places: Array, values: Array) -> None:
@@ -90,7 +90,7 @@ class Series:
 def at_new_level(rows: Foretold, accepted: float, trusted: float) -> tuple[Foretold, float]:
     """With the forecast moved by the likeliest step up to the place `accepted`; and that step, in typical errors."""
     known = rows.through(trusted)
-    series = Series(known.place, known.error)
+    series = ByPlace(known.place, known.error)
     before = np.arange(1, min(int(np.searchsorted(series.places, accepted, "right")), len(series.places)))
     if not len(before):
         return rows, 0.0
@@ -114,7 +114,7 @@ class Verdict:
     """The place after which lie the rows that it is about."""
 
 
-def _as_one(past: Series, now: Series, after: float, chance: float) -> Verdict:
+def _as_one(past: ByPlace, now: ByPlace, after: float, chance: float) -> Verdict:
     found, mean = together(past.means, now.means, chance), float(now.means.mean())
     # A return to the forecast from a spell of bias is no trouble.
     least = _LEAST_SHIFT if len(now.places) >= WEEK else max(_LEAST_SHIFT, found.limit)
@@ -122,8 +122,8 @@ def _as_one(past: Series, now: Series, after: float, chance: float) -> Verdict:
     return Verdict(size, "together", after)
 
 
-def _scatter(past: Series, now: Series, after: float, chance: float) -> Verdict:
-    usual, sizes = (Series(own.index, np.abs(own.values)).means for own in (past, now))
+def _scatter(past: ByPlace, now: ByPlace, after: float, chance: float) -> Verdict:
+    usual, sizes = (ByPlace(own.index, np.abs(own.values)).means for own in (past, now))
     found = together(usual, sizes, chance)
     size = min(found.ratio, sizes.mean() / max(usual.mean(), 1e-12) / _LEAST_SCATTER) if found.gap > 0 else 0.0
     return Verdict(size, "scatter", after)
@@ -131,7 +131,7 @@ def _scatter(past: Series, now: Series, after: float, chance: float) -> Verdict:
 
 def _checks(past: Foretold, new: Foretold, after: float, earliest: float, shares: int) -> list[Verdict]:
     """The week that ends tonight may reach back into `past`, as far as the place `earliest`."""
-    old, now = Series(past.place, past.error), Series(new.place, new.error)
+    old, now = ByPlace(past.place, past.error), ByPlace(new.place, new.error)
     farthest = singly(old.values, old.index, now.values, _SINGLY / shares)
     sizes = np.abs(now.values) * (np.sign(now.values) == np.sign(farthest.gap))
     found = [Verdict(min(farthest.ratio, float(sizes.max()) / 2), "singly", after)]
@@ -144,7 +144,7 @@ def _checks(past: Foretold, new: Foretold, after: float, earliest: float, shares
     if len(now.places) != WEEK and len(places) >= WEEK + FEWEST_PLACES and (start := places[-WEEK - 1]) >= earliest:
         before, week = both.through(min(start, after)), both.after(start)
         found.append(
-            _as_one(Series(before.place, before.error), Series(week.place, week.error), start, _TOGETHER / shares)
+            _as_one(ByPlace(before.place, before.error), ByPlace(week.place, week.error), start, _TOGETHER / shares)
         )
     return found
 
@@ -161,7 +161,7 @@ def judge(
     found = max(_checks(past, new, after, earliest, shares), key=lambda own: own.surprise)
     if open_shift is None or found.surprise > 1:
         return found
-    means = Series(past.place, past.error).means
+    means = ByPlace(past.place, past.error).means
     usual = means[-recent_width(len(means)) :].mean() / 2  # a spell of bias is as likely to fade as to last
     if abs(open_shift - usual) < _LEAST_SHIFT:
         return found

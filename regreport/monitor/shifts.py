@@ -11,7 +11,7 @@ from regreport.data.batch import Batch
 from regreport.data.columns import Column
 from regreport.disclosure import FEWEST_ROWS, Aggregate, Public, RowLevel
 from regreport.model.prediction import Model
-from regreport.monitor.forecast import Series
+from regreport.monitor.forecast import ByPlace
 from regreport.monitor.ordinary import FEWEST_PLACES, recent_width, together
 from regreport.monitor.survey import places_of
 
@@ -53,7 +53,7 @@ def _is_beyond(past: Array, new: Array) -> bool:
     return not past.min() - margin <= np.median(new) <= past.max() + margin
 
 
-def _has_jumped(past: Series, new: Series, chance: float) -> bool:
+def _has_jumped(past: ByPlace, new: ByPlace, chance: float) -> bool:
     if len(new.values) < FEWEST_ROWS or len(np.unique(past.values)) <= 2:
         return False
     found = together(past.means, new.means, chance)
@@ -66,7 +66,7 @@ def _has_shrunk(past: Array, new: Array) -> bool:
     return len(new) >= 3 and len(sizes) > 0 and 0 < np.abs(new).max() < np.quantile(sizes, 0.01) / _OTHER_UNITS
 
 
-def _moved(name: str, past: Series, new: Series, chance: float) -> Shift | None:
+def _moved(name: str, past: ByPlace, new: ByPlace, chance: float) -> Shift | None:
     if not (
         _is_beyond(past.values, new.values) or _has_shrunk(past.values, new.values) or _has_jumped(past, new, chance)
     ):
@@ -76,7 +76,7 @@ def _moved(name: str, past: Series, new: Series, chance: float) -> Shift | None:
     return Shift(name, "units" if rescaled else "shift", n=len(new.values), before=before, now=now)
 
 
-def _counts_on(past: Series, new: Series) -> bool:
+def _counts_on(past: ByPlace, new: ByPlace) -> bool:
     """As a year or a trend does, which is meant to leave its range."""
     steps = np.diff(np.append(past.means, new.means))
     return bool((steps >= 0).all() and steps[len(past.means) - 1 :].max() <= max(np.ptp(past.means), 1))
@@ -96,7 +96,7 @@ def shifts(
         if name in new.factors:
             found = _gained(name, past, new, model)
         else:
-            old, now = (Series(places_of(own, order), own.numbers[name]) for own in (past, new))
+            old, now = (ByPlace(places_of(own, order), own.numbers[name]) for own in (past, new))
             found = None if _counts_on(old, now) else _moved(name, old, now, _CHANCE / len(names) / groups)
         if found:
             yield found

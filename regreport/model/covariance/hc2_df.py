@@ -54,7 +54,7 @@ class Levers(Sums):
         )
 
 
-class Freedom:
+class RowFreedom:
     def __init__(self, levers: Levers, df: int) -> None:
         self._basis, self._free = np.vstack(levers.basis), 1 - np.concatenate(levers.leverage)
         self._df, self._effects = df, levers.effects

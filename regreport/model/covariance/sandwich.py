@@ -16,7 +16,7 @@ from regreport.model.covariance import clustered
 from regreport.model.covariance.automatic import robust_errors_differ, rows_depend
 from regreport.model.covariance.cluster_scores import Clustering, Rescan, collect_scores
 from regreport.model.covariance.cosines import Stretches
-from regreport.model.covariance.hc2_df import Freedom, Levers
+from regreport.model.covariance.hc2_df import Levers, RowFreedom
 from regreport.model.covariance.unseen import with_least_df, with_unseen
 from regreport.model.inference import Covariance
 from regreport.model.prediction import Model
@@ -125,7 +125,7 @@ def _collect_levered(errors: Errors, block: Block) -> _Levered:
 
 
 def _bell_mccaffrey(errors: Errors, model: Model, sums: _Levered) -> Covariance:
-    freedom = Freedom(sums.levers, model.fit.df)
+    freedom = RowFreedom(sums.levers, model.fit.df)
     return with_least_df(replace(_as_summed(errors, model, sums.products), freedom=freedom, hotelling=True), model)
 
 
