@@ -16,6 +16,7 @@ from regreport.model.covariance.clustered import FEW_CLUSTERS
 from regreport.model.covariance.unseen import untested
 from regreport.model.design import Design, Span
 from regreport.model.fit import solve
+from regreport.model.likelihood import aic, bic, log_likelihood
 from regreport.model.names import Names
 from regreport.model.prediction import Model
 from regreport.model.rubin import PooledCovariance, fmi_of
@@ -108,11 +109,6 @@ def spans_constant(model: Model, triangle: Triangle) -> bool:
     return model.design.formula.intercept or 0 in solve(triangle, [*model.fit.columns, 0]).aliased
 
 
-def log_likelihood(sse: float, triangle: Triangle) -> float:
-    n = triangle.n
-    return float(triangle.log_weights - n * (np.log(2 * np.pi * sse / n) + 1)) / 2 if sse else np.nan
-
-
 def summarise_fit(fitted: Fitted) -> FitSummary:
     model, triangle = fitted.model, fitted.triangle
     press = fitted.press.squares if model.fit.sse else 0.0
@@ -124,10 +120,10 @@ def summarise_fit(fitted: Fitted) -> FitSummary:
     explained = max(within - fit.sse, 0) if df_model else 0.0
     ms_model = np.float64(explained) / df_model if df_model else np.nan
     f = ms_model / (fit.variance or np.nan)
-    mean, likelihood = upper[0, -1] / upper[0, 0] + model.shift[-1], log_likelihood(fit.sse, triangle)
+    mean = upper[0, -1] / upper[0, 0] + model.shift[-1]
     # The directions of the fit that remain once the constant is taken out.
     constant = (upper[0, 0] * upper[0, :-1] @ fit.inverse)[:, None]
-    slopes = np.linalg.qr(constant, mode="complete")[0].T[centered:]
+    slopes = np.linalg.qr(constant, mode="complete")[0].T[int(centered) :]
     robust = model.inference.test_along(slopes, slopes @ fit.effects)
     pooled = isinstance(model.covariance, PooledCovariance)  # mean squares then make no valid test
     return FitSummary(
@@ -151,9 +147,9 @@ def summarise_fit(fitted: Fitted) -> FitSummary:
         adj_r_squared=1 - fit.variance / (total / (fit.n - centered)) if df_model + fit.absorbed else explained / total,
         press=press,
         prediction_r_squared=1 - press / total,
-        log_likelihood=likelihood,
-        aic=2 * (fit.rank + 1) - 2 * likelihood,
-        bic=np.log(fit.n) * (fit.rank + 1) - 2 * likelihood,
+        log_likelihood=log_likelihood(fit.sse, triangle),
+        aic=aic(fit.sse, fit.rank, triangle),
+        bic=bic(fit.sse, fit.rank, triangle),
         centered=centered,
         perfect=not fit.sse,
         press_omitted=fitted.press.omitted,
@@ -220,7 +216,7 @@ def coefficients(context: Context) -> list[Coefficient]:
 
 def inflation(upper: Array, inverse: Array, columns: list[int], centered: bool) -> float:
     """GVIF^(1/df) (Fox and Monette 1992), from a term's cross-products and their part of the inverse."""
-    sizes = [np.abs(np.diag(upper_of(m))) for m in (upper[centered:, columns], inverse[columns].T)]
+    sizes = [np.abs(np.diag(upper_of(m))) for m in (upper[int(centered) :, columns], inverse[columns].T)]
     if not columns or sizes[0].min() <= 1e-9 * np.abs(upper[:, columns]).max():
         return np.nan
     return max(1.0, float(np.exp(2 * np.log(sizes[0] * sizes[1]).mean())))

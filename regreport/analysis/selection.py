@@ -7,11 +7,11 @@ import numpy as np
 
 from regreport import limits
 from regreport.config.schema import Selection
-from regreport.data.arrow import Array
 from regreport.disclosure import Public
 from regreport.errors import ConfigError
 from regreport.model.design import Design
 from regreport.model.fit import solve
+from regreport.model.likelihood import aic, bic
 from regreport.model.triangle import Triangle, upper_of
 from regreport.text import fold, suggest
 
@@ -64,7 +64,7 @@ class Search:
             frozenset(range(len(spans))),
         )
         self.full = solve(triangle, design.offered, design.shift)
-        self.upper: Array = triangle.upper
+        self.triangle = triangle
         self.sse = cache(self._sse)
 
     def columns(self, subset: Subset) -> list[int]:
@@ -73,7 +73,7 @@ class Search:
 
     def _sse(self, subset: Subset) -> tuple[float, int]:
         columns = self.columns(subset)
-        return float(upper_of(self.upper[:, [*columns, -1]])[-1, -1] ** 2), len(columns)
+        return float(upper_of(self.triangle.upper[:, [*columns, -1]])[-1, -1] ** 2), len(columns)
 
     def measure(self, subset: Subset, criterion: str = "") -> float:
         sse, p = self.sse(subset)
@@ -81,8 +81,7 @@ class Search:
         floor = 1e-24 * self.sse(frozenset())[0]  # among perfect fits the smallest wins
         if (criterion := criterion or self.criterion) == "cp":
             return float(max(sse, floor) * self.full.df / np.float64(max(self.full.sse, floor)) - self.n + 2 * p)
-        penalty = 2 if criterion == "aic" else np.log(self.n)
-        return float(self.n * (np.log(2 * np.pi * max(sse, floor) / self.n) + 1) + penalty * (p + 1))
+        return (aic if criterion == "aic" else bic)(max(sse, floor), p, self.triangle)
 
     def step(self, action: str, terms: Subset, subset: Subset) -> Step:
         sse, p = self.sse(subset)

@@ -81,6 +81,7 @@ FORMATS = {
             "changes.verdicts",
             "collinearity.dimensions.*.shares",  # where eigenvalues are equal, rounding decides them
             "oddities",
+            "selection.steps.*.criterion",  # it left out the weights, which moved every step alike
             "sensitivity.*.survives_hc3",
             "sensitivity.*.survives_trimming",
         ),
