@@ -8,7 +8,8 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from regreport.config.expressions import Node, Parser
+from regreport.config.expressions import PRECEDENCE, Node
+from regreport.config.parser import Parser
 from regreport.data.arrow import Array
 from regreport.data.cells import read_level
 from regreport.data.columns import Column
@@ -20,7 +21,7 @@ _WORD = re.compile(r"(?<![\w.])[^\W\d][\w.]*")
 _CALL = re.compile(r"[^\W\d][\w.]*\s*\(")
 _OPENING, _COLON = re.compile(r"\s*\["), re.compile(r"\s*:\s*")
 _QUOTES = ('""', "''", "“”", "‘’")
-_SUM = 4
+_SUM = PRECEDENCE["=="]
 """The parser reads what binds tighter than this, which is one side of an equals sign."""
 
 

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from regreport import limits
-from regreport.config.expressions import Node, Parser, check_operands, column
+from regreport.config.expressions import Node, column
 from regreport.config.lags import lags_in
+from regreport.config.parser import Parser, check_operands
 from regreport.functions.calendar import CYCLES, Aspect
 from regreport.functions.table import BASES, LEARNING
 
@@ -44,7 +45,7 @@ class Formula:
     @property
     def right_side(self) -> str:
         terms = [":".join(map(str, term)) for term in self.terms]
-        return " + ".join(["0"] * (not self.intercept) + terms) or "1"
+        return " + ".join(terms if self.intercept else ["0", *terms]) or "1"
 
     def __str__(self) -> str:
         return f"{self.response} ~ {self.right_side}"

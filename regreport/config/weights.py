@@ -4,9 +4,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 
-from regreport.config.expressions import Node, Parser, check_operands
+from regreport.config.expressions import Node
 from regreport.config.lags import lags_in
-from regreport.functions.table import BASES, LEARNING
+from regreport.config.parser import check_operands, parse_expression, refuse_model_functions
 
 
 class WeightRule(str):
@@ -14,24 +14,16 @@ class WeightRule(str):
 
     @cached_property
     def node(self) -> Node:
-        return _parsed(self, str)
-
-
-def _parsed(text: str, resolve: Callable[[str], str]) -> Node:
-    parser = Parser(text, resolve)
-    root = parser.expression()
-    parser.finish()
-    return root
+        return parse_expression(self)
 
 
 def parse_weights(text: str, resolve: Callable[[str], str]) -> str:
     """A rule, or the name of a column. Raises ValueError with a sentence for the user."""
-    _parsed(text, str)  # a fault of syntax is reported before any name that it has cut short
-    root = _parsed(text, resolve)
+    parse_expression(text)  # a fault of syntax is reported before any name that it has cut short
+    root = parse_expression(text, resolve)
     if not root.names:
         raise ValueError("It uses no column, so every row would have the same weight.")
-    if banned := [node.op for node in root.walk() if node.op in (*LEARNING, *BASES, "C")]:
-        raise ValueError(f"{banned[0]}() can be used in a formula, but not in the weights.")
+    refuse_model_functions(root, "the weights")
     if lags_in(root.names) or any(node.op == "text" for node in root.walk()):
         raise ValueError("Weights are worked out from a row's own numbers, without lags or quoted text.")
     check_operands(root)

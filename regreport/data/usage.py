@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from regreport.config.expressions import Node, Parser, parse_filter
+from regreport.config.expressions import Node
 from regreport.config.formula import Formula, parse_formula
 from regreport.config.lags import Lag, lags_in, source_of
+from regreport.config.parser import Parser, parse_filter
 from regreport.config.schema import CLUSTERED_KINDS, Compared, Config, Focus, Variable
 from regreport.config.weights import WeightRule, may_be_rule, parse_weights, weight_columns
 from regreport.data.readers.source import Source

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from regreport.config.expressions import COMPARISONS, Node, parse_filter
+from regreport.config.expressions import COMPARISONS, Node
+from regreport.config.parser import parse_filter
 from regreport.results.stored import Json
 from regreport.text import fold
 from regreport.wording import Message, say

@@ -8,8 +8,8 @@ import pytest
 import statsmodels.api as sm
 from statsmodels.tsa.deterministic import CalendarFourier
 
-from regreport.config.expressions import Parser
 from regreport.config.formula import parse_formula
+from regreport.config.parser import Parser
 from regreport.data.batch import Batch
 from regreport.data.evaluate import evaluate
 from regreport.errors import RegreportError

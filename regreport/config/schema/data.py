@@ -14,7 +14,7 @@ from pydantic import (
 
 from regreport import notation
 from regreport.config.durations import period_in
-from regreport.config.expressions import parse_filter
+from regreport.config.parser import parse_filter
 from regreport.config.schema.values import (
     AnyCase,
     FilePath,
