@@ -9,7 +9,7 @@ from regreport.backends.theme import Theme
 from regreport.config.schema import Config
 from regreport.data.arrange import by_group
 from regreport.errors import ConfigError, DataError, ModelError, OutputError
-from regreport.monitor.night import age_in_days
+from regreport.monitor.freshness import age_in_days
 from regreport.parallel import Helper
 from regreport.report.document import compose
 from regreport.report.overview import GroupResult, overview

@@ -2,7 +2,7 @@
 
 import zlib
 from dataclasses import dataclass, replace
-from datetime import date, datetime
+from datetime import date
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +17,7 @@ from regreport.model.study import Study
 from regreport.monitor.blanks import blanks
 from regreport.monitor.describing import Describer, iso
 from regreport.monitor.forecast import Foretold, Verdict, at_new_level, beside_rewritten, foretell, judge, manner
+from regreport.monitor.freshness import age_in_days, days_since_1970
 from regreport.monitor.shifts import shifts
 from regreport.monitor.state import Episode, Extent, Memory, Watch
 from regreport.monitor.survey import Gaps, Reach, Survey, digest, gaps, places_of, survey
@@ -25,16 +26,6 @@ from regreport.monitor.types import ALARMS, Monitor
 _LOSS_CHANCE, _LEAST_LOSS = 0.003, 0.02
 _FAULTY_SHIFT, _FAULTS_KEPT = 2.5, 50
 _EPOCH = date(1970, 1, 1)
-
-
-def days_since_1970(time: str) -> float:
-    return datetime.fromisoformat(time).timestamp() / 86400
-
-
-def age_in_days(data_through: str, time: str) -> float:
-    """A date without a time counts whole days, so that yesterday's data are a day old all through today."""
-    through = days_since_1970(data_through + ("+00:00" if "T" in data_through else "T00:00:00+00:00"))
-    return max((days_since_1970(time) if "T" in data_through else days_since_1970(time) // 1) - through, 0.0)
 
 
 def _too_many(lost: int, rows: int, earlier_lost: int, earlier_rows: int, groups: int) -> bool:

@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from regreport.data.arrow import Array
-from regreport.monitor.night import days_since_1970
+from regreport.monitor.freshness import days_since_1970
 from regreport.report import contrasts, phrases
 from regreport.report.panels import FULL, THIRD, Axis, Ink, Mark, Panel, level
 from regreport.results.history import stated_effects
