@@ -18,8 +18,8 @@ from regreport.results.assemble import analyse, wanted_columns
 from regreport.results.gates import check_gates
 from regreport.results.types import Results, Run
 from regreport.runs.manifest import now
-from regreport.runs.mixed import load_models
 from regreport.runs.predicting import Request, write_scored
+from regreport.runs.saved import load_models
 
 __all__ = ["Analysis", "GroupedAnalysis", "analyze", "predict", "run"]
 

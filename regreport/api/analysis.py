@@ -25,8 +25,8 @@ from regreport.report.overview import GroupResult
 from regreport.results.assemble import Outcome
 from regreport.results.stored import Json, plain
 from regreport.results.types import Results
-from regreport.runs.mixed import GroupModels, Saved, models_of, saved_of
 from regreport.runs.predicting import Request, scored
+from regreport.runs.saved import GroupModels, Saved, models_of, saved_of
 from regreport.runs.writing import cannot_write
 from regreport.text import suggest
 

@@ -19,8 +19,8 @@ from regreport.results.assemble import Progress, analyse
 from regreport.results.privacy import public_reason
 from regreport.results.stored import Json, to_json
 from regreport.results.types import Run
-from regreport.runs.mixed import matching
 from regreport.runs.roster import Roster, folder_name, named
+from regreport.runs.saved import matching
 from regreport.wording import say
 
 

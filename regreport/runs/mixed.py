@@ -2,140 +2,30 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from itertools import chain
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from pydantic import TypeAdapter
 
 from regreport.backends.exports import from_rows
 from regreport.config.lags import lags_in
 from regreport.config.schema import Config
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
-from regreport.data.cells import read_level
 from regreport.data.columns import Column
 from regreport.data.readers.source import Source
 from regreport.data.screening import Group
 from regreport.data.series import Series
-from regreport.errors import DataError
 from regreport.model.design import block_rows
-from regreport.model.prediction import Model
 from regreport.parallel import Pool
-from regreport.report.overview import GroupResult
-from regreport.results.migrations import load_model
-from regreport.results.stored import Json, needed_columns, read_json
-from regreport.results.types import Results
 from regreport.runs.extras import Extras
-from regreport.runs.folder import read_manifest
 from regreport.runs.lagging import Lagging
-from regreport.runs.roster import folder_name
-from regreport.runs.scoring import columns_to_read, for_new_rows, lagging_for, new_rows, own_columns, predictions
+from regreport.runs.saved import GroupModels, Saved
+from regreport.runs.scoring import columns_to_read, for_new_rows, lagging_for, new_rows, predictions
 
-Saved = tuple[Model, Mapping[str, Column], str | None]
-"""A model, how its columns are read, and its id column."""
 Sources = Callable[[], Iterator[Source]]
 """Opens the files afresh, since lags need a reading of their own."""
-
-
-@dataclass(frozen=True)
-class GroupModels:
-    by: Sequence[Column]
-    models: Mapping[Group, Saved | None]
-    """None for a group that could not be fitted."""
-
-    @cached_property
-    def fitted(self) -> dict[Group, Saved]:
-        return {group: saved for group, saved in self.models.items() if saved}
-
-    @cached_property
-    def first(self) -> Saved:
-        return next(iter(self.fitted.values()))
-
-    @cached_property
-    def wanted(self) -> list[str]:
-        """The columns that a file must have."""
-        own = (name for model, _, _ in self.fitted.values() for name in own_columns(model))
-        return list(dict.fromkeys([*(column.name for column in self.by), *own]))
-
-    @cached_property
-    def shown(self) -> list[str]:
-        """The groups' columns, and every predictor that some group's model has."""
-        predictors = (name for model, _, _ in self.fitted.values() for name in model.design.formula.predictors)
-        return list(dict.fromkeys([*(column.name for column in self.by), *predictors]))
-
-
-def matching(columns: Sequence[Column], groups: Sequence[GroupResult], row_level: bool) -> list[Column]:
-    """The columns of `by`, as new rows are matched with the groups. Without rows, they name no other value."""
-    kept = []
-    for column in columns:
-        known = tuple(sorted({group.values[column.name] for group in groups if group.values} - {""}))
-        own = replace(column, known=known, order=())
-        if not row_level:
-            labels = {code: level for code, level in column.labels.items() if level in known}
-            own_labels = {code: level for code, level in column.own_labels.items() if level in known}
-            own = replace(own, labels=labels, own_labels=own_labels, aliases={}, real=(), reference=None)
-        kept.append(own)
-    return kept
-
-
-def saved_of(results: Results) -> Saved:
-    model, id = results.saved_model, results.model.id
-    return model, needed_columns(model, results.columns, id), id
-
-
-def models_of(groups: Sequence[GroupResult]) -> GroupModels:
-    """Those of a run that has just been made."""
-    present = [group for group in groups if group.by]
-    models = {tuple(own.values.values()): saved_of(own.results) if own.results else None for own in present}
-    return GroupModels(present[0].by, models)
-
-
-def _by_of_format_1(folder: Path, listing: Json) -> list[Column]:
-    """Such a run kept no rule for reading them, but its manifest has the settings."""
-    if not (manifest := read_manifest(folder)):
-        raise DataError(str(folder), "It has no manifest.json to say how groups are read.", "Run the report again.")
-    settings, columns = manifest["config"], []
-    for name, spelled in zip(listing["by"], settings["by"], strict=True):
-        variable = settings["variables"].get(name) or settings["variables"].get(spelled) or {}
-        known = tuple({own["values"][name]: None for own in listing["groups"] if own["values"].get(name)})
-        labels = {read_level(code): label for code, label in (variable.get("levels") or {}).items()}
-        columns.append(
-            Column(
-                name,
-                factor=True,
-                exact=True,
-                known=known,
-                missing=tuple(map(read_level, [*settings["data"]["missing"], *variable.get("missing", [])])),
-                labels={level: level for level in known} | labels,  # so that a file's own labels are used too
-                own_labels=labels,
-            )
-        )
-    return columns
-
-
-def load_models(path: Path) -> Saved | GroupModels:
-    """From a model.json, or from the output folder that holds it."""
-    if path.is_dir():
-        has_none = not (path / "model.json").exists() and (path / "groups").is_dir()
-        path /= "results.json" if has_none else "model.json"
-    content = read_json(path)
-    if "groups" not in content:
-        return load_model(path)
-    try:
-        if content["format"] == 1:
-            by = _by_of_format_1(path.parent, content)
-        else:
-            by = TypeAdapter(list[Column]).validate_python(content["columns"])
-        listed = {tuple(own["values"][c.name] for c in by): own["folder"] for own in content["groups"] if own["values"]}
-        if not any(listed.values()):
-            raise ValueError
-    except (ValueError, KeyError, TypeError, AttributeError):
-        raise DataError(str(path), "It is not a whole regreport model.", "Name the model.json of a run.") from None
-    places = {group: path.parent / folder_name(group) / "model.json" for group in listed}
-    return GroupModels(by, {group: load_model(places[group]) if folder else None for group, folder in listed.items()})
 
 
 def shared_columns(by: Sequence[Column], each: Sequence[Mapping[str, Column]]) -> dict[str, Column]:
@@ -170,7 +60,7 @@ class _Scorer:
     extras: Extras
 
     def _predictions(self, group: Group, batch: Batch) -> pa.Table:
-        model = self.groups.fitted[group][0]
+        model = self.groups.fitted[group].model
         blocks = batch.blocks(block_rows(model.design))
         work = partial(predictions, model, self.own_columns[group], self.extras)
         return pa.concat_tables(pa.table(work(block)) for block in blocks)
@@ -217,12 +107,12 @@ def _laggings(groups: GroupModels, sources: Sources, config: Config, pool: Pool)
     """One serves all the groups that have the same lags."""
     alike: dict[tuple[object, ...], list[Saved]] = {}
     for saved in groups.fitted.values():
-        if series := saved[0].series:
-            alike.setdefault((series.layout, *lags_in(saved[0].design.formula.predictors)), []).append(saved)
+        if series := saved.model.series:
+            alike.setdefault((series.layout, *lags_in(saved.model.design.formula.predictors)), []).append(saved)
     for models in alike.values():
         series = _joined([model.series for model, _, _ in models if model.series])
         columns = shared_columns(groups.by, [own for _, own, _ in models])
-        yield lagging_for(replace(models[0][0], series=series), columns, sources(), config, pool)
+        yield lagging_for(replace(models[0].model, series=series), columns, sources(), config, pool)
 
 
 def _with_lags(laggings: Sequence[Lagging], batch: Batch) -> Batch:

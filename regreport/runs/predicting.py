@@ -17,7 +17,8 @@ from regreport.errors import ConfigError, OutputError
 from regreport.parallel import Pool, batch_pool, single_threaded_blas
 from regreport.runs.account import Account
 from regreport.runs.extras import Extras, of_one_schema
-from regreport.runs.mixed import GroupModels, Saved, Sources, load_models, score_mixed
+from regreport.runs.mixed import Sources, score_mixed
+from regreport.runs.saved import GroupModels, Saved, load_models
 from regreport.runs.scoring import check_target, lagging_for, own_columns, score_source
 from regreport.runs.solving import SolvedAccount, Solver, as_groups
 from regreport.runs.writing import replacing
@@ -45,7 +46,7 @@ class Request:
 
 
 def _formula(saved: Saved | GroupModels) -> Formula:
-    return (saved.first if isinstance(saved, GroupModels) else saved)[0].design.formula
+    return (saved.first if isinstance(saved, GroupModels) else saved).model.design.formula
 
 
 def opened(data: Any, reading: Mapping[str, Any], wanted: Sequence[str]) -> tuple[Config, Sources]:
@@ -65,7 +66,7 @@ def opened(data: Any, reading: Mapping[str, Any], wanted: Sequence[str]) -> tupl
 
 
 def _score_all(saved: Saved, sources: Sources, config: Config, pool: Pool, extras: Extras) -> Iterator[pa.RecordBatch]:
-    lagging, done = lagging_for(saved[0], saved[1], sources(), config, pool), 0
+    lagging, done = lagging_for(saved.model, saved.columns, sources(), config, pool), 0
     for source in sources():
         for batch in score_source(*saved, source, config, pool, done, lagging, extras):
             done += len(batch)
@@ -82,7 +83,7 @@ def scored(saved: Saved | GroupModels, data: Any, request: Request) -> Iterator[
     if request.solve:
         yield from _solved(Solver(as_groups(saved), request.solve, request.replicates), data, request)
         return
-    wanted = saved.wanted if isinstance(saved, GroupModels) else own_columns(saved[0])
+    wanted = saved.wanted if isinstance(saved, GroupModels) else own_columns(saved.model)
     config, sources = opened(data, request.reading, wanted)
     observed = any(all(map(source.matches, _formula(saved).response.names)) for source in sources())
     extras = Extras(keep=request.kept, contributions=request.contributions, observed=observed)

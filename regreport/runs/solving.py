@@ -24,8 +24,9 @@ from regreport.model.inverse import FittedCurve
 from regreport.model.prediction import Model
 from regreport.parallel import Pool
 from regreport.runs.extras import response_columns
-from regreport.runs.mixed import GroupModels, Saved, Sources, members, shared_columns
+from regreport.runs.mixed import Sources, members, shared_columns
 from regreport.runs.replicates import Samples, averaged, joined
+from regreport.runs.saved import GroupModels, Saved
 from regreport.runs.scoring import for_new_rows, new_rows
 from regreport.text import brief, fold, listing
 
@@ -139,7 +140,7 @@ class Solver:
     @cached_property
     def wanted(self) -> list[str]:
         """The columns that a file must have."""
-        formula = self.groups.first[0].design.formula
+        formula = self.groups.first.model.design.formula
         for model, columns, _ in self.groups.fitted.values():
             _range(model, columns[self.name])
         return [*self.shown, *formula.absorb, *formula.response.names]
@@ -149,7 +150,7 @@ class Solver:
             {name: for_new_rows(own, model, config) for name, own in {**kept, **response_columns(model, kept)}.items()}
             for model, kept, _ in self.groups.fitted.values()
         ]
-        every = shared_columns([for_new_rows(own, self.groups.first[0], config) for own in self.groups.by], each)
+        every = shared_columns([for_new_rows(own, self.groups.first.model, config) for own in self.groups.by], each)
         every.pop(self.name)
         read = {name: own for name, own in every.items() if name in self.wanted or source.matches(name)}
         for name in self.wanted:
@@ -162,15 +163,15 @@ class Solver:
 
     def _naming(self, columns: Mapping[str, Column]) -> str | None:
         """The column that names the samples, where it is among these."""
-        wanted = self.replicates or self.groups.first[2]
+        wanted = self.replicates or self.groups.first.id
         return next((name for name in columns if wanted and fold(name) == fold(wanted)), None)
 
     def _samples(self, batch: Batch, columns: Mapping[str, Column]) -> Samples:
-        model, naming = self.groups.first[0], self._naming(columns)
+        model, naming = self.groups.first.model, self._naming(columns)
         formula, by_rule = model.design.formula, isinstance(model.weights, WeightRule)
         weighing = (name for name in weight_columns(model.weights) if by_rule and name not in formula.response.names)
         return averaged(
-            batch if naming in (None, self.groups.first[2]) else replace(batch, ids=None),
+            batch if naming in (None, self.groups.first.id) else replace(batch, ids=None),
             model.design.values(formula.response, batch),
             model.weights_of(batch),
             column=naming,
@@ -179,13 +180,13 @@ class Solver:
         )
 
     def _table(self, columns: Mapping[str, Column], samples: Samples) -> pa.RecordBatch:
-        rows, scale = samples.rows, self.groups.first[0].scale
+        rows, scale = samples.rows, self.groups.first.model.scale
         values: dict[str, Array] = {name: np.full(len(rows), np.nan) for name in _NUMBERS}
         values |= {"extrapolated": np.zeros(len(rows), bool)}
         values |= {"reason": np.full(len(rows), "its group has no model", object)}
         for group, places in members(rows, self.groups.by):
             if saved := self.groups.fitted.get(group):
-                for key, own in _solved(saved[0], saved[1], self.name, samples[places]).items():
+                for key, own in _solved(saved.model, saved.columns, self.name, samples[places]).items():
                     values[key][places] = own
         given = {"observed": scale.back(samples.response) if scale else samples.response, "replicates": samples.count}
         return from_rows(
