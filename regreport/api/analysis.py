@@ -2,6 +2,7 @@
 
 import html
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -49,7 +50,26 @@ class Coefficients(list[Coefficient]):
         return any(key in (own, own.term, own.label) for own in self)
 
 
-class Analysis:
+class _Predicts(ABC):
+    @abstractmethod
+    def _models(self) -> Saved | GroupModels: ...
+
+    def predict(
+        self,
+        data: Any,
+        *,
+        keep: Sequence[str] = (),
+        contributions: bool = False,
+        solve: str | None = None,
+        replicates: str | None = None,
+        **reading: Any,
+    ) -> Any:
+        """Scores each row of a table or file. Where there are groups, with the model of its own."""
+        request = Request(reading, keep, contributions, solve=solve, replicates=replicates)
+        return scored_frame(self._models(), data, request)
+
+
+class Analysis(_Predicts):
     """Each key of results.json is an attribute, such as `fit.r_squared`."""
 
     def __init__(self, results: Results, theme: Theme, rows: Kept | Published | None = None) -> None:
@@ -120,19 +140,8 @@ class Analysis:
         tables = every_table(self._document(), self.results, self._theme.settings, self._theme.templates)
         return {table.name: exports.from_table(table)[0].to_pandas() for table in tables}
 
-    def predict(
-        self,
-        data: Any,
-        *,
-        keep: Sequence[str] = (),
-        contributions: bool = False,
-        solve: str | None = None,
-        replicates: str | None = None,
-        **reading: Any,
-    ) -> Any:
-        return scored_frame(
-            saved_of(self.results), data, Request(reading, keep, contributions, solve=solve, replicates=replicates)
-        )
+    def _models(self) -> Saved:
+        return saved_of(self.results)
 
     @property
     def figures(self) -> "dict[str, Figure]":
@@ -164,7 +173,7 @@ def _saved(content: bytes, path: str | Path | None) -> bytes:
     return content
 
 
-class GroupedAnalysis(dict[str, Analysis]):
+class GroupedAnalysis(dict[str, Analysis], _Predicts):
     """The groups that could be fitted, by name. `errors` says why the others could not."""
 
     def __init__(self, groups: list[GroupResult], theme: Theme, rows: Published) -> None:
@@ -177,20 +186,8 @@ class GroupedAnalysis(dict[str, Analysis]):
         self.alarms = {group.name: group.alarms for group in groups if group.alarms}
         self._groups = groups
 
-    def predict(
-        self,
-        data: Any,
-        *,
-        keep: Sequence[str] = (),
-        contributions: bool = False,
-        solve: str | None = None,
-        replicates: str | None = None,
-        **reading: Any,
-    ) -> Any:
-        """Scores each row with the model of its own group."""
-        return scored_frame(
-            models_of(self._groups), data, Request(reading, keep, contributions, solve=solve, replicates=replicates)
-        )
+    def _models(self) -> GroupModels:
+        return models_of(self._groups)
 
     @property
     def alarmed(self) -> list[str]:
