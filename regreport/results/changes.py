@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from regreport.analysis.sizes import ErrorSums
 from regreport.config.formula import names_in
-from regreport.data.arrow import Array
 from regreport.data.batch import Batch
+from regreport.data.rows import Sums
 from regreport.data.split import Splitter
 from regreport.disclosure import Aggregate, Public
 from regreport.model.design import Design, block_rows
@@ -106,7 +107,14 @@ def _moved(name: str, before: Any, now: Any, unit: Any = None) -> Moved:
     return Moved(name, _number(before), _number(now), change / _number(unit) if change else 0.0)
 
 
-def _errors(earlier: tuple[Design, Fit], model: Model, splitter: Splitter, held_out: bool, batch: Batch) -> Array:
+@dataclass
+class _BothErrors(Sums):
+    earlier: ErrorSums
+    current: ErrorSums
+    unscored: int
+
+
+def _errors(earlier: tuple[Design, Fit], model: Model, splitter: Splitter, held_out: bool, batch: Batch) -> _BothErrors:
     batch = batch[~splitter.trains(batch)] if held_out else batch
     residuals = []
     for design, fit in (earlier, (model.design, model.fit)):
@@ -114,7 +122,7 @@ def _errors(earlier: tuple[Design, Fit], model: Model, splitter: Splitter, held_
         residuals.append(matrix[:, -1] - fit.predict(matrix))
     known = np.isfinite(residuals).all(axis=0)
     old, new, weight = residuals[0][known], residuals[1][known], model.weights_of(batch)[known]
-    return np.array([known.sum(), (~known).sum(), weight.sum(), weight @ old**2, weight @ old, weight @ new**2])
+    return _BothErrors(ErrorSums.of(old, weight), ErrorSums.of(new, weight), unscored=int((~known).sum()))
 
 
 def _on_today(predictor: Json, model: Model, study: Study) -> OnToday | None:
@@ -124,9 +132,10 @@ def _on_today(predictor: Json, model: Model, study: Study) -> OnToday | None:
     if any(bool(design.levels_of(node)) != is_categorical(node, study.columns) for node in design.formula.factors):
         return None
     work = partial(_errors, (design, fit), model, study.splitter, bool(study.n_test))
-    n, unscored, weight, old, bias, new = study.rows.reduce(work, block_rows(design))
+    sums = study.rows.reduce(work, block_rows(design))
+    old, new = sums.earlier.sizes(), sums.current.sizes()
     subset = "test" if study.n_test else "train"
-    return OnToday(subset, int(n), int(unscored), np.sqrt(old / weight), bias / weight, np.sqrt(new / weight))
+    return OnToday(subset, n=old.n, unscored=sums.unscored, rmse=old.rmse, bias=old.bias, current_rmse=new.rmse)
 
 
 def _shares(run: Json) -> dict[tuple[str, str], float]:
@@ -166,7 +175,9 @@ def changes(before: Json, now: Json, model: Model, study: Study) -> Changes | No
     if set(before["model"].get("absorb", ())) != set(now["model"]["absorb"]):
         return None
     paths = [("rows", key) for key in ("read", "excluded", "train", "test")]
-    paths += [("fit", "r_squared"), ("fit", "root_mse")] + [("validation", "rmse")] * bool(now["validation"])
+    paths += [("fit", "r_squared"), ("fit", "root_mse")]
+    if now["validation"]:
+        paths.append(("validation", "rmse"))
     old = {item["name"]: item["train"] for item in before["description"]["numeric"]}
     pairs = [(i["name"], old[i["name"]], i["train"]) for i in now["description"]["numeric"] if i["name"] in old]
     was, shares = _shares(before), _shares(now)
