@@ -42,6 +42,8 @@ def keep_freed_memory() -> None:
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(-3, 32 << 20)  # M_MMAP_THRESHOLD
         mallopt(-1, 128 << 20)  # M_TRIM_THRESHOLD
+        mallopt(-8, 1)  # M_ARENA_MAX: what one thread frees, another can use
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # and so can Arrow
 
 
 def on_roomy_stack(function: Callable[[], T]) -> T:
