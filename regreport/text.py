@@ -126,12 +126,14 @@ def percent(share: float | None, decimals: int = 0) -> str:
 def p_value(p: float | None) -> str:
     if p is None or math.isnan(p):
         return UNDEFINED
+    if 0.9995 <= p < 1:
+        return f">{fixed(0.999, 3)}"
     return f"<{fixed(0.0001, 4)}" if p < 0.0001 else fixed(p, 4 if p < 0.001 else 3)
 
 
 @remembered
 def p_phrase(p: float) -> str:
-    return f"p\xa0=\xa0{p_value(p)}".replace("=\xa0<", "<\xa0")
+    return f"p\xa0=\xa0{p_value(p)}".replace("=\xa0<", "<\xa0").replace("=\xa0>", ">\xa0")
 
 
 @remembered

@@ -34,6 +34,8 @@ class Dropout:
     """The lost rows, by the first column that they lack."""
     singletons: Public[int] = 0
     """Complete rows that are alone in a level of an absorbed factor."""
+    imputed: Public[int] = 0
+    """Of the rows analysed."""
 
 
 def _count(plan: Plan, fate: str, batch: Batch) -> _Counts:
@@ -85,6 +87,10 @@ def dropout(context: Context) -> list[Dropout] | None:
         for level, rows in zip(plan.levels, sizes, strict=False):
             counts[level, _ANALYSED] = rows
 
+    whole = counts
+    if context.complete_cases:
+        whole = context.complete_cases.study.rows.reduce(partial(_usable, plan, study.splitter), LIGHT)
+
     def of_group(level: str) -> Dropout:
         missing = {name: counts[level, name] for name in required if counts[level, name]}
         analysed, held_out, lost = counts[level, _ANALYSED], counts[level, _HELD_OUT], sum(missing.values())
@@ -97,6 +103,7 @@ def dropout(context: Context) -> list[Dropout] | None:
             lost=lost,
             missing=missing,
             singletons=alone,
+            imputed=analysed - whole[level, _ANALYSED],
         )
 
     unfitted = map(of_group, sorted({level for level, _ in counts + complete}.difference(plan.levels), key=level_order))

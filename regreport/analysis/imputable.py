@@ -1,4 +1,4 @@
-"""Which incomplete rows can be imputed: training rows that lack nothing but predictors."""
+"""Which incomplete rows can be imputed: training rows that lack nothing but predictors, or on request the response."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -20,6 +20,10 @@ from regreport.errors import ConfigError
 from regreport.model.study import Study, is_complete, open_study
 
 
+def _imputes_response(config: Config) -> bool:
+    return bool(config.model.impute and config.model.impute.response)
+
+
 def obstacle(config: Config, usage: Usage) -> ConfigError | None:
     """Why these settings cannot be pooled, if they cannot."""
     if config.model.selection:
@@ -31,6 +35,13 @@ def obstacle(config: Config, usage: Usage) -> ConfigError | None:
     if usage.filled:
         cause = f"{usage.filled[0]} has a `fill`, and the pooled errors would take its filled values for data."
         return ConfigError("model.impute", cause, "Keep `impute` to estimate effects, or `fill` to predict.")
+    if _imputes_response(config) and len(usage.formula.response.names) > 1:
+        cause = f"The response {usage.formula.response} is made of several columns."
+        remedy = "Make the later value the response. With the earlier one as a predictor, the effects are the same."
+        return ConfigError("model.impute.response", cause, remedy)
+    if _imputes_response(config) and usage.weights:
+        cause = "An imputed response would not have the variance that its row's weight states."
+        return ConfigError("model.impute.response", cause, "Remove it, or remove `weights`.")
     return None
 
 
@@ -53,9 +64,11 @@ class Imputable:
     def of(cls, usage: Usage, config: Config, splitter: Splitter) -> "Imputable":
         assigned = usage.focus if config.focus and config.focus.randomised else None
         roles = (usage.weights, usage.cluster, usage.order, usage.time, usage.side, usage.group, assigned)
-        others = (name for name in usage.required if name not in usage.formula.predictors)
+        response = usage.formula.response.names
+        kept = () if _imputes_response(config) else response
+        others = (name for name in usage.required if name not in (*usage.formula.predictors, *response))
         lags = (name for lag in lags_in(usage.required) for name in (lag, *lag.by))
-        needed = tuple(dict.fromkeys((*usage.formula.response.names, *others, *lags, *filter(None, roles))))
+        needed = tuple(dict.fromkeys((*kept, *others, *lags, *filter(None, roles))))
         return cls(_widened(splitter, config), needed, usage.weights)
 
     def __call__(self, batch: Batch) -> Array:

@@ -65,6 +65,8 @@ class Imputation:
     m: Public[int]
     seed: Public[int]
     auxiliary: Public[list[str]]
+    response: Public[bool]
+    """Whether it is imputed too."""
     variables: list[Imputed]
     complete_cases: CompleteCases
     focus_fmi: Public[float]
@@ -170,6 +172,7 @@ def imputation(context: Context) -> Imputation | None:
         m=settings.m,
         seed=settings.seed,
         auxiliary=list(context.usage.auxiliary),
+        response=settings.response,
         variables=_variables(list(gaps.imputed), context, context.complete_cases),
         complete_cases=_complete_cases(context.complete_cases),
         focus_fmi=float(np.fmax.reduce([nan, *fractions])),

@@ -38,7 +38,7 @@ from regreport.model.inference import Covariance
 from regreport.model.learning import learn
 from regreport.model.prediction import Model
 from regreport.model.rubin import Pooling
-from regreport.model.study import Study, counting, is_complete, narrowed, open_study
+from regreport.model.study import Study, counting, excluding, is_complete, narrowed, open_study
 from regreport.model.triangle import Triangle
 
 
@@ -52,12 +52,12 @@ class Imputer:
     settings: Impute
 
     def rows_of(self, spec: Spec) -> Study:
-        imputable = set(spec.formula.predictors) - set(lags_in(spec.formula.predictors))
+        imputable = set(spec.formula.names) - set(lags_in(spec.formula.predictors))
         return narrowed(self.observed, set(spec.names) - imputable)
 
     def completed(self, spec: Spec) -> Study:
         """The draws suit this very formula, and also learn from the main model's predictors."""
-        study, names = self.rows_of(spec), spec.formula.predictors
+        study, names = self.rows_of(spec), spec.formula.names
         known = narrowed(study, names)
         # The test rows stay as they are, so a model is not tested on those that lack one of its columns.
         lacking = where(where(study.rows, partial(is_complete, names=names), wanted=False), study.splitter.trains)
@@ -99,18 +99,24 @@ def _triangle(design: Design, study: Study, rows: Rows) -> Triangle:
 
 
 @dataclass(frozen=True)
-class _OneSet:
+class _SetFit:
+    """Of one completed set, or pooled over all."""
+
     model: Model
     triangle: Triangle
     press: Press
     smeared: float
 
 
-def _each_set(study: Study, spec: Spec, design: Design) -> Iterator[_OneSet]:
+def _each_set(study: Study, spec: Spec, design: Design, without: Sequence[int]) -> Iterator[_SetFit]:
     assert isinstance(study.rows, Completed)
-    known, errors, columns = study.rows.complete, errors_on(study, spec.errors), None
+
+    def kept(rows: Rows) -> Rows:
+        return excluding(replace(study, rows=rows), without).rows if without else rows
+
+    known, errors, columns = kept(study.rows.complete), errors_on(study, spec.errors), None
     shared = _triangle(design, study, known)
-    for imputed in study.rows.imputed():
+    for imputed in map(kept, study.rows.imputed()):
         triangle = _triangle(design, study, imputed)
         triangle += shared
         if not np.isfinite(triangle.upper).all():
@@ -124,19 +130,17 @@ def _each_set(study: Study, spec: Spec, design: Design) -> Iterator[_OneSet]:
         model, store = Model(design, fit, Covariance.classical(fit), spec.confidence, study.weights), Store()
         rows = replace(known, parts=[*known.parts, *imputed.parts])
         request = Request(model, [errors.collect, collect_press, collect_smearing])
-        whole = _in_sequence(replace(study, rows=rows), errors, store)
+        whole = _in_sequence(replace(study, rows=rows, n=fit.n), errors, store)
         sums, press, smeared = score(whole, [request])[0].sums
         errors.check(sums)
         covariance = covariance_from(whole, model, errors, sums)
         store.close()
-        yield _OneSet(replace(model, covariance=covariance), triangle, press, smeared)
+        yield _SetFit(replace(model, covariance=covariance), triangle, press, smeared)
 
 
-def _pooled(study: Study, spec: Spec, before: Fitted) -> Fitted:
-    """The knots and centres stay those of the complete rows, so that both fits' coefficients mean the same."""
-    design = replace(learn(spec.formula, study), learned=before.model.design.learned)
+def _over_sets(study: Study, spec: Spec, design: Design, without: Sequence[int] = ()) -> _SetFit:
     pooling, squares, omitted, smeared = None, 0.0, 0, 0.0
-    for own in _each_set(study, spec, design):
+    for own in _each_set(study, spec, design, without):
         pooling = pooling or Pooling(own.model.inference, Triangle.empty(design.width + 1))
         pooling.add(own.model.fit, own.model.covariance, own.triangle)
         squares, omitted, smeared = squares + own.press.squares, max(omitted, own.press.omitted), smeared + own.smeared
@@ -144,7 +148,22 @@ def _pooled(study: Study, spec: Spec, before: Fitted) -> Fitted:
     fit, covariance, triangle = pooling.pooled(design.shift)
     m = covariance.imputations
     model = Model(design, fit, covariance, spec.confidence, study.weights, smearing=smeared / m / fit.n or None)
-    return replace(before, model=model, triangle=triangle, press=Press(squares / m, omitted), study=study)
+    return _SetFit(model, triangle, Press(squares / m, omitted), smeared / m)
+
+
+def _pooled(study: Study, spec: Spec, before: Fitted) -> Fitted:
+    """The knots and centres stay those of the complete rows, so that both fits' coefficients mean the same."""
+    found = _over_sets(study, spec, replace(learn(spec.formula, study), learned=before.model.design.learned))
+    return replace(before, model=found.model, triangle=found.triangle, press=found.press, study=study)
+
+
+def is_imputed(study: Study) -> bool:
+    return isinstance(study.rows, Completed)
+
+
+def pooled_again(study: Study, design: Design, confidence: float, errors: Errors, without: Sequence[int] = ()) -> Model:
+    """For a check of the pooled fit: the same draws under other terms or errors, or without some rows."""
+    return _over_sets(study, Spec(design.formula, confidence, errors, drops_aliased=True), design, without).model
 
 
 def _scored(fitted: Fitted, spec: Spec, study: Study) -> Fitted:
@@ -171,7 +190,7 @@ def _without_gaps(study: Study, spec: Spec) -> Fitted:
 def _shares_draws(formula: Formula, main: Formula, study: Study) -> bool:
     """Draws that suit a model also suit any part of it."""
     nested = formula.response == main.response and set(formula.terms) <= set(main.terms)
-    return nested and bool(study.with_gaps(formula.predictors))
+    return nested and bool(study.with_gaps(formula.names))
 
 
 def pooled_fits(

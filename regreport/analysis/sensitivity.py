@@ -8,11 +8,13 @@ import numpy as np
 from regreport.analysis.estimation import covariance_from, refit
 from regreport.analysis.finding import Finding
 from regreport.analysis.focus.answer import focus
+from regreport.analysis.imputed_fits import is_imputed, pooled_again
 from regreport.analysis.influence import influence
 from regreport.analysis.questions import Answers, Context, question
 from regreport.analysis.setting import row_level, specification
 from regreport.data.arrow import Array
 from regreport.disclosure import Public, RowLevel
+from regreport.errors import RegreportError
 from regreport.fields import unsaved
 from regreport.model.covariance.sandwich import Errors, allows_for
 from regreport.model.design import INTERCEPT
@@ -52,11 +54,19 @@ def trimmed_model(context: Context) -> Model | None:
     model, flagged = context.model, context[influence].flagged_rows
     if not 0 < len(flagged) < model.fit.df:
         return None
-    return refit(context.study, model, replace(context.spec.errors, kind=model.covariance.kind), flagged.tolist())
+    errors = replace(context.spec.errors, kind=model.covariance.kind)
+    if not is_imputed(context.study):
+        return refit(context.study, model, errors, flagged.tolist())
+    try:
+        return pooled_again(context.study, model.design, model.confidence, errors, flagged.tolist())
+    except RegreportError:  # without those rows, some sets lack a level that others have
+        return None
 
 
 @question()
 def hc3_model(context: Context) -> Model:
+    if is_imputed(context.study):
+        return pooled_again(context.study, context.model.design, context.model.confidence, _hc3(context))
     covariance = covariance_from(context.study, context.model, _hc3(context), context.sums(sensitivity))
     return replace(context.model, covariance=covariance)
 

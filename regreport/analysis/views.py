@@ -180,6 +180,11 @@ def _one_predictor(context: Context, drawn: _Drawn) -> tuple[str, Cloud, list[Cu
     return name, drawn.cloud(block.batch.numbers[name], observed), bands
 
 
+def leverage_cloud(context: Context) -> Cloud:
+    drawn = _Drawn.of(context)
+    return drawn.cloud(drawn.block.leverage, drawn.block.rstudent)
+
+
 def held_out_cloud(context: Context) -> Cloud | None:
     if not len(context.study.test_sample):
         return None

@@ -1,6 +1,6 @@
 """The levels of the absorbed factors, numbered once for all later passes. Singletons are dropped here."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -140,3 +140,20 @@ def nested_in(panel: Panel, cluster: str) -> tuple[str, ...]:
         if not homes:
             break
     return tuple(name for name in panel.names if name == cluster or name in homes)
+
+
+def _by_level(factor: Levels, splitter: Splitter, values: Callable[[Batch], Array], batch: Batch) -> list[Array]:
+    trains = splitter.trains(batch)
+    return [np.array([factor.of(batch)[trains], values(batch)[trains]], float)]
+
+
+def varying_levels(panel: Panel, name: str, splitter: Splitter, values: Callable[[Batch], Array]) -> int:
+    """How many levels of a factor have more than one of these values in their training rows."""
+    factor = next(own for own in panel.factors if own.name == name)
+    first, varies = np.full(factor.count, np.nan), np.zeros(factor.count, bool)
+    for blocks in panel.rows.map(partial(_by_level, factor, splitter, values)):
+        for codes, found in blocks:
+            levels = codes.astype(np.intp)
+            first[levels] = np.where(np.isnan(first[levels]), found, first[levels])
+            varies[levels[first[levels] != found]] = True
+    return int(varies.sum())

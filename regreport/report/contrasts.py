@@ -53,7 +53,7 @@ def printed(r: Results, contrast: Contrast) -> Json:
     if unit not in ("%", r.names.unit(r.fitted.design.formula.response)):
         unit = say("points")
     texts = [to_places(value, places, signed=True) for value in values]
-    limits = [with_unit(text, unit) if unit == "%" else in_format(text, unit) for text in texts[1:]]
+    limits = [in_format(texts[1], unit), (with_unit if unit == "%" else in_format)(texts[2], unit)]
     return {"large": with_unit(texts[0], unit) if isfinite(values[0]) else texts[0], "limits": limits}
 
 

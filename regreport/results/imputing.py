@@ -1,11 +1,15 @@
 """Where values are imputed, which fit and which rows answer each question.
 
-An imputed value has seen its row's response, so nothing that judges a row or a prediction may use one.
+An imputed value has seen its row's response and follows the formula, so it can judge neither a prediction nor the
+formula. Unusual rows are still sought among all rows, since a wild response pulls the pooled fit from any of them.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
+
+import numpy as np
 
 from regreport.analysis import setting
 from regreport.analysis.anova import coefficients, fit_summary, ranked_predictors, term_tests
@@ -18,6 +22,7 @@ from regreport.analysis.deciles import deciles
 from regreport.analysis.describe import description
 from regreport.analysis.dropout import dropout
 from regreport.analysis.effects import effects, made_up_cases
+from regreport.analysis.estimation import Spec
 from regreport.analysis.focus.answer import focus
 from regreport.analysis.focus.subgroups import crossings
 from regreport.analysis.headlines import headlines, nuisance_factors
@@ -25,20 +30,30 @@ from regreport.analysis.hypotheses import hypotheses
 from regreport.analysis.imputable import obstacle, with_imputable
 from regreport.analysis.imputation import imputation
 from regreport.analysis.imputed_fits import pooled_fits
+from regreport.analysis.influence import influence
 from regreport.analysis.misses import misses
 from regreport.analysis.missing import missing
 from regreport.analysis.observations import farthest
 from regreport.analysis.questions import Context, Question
+from regreport.analysis.sensitivity import sensitivity
+from regreport.analysis.stability.answer import stability
+from regreport.analysis.trust import trust
 from regreport.analysis.validation import training, validation
-from regreport.analysis.views import Views, held_out_cloud, views
+from regreport.analysis.views import Views, held_out_cloud, leverage_cloud, views
+from regreport.data.arrow import Array
+from regreport.data.batch import Batch
+from regreport.data.rows import LIGHT
 from regreport.disclosure import FEWEST_ROWS
 from regreport.errors import DataError
+from regreport.model.covariance.sandwich import Errors
+from regreport.model.study import excluding, is_complete
 from regreport.results.types import Results
 
 _ACCOUNTS: list[Question[Any]] = [setting.row_counts, baseline, dropout, attrition, missing, imputation]
 _ESTIMATES: list[Question[Any]] = [
     *(setting.specification, setting.fitted_model, setting.interval_choice, fit_summary, coefficients, term_tests),
     *(ranked_predictors, hypotheses, focus, effects, headlines, nuisance_factors, collinearity, comparison),
+    *(sensitivity, stability, trust),
 ]
 """Of the pooled fit, on all rows."""
 _PREDICTIONS: list[Question[Any]] = [training, validation, calibration, deciles, misses, farthest, centiles]
@@ -60,10 +75,26 @@ def imputing(complete: Context, questions: Iterable[Question[Any]]) -> Context:
     scoring = complete.with_fits(fits, table=complete.table, study=complete.study, observed=complete.study)
     pooled.refer(_PREDICTIONS, to=scoring)
     pooled.refer(set(questions) - {*_ACCOUNTS, *_ESTIMATES, *_PREDICTIONS} | {crossings}, to=complete)
+    pooled.refer([influence], to=(first := _of_first_set(pooled)))
     scoring.refer([description], to=complete)
     complete.refer([*_ACCOUNTS, *_PREDICTIONS, setting.interval_choice, made_up_cases], to=pooled)
-    pooled.settle(views, _views(complete, scoring))
+    pooled.settle(views, replace(_views(complete, scoring), leverage=leverage_cloud(first)))
     return pooled
+
+
+def _of_first_set(pooled: Context) -> Context:
+    """Without the rows whose response was imputed, since they have no error to judge."""
+    study, observed, formula = pooled.study, pooled.observed, pooled.spec.formula
+    drawn = np.concatenate(observed.rows.reduce(partial(_lacking, formula.response.names), LIGHT))
+    kept = excluding(replace(study, rows=replace(observed.rows, parts=study.rows.parts)), drawn.tolist())
+    kept = replace(kept, sample=study.sample[~np.isin(study.sample.row, drawn)])
+    context = Context(pooled.table, kept, pooled.config, [influence])
+    context.spec = Spec(formula, pooled.spec.confidence, Errors("classical"), drops_aliased=True)
+    return context
+
+
+def _lacking(names: Sequence[str], batch: Batch) -> list[Array]:
+    return [batch.row[~is_complete(batch, names)]]
 
 
 def _views(complete: Context, scoring: Context) -> Views:

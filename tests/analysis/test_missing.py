@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 
 from regreport.errors import ConfigError, DataError
 from tests.printed.page import as_text, parse
@@ -42,14 +43,14 @@ def test_imputed_rows_are_counted_as_used(tmp_path):
     assert "Missing values of x or g in 60 observations were handled by multiple imputation" in printed
     assert "(3 imputations, seed 1)" in printed
     assert "Only complete cases" not in printed
-    assert "Main analysis" not in printed
+    assert "The other checks" not in printed and "Main analysis" in printed
 
 
 def test_the_complete_cases_are_those_of_a_run_without_imputation(tmp_path):
     before, after = (run(tmp_path / name, gappy(), model=own).results for name, own in (("a", {}), ("b", IMPUTE)))
     beside = after.imputation.complete_cases.coefficients
     assert column(beside, "estimate") == pytest.approx(column(before.coefficients, "estimate"))
-    assert after.influence.max_cooks_d == before.influence.max_cooks_d
+    assert after.assumptions.linearity.size == before.assumptions.linearity.size
     assert before.imputation is None
     assert before.missing.incomplete == 70
 
@@ -150,3 +151,38 @@ def test_imputation_is_offered_for_lost_predictors_and_not_for_a_lost_response(t
     assert remedy(run(tmp_path / "x", gappy(), focus="z", output=HTML)) == "impute: 20"
     assert "impute: 20" in text(tmp_path / "x").partition("Contents:")[0]
     assert remedy(run(tmp_path / "y", sample().assign(y=gappy().x))) == ""
+
+
+def trial(n=1500):
+    """The treated drop out when their interim value is high, which biases the complete cases."""
+    rng = np.random.default_rng(3)
+    arm, before = np.arange(n) % 2, rng.normal(size=n)
+    interim = before + arm + rng.normal(size=n)
+    whole = pd.DataFrame({"arm": arm, "before": before, "interim": interim, "y": interim + rng.normal(0, 0.5, n)})
+    leaves = (arm == 1) & (rng.random(n) < 0.8 / (1 + np.exp(-2 * (interim - before - 1))))
+    return whole, whole.assign(y=whole.y.mask(leaves))
+
+
+DROPOUTS = {"impute": {"m": 5, "response": True, "auxiliary": ["interim"]}}
+ARM = {"variable": "arm", "randomised": True}
+
+
+@pytest.mark.parametrize("logged", [False, True])
+def test_a_response_is_imputed_from_an_earlier_visit(tmp_path, logged):
+    whole, data = trial()
+    data, response = (data.assign(y=np.exp(data.y)), "log(y)") if logged else (data, "y")
+    settings = {"model": DROPOUTS, "focus": ARM, "compare": {"Crude": f"{response} ~ arm"}, "output": HTML}
+    r = run(tmp_path, data, f"{response} ~ arm + before", **settings).results
+    truth, lost = smf.ols("y ~ arm + before", whole).fit().params["arm"], int(data.y.isna().sum())
+    assert r.focus.contrasts[0].estimate == pytest.approx(truth, abs=0.06)
+    assert r.imputation.complete_cases.focus.contrasts[0].estimate < truth - 0.25
+    assert [(own.analysed, own.imputed, own.lost) for own in r.dropout] == [(750, 0, 0), (750, lost, 0)]
+    assert r.baseline.sizes == [750, 750] and [own.n for own in r.comparison.models] == [1500, 1500]
+    assert not data.y.iloc[[row["row"] - 1 for row in r.influence.rows]].isna().any()
+    assert "In the complete rows alone, the estimate is" in text(tmp_path)
+
+
+@pytest.mark.parametrize(("formula", "model"), [("I(y - before) ~ arm", {}), ("y ~ arm", {"weights": "w"})])
+def test_a_response_that_cannot_be_imputed_is_refused(tmp_path, formula, model):
+    with pytest.raises(ConfigError, match=r"model\.impute\.response"):
+        run(tmp_path, trial(100)[1].assign(w=2), formula, model=DROPOUTS | model)

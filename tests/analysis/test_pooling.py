@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 
 from regreport.data.batch import concatenate
 from tests.support import column, load, run
@@ -79,3 +80,33 @@ def test_a_focus_is_averaged_over_every_completed_set(tmp_path):
     assert numbers(focus.means[1]) == pytest.approx(MICE["mean_b"])
     assert [own.n for own in focus.means] == [30, 30, 30]
     assert [focus.interactions[0].f, focus.interactions[0].p_value] == pytest.approx(MICE["interaction"])
+
+
+def rubin(formula, data, term, cov_type="nonrobust"):
+    """Of statsmodels' fits to the six sets of `given_draws`."""
+    row = data.index.to_numpy() + 1
+    sets = (
+        data.assign(x=data.x.fillna(pd.Series(3 * np.sin(row * 1.3) + 2 * np.cos(row * k + k**2), data.index)))
+        for k in range(1, 7)
+    )
+    fits = [smf.ols(formula, own).fit(cov_type=cov_type) for own in sets]
+    estimates, variances = [own.params[term] for own in fits], [own.bse[term] ** 2 for own in fits]
+    return [np.mean(estimates), np.sqrt(np.mean(variances) + 7 / 6 * np.var(estimates, ddof=1))]
+
+
+def test_a_wild_response_is_found_in_an_incomplete_row_and_the_checks_are_pooled(tmp_path):
+    data, formula = frame(), "y ~ x + z + g"
+    data.loc[0, "y"] = 60
+    assert np.isnan(data.x[0])
+    r = run(tmp_path, data, formula, model={"impute": 6, "standard_errors": "classical"}, focus="z").results
+    assert (r.influence.flagged, r.influence.rows[0]["row"]) == (1, 1)
+    assert (r.trust.stability[0].status, r.trust.stability[0].reason) == ("doubtful", "rests_on_rows")
+    step = r.focus.contrasts[0].level
+    for name, expected in {
+        "reported": rubin(formula, data, "z"),
+        "trimmed": rubin(formula, data[1:], "z"),
+        "hc3": rubin(formula, data, "z", "HC3"),
+    }.items():
+        found = r.stability.variant(name).contrasts[0]
+        assert [found.estimate / step, found.std_error / step] == pytest.approx(expected), name
+    assert r.stability.variant("curved").n == 90

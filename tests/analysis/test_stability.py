@@ -203,7 +203,8 @@ def test_the_section_prints_each_analysis(tmp_path):
     curved = smf.ols("np.log(y) ~ arm + x + s1 + s2", rows.assign(**natural_spline(rows.x))).fit()
     ratio = f"{np.exp(curved.params['arm[T.drug]']):.3f}"
     assert re.search(rf"\* Curves for the covariates +\| 300 +\| {ratio} \(", sections(text, "Is the effect stable"))
-    assert re.search(rf"changes the ratio from .* to {ratio} \(", text)
+    change = 100 * (np.exp(curved.params["arm[T.drug]"]) - 1)
+    assert re.search(r"changes the estimate from .* to " + re.escape(f"{change:+.1f}% (".replace("-", "−")), text)
     assert "prediction interval" not in sections(text, "Assumptions", "Unusual rows", "Appendix")
 
 

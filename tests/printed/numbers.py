@@ -18,6 +18,8 @@ def rounds_to(value: float, text: str) -> bool:
         return rounds_to(100 * value, text[:-1])
     if text.startswith("<"):
         return value < decimal_of(text[1:])
+    if text.startswith(">"):
+        return value > decimal_of(text[1:])
     if not NUMBER.fullmatch(text):
         return False
     printed = decimal_of(text)

@@ -27,7 +27,7 @@ def test_page_1_leads_with_the_effect_however_weak(tmp_path):
     size, (low, high) = fit.params["sex[T.m]"], fit.conf_int().loc["sex[T.m]"]
     assert low < 0 < high
     assert (
-        f"y was {abs(size):.2f} {'higher' if size > 0 else 'lower'} where sex is “m” than where it is “f” "
+        f"y averaged {abs(size):.2f} {'higher' if size > 0 else 'lower'} where sex is “m” than where it is “f” "
         f"(95% CI {-low:.2f} lower to {high:.2f} higher; p = {fit.pvalues['sex[T.m]']:.3f})"
     ) in first
     assert "adjusted for x and z." in first
@@ -39,7 +39,7 @@ def test_page_1_leads_with_the_effect_however_weak(tmp_path):
 def test_a_difference_of_percentages_is_in_percentage_points(tmp_path):
     settings = {"variables": {"y": {"unit": "%"}}, "compare": {"Crude": "y ~ g"}}
     first, whole = printed(tmp_path, "y ~ x + z + g", "g", model={"hypotheses": ["g[b] = g[c]"]}, **settings)
-    assert re.search(r"y was [\d.]+ percentage points higher where g is “b”", first)
+    assert re.search(r"y averaged [\d.]+ percentage points higher where g is “b”", first)
     assert re.search(r"“b” minus “c”, is \S+ percentage points", first)
     assert re.search(r"the interval is \S+ to \S+ percentage points", first)
     assert "Difference in y (percentage points)" in whole
@@ -133,7 +133,7 @@ def test_a_log_response_has_its_own_name_above_its_ratios(tmp_path):
 
 def test_an_exact_fit_prints_no_rounding_errors(tmp_path):
     first, whole = printed(tmp_path, "y ~ x + g", "g", DATA.assign(y=lambda d: d.x + 2 * (d.g == "b")))
-    assert "y was 0 " in first
+    assert "y averaged 0 " in first
     assert "+0" not in first
     assert "None of the 2 comparisons" not in whole
 
@@ -154,3 +154,20 @@ def test_a_crowded_page_1_is_still_one_page(tmp_path):
     first, second = (page.extract_text() for page in PdfReader(tmp_path / "outputs" / "report.pdf").pages[:2])
     assert "Drug 3, 20 mg twice daily vs" in first
     assert "Contents" in second[:100]
+
+
+@pytest.mark.parametrize(("within", "words"), [(["sex"], "appears to vary with"), (["sex", "x", "z"], "may vary with")])
+def test_one_of_several_subgroup_tests_needs_stronger_evidence(tmp_path, within, words):
+    data = DATA.assign(arm=DATA.t % 2)
+    crossed, formula = data.arm * (data.sex == "m"), "y ~ arm + x + z + g + sex"
+    fit = smf.ols(f"{formula} + crossed", data.assign(crossed=crossed)).fit()
+    data["y"] += (2.2 * fit.bse["crossed"] - fit.params["crossed"]) * crossed  # t = 2.2
+    focus = {"variable": "arm", "within": within}
+    first, _ = printed(tmp_path, formula, focus, data, model={"standard_errors": "classical"})
+    assert f"The effect {words} sex (p = 0.029)" in first.replace("\xa0", " ")
+
+
+def test_page_1_of_a_panel_counts_the_units_in_which_the_focus_changes(tmp_path):
+    data = DATA.assign(law=np.where((DATA.site < 5) & (DATA.t > 100), "on", "off"))
+    first, _ = printed(tmp_path, "y ~ law + x", "law", data, model={"absorb": "site"})
+    assert "changes in law, which occur within 5 of the 12 levels of site." in first

@@ -101,7 +101,7 @@ def test_an_absorbed_focus_is_serious(tmp_path):
 
 def test_a_focus_counts_its_singletons(tmp_path):
     text = printed(tmp_path, formula="y ~ arm", focus="arm")
-    assert "adjusted for person and year." in text and "Another 6 rows were left out" in text
+    assert "Standard errors are clustered by person." in text and "Another 6 rows were left out" in text
     groups = load(tmp_path / "outputs" / "results.json")["dropout"]
     assert column(groups, "rows").tolist() == LONELY.arm.value_counts().sort_index().tolist()
     assert column(groups, "singletons").sum() == 6

@@ -1,6 +1,7 @@
 """All that is asked of the focus."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -10,9 +11,12 @@ from regreport.analysis.focus.curve import Curve, beyond_rows, curve_values, non
 from regreport.analysis.focus.plan import Plan, focus_plan, numbers_batch
 from regreport.analysis.focus.subgroups import Interaction, Subgroup, subgroup_specs, subgroups
 from regreport.analysis.questions import Context, question
+from regreport.analysis.within import unit_of
 from regreport.data.arrow import Array
+from regreport.data.batch import Batch
 from regreport.disclosure import Public
 from regreport.model.inference import JointTest
+from regreport.model.panel import varying_levels
 from regreport.model.prediction import Model
 from regreport.model.rubin import fmi_of
 
@@ -30,6 +34,14 @@ class Mean:
     fmi: Public[float | None]
     original: Public[list[float] | None]
     """For a transformed response: the estimate and its limits, taken back to the response's units."""
+
+
+@dataclass(frozen=True)
+class Changers:
+    """The units of a panel in which the focus changes. No other unit shows its effect."""
+
+    unit: Public[str]
+    count: Public[int]
 
 
 @dataclass(frozen=True)
@@ -54,6 +66,7 @@ class Focus:
     nonlinearity: JointTest | None
     subgroups: list[Subgroup]
     interactions: list[Interaction]
+    changers: Changers | None
 
 
 def _mean_rows(context: Context, plan: Plan) -> tuple[Array, Array]:
@@ -89,6 +102,18 @@ def _means(model: Model, plan: Plan, rows: Array, counts: Array) -> list[Mean]:
     ]
 
 
+def _value_of(name: str, batch: Batch) -> Array:
+    return batch.numbers[name]
+
+
+def _changers(context: Context, plan: Plan) -> Changers | None:
+    study, unit = context.study, unit_of(context.model.design.formula.absorb, context.usage.order)
+    if not study.panel or not unit:
+        return None
+    values = plan.group_of if plan.levels else partial(_value_of, plan.variable)
+    return Changers(unit, varying_levels(study.panel, unit, study.splitter, values))
+
+
 @question(specs=subgroup_specs)
 def focus(context: Context) -> Focus | None:
     plan, settings, model = context[focus_plan], context.config.focus, context.model
@@ -118,4 +143,5 @@ def focus(context: Context) -> Focus | None:
         nonlinearity=bend,
         subgroups=within,
         interactions=interactions,
+        changers=_changers(context, plan),
     )

@@ -17,7 +17,6 @@ from regreport.data.arrow import Array
 from regreport.disclosure import Public, RowLevel
 from regreport.model.block import Block
 from regreport.model.covariance.sandwich import allows_for
-from regreport.model.inference import Covariance
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,7 @@ def _of_same_design(context: Context, restater: Restater, combinations: Array, r
         # The fits with and without some rows can be solved for one of them that is alone in its group.
         yield found if context.config.report.row_level else replace(found, contrasts=[])
     if kind != "classical":
-        classical = replace(model, covariance=Covariance.classical(model.fit))
+        classical = replace(model, covariance=model.inference.classical().covariance)
         yield restater.variant("classical", classical, combinations, reported)
     if kind not in ("hc3", "cr2") and not allows_for(model.covariance):
         yield restater.variant("hc3", context[hc3_model], combinations, reported)

@@ -12,7 +12,7 @@ from regreport.analysis.assumptions.answer import assumptions
 from regreport.analysis.assumptions.verdict import MINIMUM_DF
 from regreport.analysis.dropout import Dropout, dropout
 from regreport.analysis.focus.answer import Focus
-from regreport.analysis.imputation import imputation
+from regreport.analysis.imputation import Imputation, imputation
 from regreport.analysis.influence import influence
 from regreport.analysis.judgement import Judgement, judged
 from regreport.analysis.oddities import oddities
@@ -20,7 +20,7 @@ from regreport.analysis.questions import Context
 from regreport.analysis.setting import row_counts, share_lost
 from regreport.analysis.stability.answer import Form, Stability
 from regreport.analysis.stability.quoting import Quoter
-from regreport.analysis.stability.variants import Variant
+from regreport.analysis.stability.variants import Variant, as_restated
 from regreport.model.covariance.sandwich import allows_for
 
 _STRONGEST_CORRELATION = 0.7
@@ -30,6 +30,7 @@ _UNDERSTATED = 1.25  # times the standard error
 _VERY_FEW_CLUSTERS = 20
 _POOR_OVERLAP = 0.5
 _FEW_LOST, _MANY_LOST, _UNEQUAL_LOSS = 0.1, 0.2, 0.1
+_MUCH_IMPUTED = 0.5  # of a contrast's variance
 
 
 def dependence_doubts(context: Context) -> Iterator[Judgement]:
@@ -140,6 +141,20 @@ class _Checks:
             return judged("holds", "groups_overlap")
         return judged("unchecked", "nothing_to_curve")
 
+    def _imputed(self, found: Imputation) -> Judgement:
+        """Quotes the contrast that imputing moves most."""
+        rows, fmi, without = self.context[row_counts], found.focus_fmi, found.complete_cases.focus
+        others = {(own.level, own.versus): as_restated(own) for own in without.contrasts} if without else {}
+        pairs = [
+            (own, other)
+            for own in self.found.variants[0].contrasts
+            if (other := others.get((own.level, own.versus))) and isfinite(own.estimate + other.estimate)
+        ]
+        farthest = max(pairs, key=lambda pair: abs(pair[0].estimate - pair[1].estimate), default=None)
+        moved = farthest and self.quoter.compared(*farthest)
+        share = rows.imputed / rows.train
+        return judged("holds" if fmi < _MUCH_IMPUTED else "doubtful", "imputed", share=share, fmi=fmi, moved=moved)
+
     def missing(self) -> Judgement:
         share = share_lost(self.context[row_counts])
         imputed = self.context[imputation]
@@ -154,8 +169,7 @@ class _Checks:
         if imputed and share > _FEW_LOST:
             return judged("doubtful" if share > _MANY_LOST else "unchecked", "not_imputed", share=share)
         if imputed:
-            rows, fmi = self.context[row_counts], imputed.focus_fmi
-            return judged("holds" if fmi < 0.5 else "doubtful", "imputed", share=rows.imputed / rows.train, fmi=fmi)
+            return self._imputed(imputed)
         if share > _MANY_LOST:
             return judged("doubtful", "many_lost", share=share)
         if share > _FEW_LOST:

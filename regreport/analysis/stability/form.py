@@ -13,6 +13,7 @@ from regreport.analysis.estimation import estimate, refit
 from regreport.analysis.focus.averages import over_rows
 from regreport.analysis.focus.contrasts import estimable
 from regreport.analysis.focus.plan import Plan, numbers_batch
+from regreport.analysis.imputed_fits import is_imputed, pooled_again
 from regreport.analysis.questions import Context
 from regreport.analysis.within import of_units
 from regreport.config.expressions import Node
@@ -33,6 +34,8 @@ _OVERLAP_ROWS, _SMALLEST_GROUP, _EDGE = 5_000, 10, 0.975
 
 def sampled_study(study: Study) -> Study:
     """It keeps every level, so that one which the sample lacks is undefined and not taken for the reference."""
+    if is_imputed(study) and len(study.sample) == study.n:
+        return study
     return replace(of_units(study, SAMPLE_ROWS) if study.panel else of_sample(study, SAMPLE_ROWS), census=study.census)
 
 
@@ -64,6 +67,8 @@ def fitted_on(context: Context, study: Study, formula: Formula) -> Model | None:
     errors = replace(context.spec.errors, kind=context.model.covariance.kind)
     try:
         (found,) = estimate(study, [replace(context.spec, formula=formula, drops_aliased=True)])
+        if is_imputed(study):
+            return pooled_again(study, found.model.design, found.model.confidence, errors)
     except RegreportError:
         return None
     return refit(study, found.model, errors, without=())

@@ -1,4 +1,4 @@
-"""Contrasts as a sentence or a table quotes them: in the response's units, or as ratios where it is logged."""
+"""Contrasts as page 1 quotes them: in the response's units, or as changes in percent where it is logged."""
 
 from dataclasses import dataclass
 from math import isfinite
@@ -30,15 +30,17 @@ class Quoter:
 
     @property
     def unit(self) -> str:
-        return difference_unit(self.names.unit(self.model.design.formula.response))
+        return "%" if self.as_ratio else difference_unit(self.names.unit(self.model.design.formula.response))
 
     def shown(self, value: float) -> float:
-        return float(self.model.scale.back(np.array(value))) if self.model.scale and self.as_ratio else value
+        if self.model.scale and self.as_ratio:
+            return 100 * (float(self.model.scale.back(np.array(value))) - 1)
+        return value
 
     def places(self, contrast: Restated) -> int:
         """Two digits of the interval's half-width, and at most three of the effect."""
         reach = (self.shown(contrast.ci_high) - self.shown(contrast.ci_low)) / 2
-        size = abs(self.shown(contrast.estimate) - self.shown(0))
+        size = abs(self.shown(contrast.estimate))
         return min(decimals_for(reach, 2), decimals_for(size + reach, 3)) if isfinite(reach) else decimals_for(size, 3)
 
     def value(self, level: str | float) -> str:
@@ -54,20 +56,22 @@ class Quoter:
         shown = self.shown(value)
         plain = isfinite(shown) and places <= _MOST_PLACES
         text = fixed(shown, max(places, 0)) if plain else number(shown)
-        on_null = plain and value and text == fixed(self.shown(0), max(places, 0))
-        return self._text(value, places + 1) if on_null else text
+        on_null = plain and value and text == fixed(0, max(places, 0))
+        if on_null:
+            return self._text(value, places + 1)
+        return f"+{text}" if self.as_ratio and shown > 0 else text
 
     def _amount(self, value: float, places: int) -> str:
         return with_unit(self._text(value, places), self.unit)
 
     def _interval(self, contrast: Restated, places: int) -> str:
-        low = in_format(self._text(contrast.ci_low, places), self.unit)
+        low = (with_unit if self.as_ratio else in_format)(self._text(contrast.ci_low, places), self.unit)
         return say("stability_limits", low=low, high=self._amount(contrast.ci_high, places))
 
     def compared(self, before: Restated, after: Restated) -> dict[str, Any]:
         places, pair = self.places(before), self.pair(before) if len(self.effect.contrasts) > 1 else None
         return {
-            "subject": say("stability_subject", ratio=self.as_ratio, pair=pair),
+            "subject": say("stability_subject", pair=pair),
             "pair": pair,
             "defined": isfinite(before.estimate + after.estimate),
             "before": self._amount(before.estimate, places),
@@ -76,11 +80,12 @@ class Quoter:
             "limits_after": self._interval(after, places),
         }
 
-    def halves(self, bend: Bend, reported: Restated) -> dict[str, str]:
+    def halves(self, bend: Bend, reported: Restated) -> dict[str, Any]:
         places = self.places(reported)
         return {
-            "subject": say("stability_subject", ratio=self.as_ratio, pair=None),
+            "subject": say("stability_subject", pair=None),
             "name": self.names.label(self.effect.variable),
             "lower": self._amount(bend.lower, places),
             "upper": self._amount(bend.upper, places),
+            "p_value": bend.p_value,
         }

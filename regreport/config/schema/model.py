@@ -63,6 +63,8 @@ class Impute(Settings):
     """How many completed sets of rows are fitted and pooled."""
     auxiliary: Names = []
     """Columns outside the model that help to predict what is missing."""
+    response: bool = False
+    """Also impute the response, as for dropouts in a trial. It gains only from `auxiliary`, such as earlier visits."""
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 1
     """Another seed gives other draws."""
 

@@ -1,4 +1,4 @@
-"""Multiple imputation of predictors by chained equations. docs/missing.md describes the method."""
+"""Multiple imputation by chained equations. docs/missing.md describes the method."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -28,9 +28,9 @@ def completions(
     seed: int,
     cluster: str | None = None,
 ) -> Iterator[Batch]:
-    """The incomplete rows, in their order, m times over with every predictor filled. Each is drawn when it is wanted.
+    """The incomplete rows, in their order, m times over with every gap filled. Each is drawn when it is wanted.
 
-    They are training rows with a response, weight, cluster and absorbed levels. `study` holds the complete cases.
+    They are training rows with a weight, cluster and absorbed levels. `study` holds the complete cases.
     """
     pieces = [piece for part in incomplete.map(_listed, LIGHT) for piece in part]
     if not pieces:
@@ -53,9 +53,9 @@ def _completed(start: Chain, lacking: Batch, stream: np.random.SeedSequence) -> 
     chain = start.branch(stream)
     with np.errstate(all="ignore"):
         chain.run(chain.problem.sweeps)
-    drawn, predictors = chain.rows[chain.problem.places], chain.problem.formula.predictors
+    drawn, names = chain.rows[chain.problem.places], chain.problem.formula.names
     return replace(
         lacking,
-        numbers=lacking.numbers | {name: own for name, own in drawn.numbers.items() if name in predictors},
-        factors=lacking.factors | {name: own for name, own in drawn.factors.items() if name in predictors},
+        numbers=lacking.numbers | {name: own for name, own in drawn.numbers.items() if name in names},
+        factors=lacking.factors | {name: own for name, own in drawn.factors.items() if name in names},
     )

@@ -180,7 +180,7 @@ def first_chain(problem: Problem, stream: np.random.SeedSequence) -> Chain:
     rows, donors = _first_values(problem, rng)
     columns = [
         np.ones(len(rows)),
-        problem.response,
+        problem.filled_response(donors),
         *(own.columns(donors.get(own.name, everyone)) for own in problem.variables),
         *problem.span_columns(problem.spans, rows),
     ]
@@ -215,7 +215,8 @@ def _first_values(problem: Problem, rng: np.random.Generator) -> tuple[Batch, di
             chosen = rng.choice(variable.observed, len(gaps)) if target.mates is None else target.mates[again]
             donors[variable.name][gaps] = chosen
             rows = filled(rows, variable.name, gaps, rows, chosen)
-        values = np.vstack([problem.response[undefined], *problem.span_columns(problem.spans, rows[undefined])])
+        response = problem.filled_response(donors)
+        values = np.vstack([response[undefined], *problem.span_columns(problem.spans, rows[undefined])])
         undefined[undefined.copy()] = ~(np.abs(values) <= limits.MAGNITUDE).all(axis=0)
         if not undefined.any():
             return rows, donors

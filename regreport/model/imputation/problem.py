@@ -1,6 +1,6 @@
 """What is to be imputed from what: the training rows, and the columns of the matrix that every regression shares."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
@@ -15,6 +15,7 @@ from regreport.data.aspects import factor_of
 from regreport.data.batch import Batch, concatenate
 from regreport.data.evaluate import evaluate
 from regreport.data.rows import LIGHT
+from regreport.data.screening import is_missing
 from regreport.data.split import Splitter
 from regreport.errors import ModelError
 from regreport.model.design import Design, Span
@@ -58,6 +59,7 @@ class Problem:
     """Where each incomplete row is among them."""
     design: Design
     response: Array
+    """On the model's scale."""
     weight: Array | None
     variables: list[Variable]
     spans: list[Span]
@@ -66,6 +68,9 @@ class Problem:
     targets: list[Target]
     outside_model: list[int]
     """The own columns of predictors that have no plain main effect."""
+
+    def filled_response(self, donors: Mapping[str, Array]) -> Array:
+        return self.response[donors.get(self.formula.response.names[0], slice(None))]
 
     @property
     def formula(self) -> Formula:
@@ -124,7 +129,7 @@ def pose(study: Study, lacking: Batch, formula: Formula, *, auxiliary: Sequence[
     by_name = {own.name: own for own in variables}
     plain = [span for span in design.spans if _is_plain(span, design, by_name[span.factors[0].names[0]])]
     problem = Problem(
-        rows=only(rows, names),
+        rows=only(rows, {*names, *formula.response.names}),
         places=np.argsort(order)[len(rows) - len(lacking) :],
         design=design,
         response=response[order],
@@ -136,7 +141,8 @@ def pose(study: Study, lacking: Batch, formula: Formula, *, auxiliary: Sequence[
         outside_model=[],
     )
     _check_size(len(rows), problem.width)
-    return _with_targets(problem, main_effects={span.factors[0].names[0] for span in plain})
+    problem = _with_targets(problem, main_effects={span.factors[0].names[0] for span in plain})
+    return replace(problem, targets=[*problem.targets, *_response_target(problem)])
 
 
 def _kept(splitter: Splitter, names: Collection[str], grouping: Sequence[str], batch: Batch) -> Batch:
@@ -184,6 +190,16 @@ def _with_targets(problem: Problem, main_effects: Collection[str]) -> Problem:
         )
         targets.append(target)
     return replace(problem, targets=targets, outside_model=outside)
+
+
+def _response_target(problem: Problem) -> list[Target]:
+    """It is matched on the model's scale, from the model's terms and the auxiliary columns."""
+    name, own = problem.formula.response.names[0], np.array([RESPONSE])
+    if not (lacks := is_missing(problem.rows, name)).any():
+        return []
+    variable = Variable(name, np.flatnonzero(lacks), np.flatnonzero(~lacks), score=problem.response, levels=0)
+    _check_observed(variable)
+    return [Target(variable, own=own, spans=[], changed=own, compatible=False, mates=None)]
 
 
 def _mates(variable: Variable, groups: Sequence[Groups]) -> Array | None:

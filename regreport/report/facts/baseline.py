@@ -165,7 +165,7 @@ def losses(r: Results) -> Json:
     lacking = [item for item in r.rows.reasons if item.reason == "missing"]
     columns = [str(item.column) for item in lacking if any(item.column in group.missing for group in r.dropout)]
     rows: list[Json] = [
-        {key: getattr(group, key) for key in ("rows", "analysed", "held_out", "lost")}
+        {key: getattr(group, key) for key in ("rows", "analysed", "held_out", "lost", "imputed")}
         | {f"missing_{name}": group.missing.get(name, 0) for name in columns}
         for group in r.dropout
     ]

@@ -98,6 +98,10 @@ def covariates(r: Results) -> list[str]:
     return list(map(r.names.label, dict.fromkeys([*r.model.absorb, *_focus(r).covariates])))
 
 
+def clustered_by(r: Results) -> str:
+    return r.names.ways(r.model.cluster or "")
+
+
 def covariates_named(r: Results) -> int:
     """How many page 1 has room to name."""
     lengths = accumulate(map(len, covariates(r)[:_NAMED]))
@@ -105,11 +109,10 @@ def covariates_named(r: Results) -> int:
 
 
 def interactions(r: Results) -> list[Json]:
-    alpha = 1 - r.model.confidence
-    return [
-        plain(own) | {"label": r.names.label(own.variable), "clear": own.p_value < alpha}
-        for own in _focus(r).interactions
-    ]
+    """One of several tests will often pass by chance, so `clear` takes Bonferroni's level."""
+    alpha, found = 1 - r.model.confidence, _focus(r).interactions
+    tests = sum(isfinite(own.p_value) for own in found)
+    return [plain(own) | {"label": r.names.label(own.variable), "clear": own.p_value * tests < alpha} for own in found]
 
 
 def _sizes(n: int, level: int | None, versus: int | None) -> Json:
@@ -175,10 +178,13 @@ def remarks(r: Results) -> Json:
         said["multiplicity"] = say("multiplicity", method=found.adjust, count=tested)
     if tested:
         said["tally"] = say("clear_count", n=sum(own.p_adjusted < alpha for own in found.contrasts), count=count)
+    in_doubt = [(own["p_value"], words) for own, words in tests if own["p_value"] is not None and not own["clear"]]
     said["subgroups"] = say(
         "subgroups_told",
         clear=[words for own, words in tests if own["clear"]],
-        unclear=[words for own, words in tests if own["p_value"] is not None and not own["clear"]],
+        weak=[words for p_value, words in in_doubt if p_value < alpha],
+        unclear=[words for p_value, words in in_doubt if p_value >= alpha],
+        tests=sum(own["p_value"] is not None for own, _ in tests),
         untested=[own["label"] for own, _ in tests if own["p_value"] is None],
     )
     return said

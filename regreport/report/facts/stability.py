@@ -13,9 +13,7 @@ def checks(r: Results) -> dict[str, Judgement]:
 
 
 def _name(r: Results, variant: str, n: int) -> str:
-    if variant == "reported" and r.rows.imputed:
-        return say("stability_complete_rows")
-    return say("stability_variant", name=variant, rows=n, left_out=r.fit.n - r.rows.imputed - n)
+    return say("stability_variant", name=variant, rows=n, left_out=r.fit.n - n)
 
 
 def variants(r: Results) -> list[Json]:
