@@ -183,6 +183,9 @@ def predict(
     replicates: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="With --solve, average the rows that share this column.")
     ] = None,
+    ahead: Annotated[
+        int | None, typer.Option(metavar="STEPS", help="Forecast so many steps past the end of DATA.")
+    ] = None,
     overrides: Annotated[
         list[str] | None, typer.Option("--set", metavar="data.KEY=VALUE", help="How to read DATA.")
     ] = None,
@@ -197,7 +200,7 @@ def predict(
         given = with_overrides({}, overrides or [])
         try:
             reading = (given.pop("data", None) or {}) | given
-            request = Request(reading, keep or (), contributions, solve=solve, replicates=replicates)
+            request = Request(reading, keep or (), contributions, solve=solve, replicates=replicates, ahead=ahead)
             account = write_scored(model, data, output, request)
         except RegreportError as error:
             raise as_options(error, "predict") from None

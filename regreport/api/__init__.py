@@ -65,10 +65,11 @@ def predict(
     contributions: bool = False,
     solve: str | None = None,
     replicates: str | None = None,
+    ahead: int | None = None,
     **reading: Any,
 ) -> Any:
     """Score a file or DataFrame with a run's folder or model.json. With `output`, gives the number of rows written."""
-    request = Request(reading, keep, contributions, solve=solve, replicates=replicates)
+    request = Request(reading, keep, contributions, solve=solve, replicates=replicates, ahead=ahead)
     if output is None:
         return scored_frame(load_models(Path(model)), data, request)
     return write_scored(Path(model), data, Path(output), request).rows

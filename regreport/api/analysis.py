@@ -62,10 +62,11 @@ class _Predicts(ABC):
         contributions: bool = False,
         solve: str | None = None,
         replicates: str | None = None,
+        ahead: int | None = None,
         **reading: Any,
     ) -> Any:
         """Scores each row of a table or file. Where there are groups, with the model of its own."""
-        request = Request(reading, keep, contributions, solve=solve, replicates=replicates)
+        request = Request(reading, keep, contributions, solve=solve, replicates=replicates, ahead=ahead)
         return scored_frame(self._models(), data, request)
 
 
@@ -197,4 +198,6 @@ class GroupedAnalysis(dict[str, Analysis], _Predicts):
 
 def scored_frame(saved: Saved | GroupModels, data: Any, request: Request) -> Any:
     frame = pa.Table.from_batches(list(scored(saved, data, request))).to_pandas()
-    return frame.set_axis(data.index) if hasattr(data, "iloc") and len(data) == len(frame) else frame
+    return (
+        frame.set_axis(data.index) if hasattr(data, "iloc") and len(data) == len(frame) and not request.ahead else frame
+    )

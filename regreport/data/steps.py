@@ -60,6 +60,21 @@ class Step:
             found = _days(times).astype(np.int64)
         return np.where(known, found, NOWHERE)
 
+    def following(self, times: Array, steps: int) -> Array:
+        """For each time, a row of the next so many."""
+        times, base, moves = times[:, None], self._base[0], np.arange(1, steps + 1) * self.span
+        if base == "business_day":
+            return np.busday_offset(_days(times), moves, roll="backward").astype(float)
+        if base == "month":  # on the same day of it, or on its last
+            month = _days(times).astype("datetime64[M]")
+            starts, ends = ((month + moves + more).astype("datetime64[D]").astype(float) for more in (0, 1))
+            is_last = _days(times + 1).astype("datetime64[M]") > month
+            day = np.where(is_last, np.inf, times - month.astype("datetime64[D]").astype(float))
+            return np.asarray(np.minimum(starts + day, ends - 1))
+        if base == "millisecond":
+            return np.asarray(times + moves / _DAY)
+        return np.asarray(times + moves * (self.size if self.size % 1 else 1))
+
 
 def _days(times: Array) -> Array:
     return np.floor(times).astype(np.int64).astype("datetime64[D]")

@@ -130,8 +130,8 @@ class Model:
         z = self.direction * self.intervals.z(outlook, residual, self.confidence)
         return z, 100 * ndtr(z)
 
-    def predict(self, batch: Batch) -> dict[str, Array]:
-        """Columns under the names that tables and exports share."""
+    def predict(self, batch: Batch, widening: Array | None = None) -> dict[str, Array]:
+        """Columns under the names that tables and exports share. `widening` is NaN unless a row rests on a forecast."""
         matrix = self.design.matrix(batch, response=False)
         fitted = self.fit.predict(matrix) + self.offset(batch)
         fitted[~np.isfinite(fitted)] = np.nan
@@ -153,7 +153,18 @@ class Model:
             "pi_low_classical": low_classical,
             "pi_high_classical": high_classical,
         }
+        if widening is not None:
+            scored = self._widened(scored, widening)
         return self._in_original_units(scored) | scored | {"distance": distance}
+
+    def _widened(self, scored: dict[str, Array], widening: Array) -> dict[str, Array]:
+        """Such a row has no limits for its mean, since those take its lags as known."""
+        fitted, chained = scored["fitted"], np.isfinite(widening)
+        changed = {name: np.full(len(fitted), np.nan) for name in ("se_fit", "ci_low", "ci_high")}
+        for name in ("pi_low", "pi_high", "pi_low_classical", "pi_high_classical"):
+            end = fitted + widening * (scored[name] - fitted)
+            changed[name] = np.maximum(end, 0) if self.intervals.floor and "classical" not in name else end
+        return scored | {name: np.where(chained, own, scored[name]) for name, own in changed.items()}
 
     def _in_original_units(self, scored: dict[str, Array]) -> dict[str, Array]:
         if not self.scale:

@@ -1,6 +1,6 @@
 """Scoring rows of several groups, each with the model of its own group."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
@@ -19,10 +19,19 @@ from regreport.data.screening import Group
 from regreport.data.series import Series
 from regreport.model.design import block_rows
 from regreport.parallel import Pool
+from regreport.runs.chaining import StandIns, awaiting, carried_lags, stand_ins
 from regreport.runs.extras import Extras
 from regreport.runs.lagging import Lagging
 from regreport.runs.saved import GroupModels, Saved
-from regreport.runs.scoring import columns_to_read, for_new_rows, lagging_for, new_rows, predictions
+from regreport.runs.scoring import (
+    columns_to_read,
+    for_new_rows,
+    in_turn,
+    lagged_rows,
+    lagging_for,
+    new_rows,
+    predictions,
+)
 
 Sources = Callable[[], Iterator[Source]]
 """Opens the files afresh, since lags need a reading of their own."""
@@ -115,16 +124,22 @@ def _laggings(groups: GroupModels, sources: Sources, config: Config, pool: Pool)
         yield lagging_for(replace(models[0].model, series=series), columns, sources(), config, pool)
 
 
-def _with_lags(laggings: Sequence[Lagging], batch: Batch) -> Batch:
-    for lagging in laggings:
-        batch = lagging(batch)
-    return batch
+def _stand_ins(groups: GroupModels, batches: Iterable[Batch]) -> Iterator[StandIns]:
+    chained = {group: saved for group, saved in groups.fitted.items() if carried_lags(saved.model)}
+    own: dict[Group, list[Batch]] = {group: [] for group in chained}
+    for batch in batches if chained else ():
+        batch = awaiting(groups.first.model, batch)
+        for group, rows in members(batch, groups.by) if len(batch) else ():
+            own.get(group, []).append(batch[rows])
+    return (stand_ins(model, columns, own[group]) for group, (model, columns, _) in chained.items())
 
 
 def score_mixed(
-    groups: GroupModels, sources: Sources, config: Config, pool: Pool, extras: Extras
+    groups: GroupModels, sources: Sources, earlier: Sources, config: Config, pool: Pool, extras: Extras
 ) -> Iterator[pa.RecordBatch]:
-    def grouped() -> Iterator[Source]:
+    """Lags are looked up in `earlier`."""
+
+    def grouped(sources: Sources) -> Iterator[Source]:
         """Without a group's column, a search for lags would take all the rows for one series."""
         for source in sources():
             for column in groups.by:
@@ -132,12 +147,18 @@ def score_mixed(
             yield source
 
     (first_model, _, id), fitted, done = groups.first, groups.fitted.items(), 0
-    lagging = partial(_with_lags, list(filter(None, _laggings(groups, grouped, config, pool))))
     by = [for_new_rows(column, first_model, config) for column in groups.by]
-    for source in grouped():
+
+    def scorer_of(source: Source) -> _Scorer:
         own = {group: columns_to_read(model, columns, source, config) for group, (model, columns, _) in fitted}
-        scorer = _Scorer(groups, own, shared_columns(by, list(own.values())), extras)
-        awaited = first_model.design.formula.response.names
+        return _Scorer(groups, own, shared_columns(by, list(own.values())), extras)
+
+    awaited = first_model.design.formula.response.names
+    known = partial(in_turn, list(filter(None, _laggings(groups, partial(grouped, earlier), config, pool))))
+    rows = lagged_rows(lambda source: scorer_of(source).columns, awaited, grouped(sources), config, pool, known)
+    lagging = partial(in_turn, [known, *_stand_ins(groups, rows)])
+    for source in grouped(sources):
+        scorer = scorer_of(source)
         batches = new_rows(scorer.columns, id, source, config, pool, done, lagging, keep=extras.keep, awaited=awaited)
         first = next(batches)
         for batch in pool.map(partial(scorer.scored, scorer.schema(first)), chain([first], batches)):

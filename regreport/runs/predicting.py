@@ -1,25 +1,38 @@
 """`predict` from end to end: files or a frame in, scored rows out."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
+from regreport import limits
 from regreport.backends.exports import write_rows
 from regreport.config.formula import Formula
 from regreport.config.loading import load_config
 from regreport.config.schema import Config
+from regreport.data.batch import Batch
 from regreport.data.readers import find_files, open_file, open_table
 from regreport.data.readers.source import Source
 from regreport.errors import ConfigError, OutputError
 from regreport.parallel import Pool, batch_pool, single_threaded_blas
 from regreport.runs.account import Account
+from regreport.runs.ahead import rows_ahead
+from regreport.runs.chaining import carried_lags, stand_ins
 from regreport.runs.extras import Extras, of_one_schema
 from regreport.runs.mixed import Sources, score_mixed
 from regreport.runs.saved import GroupModels, Saved, load_models
-from regreport.runs.scoring import check_target, lagging_for, own_columns, score_source
+from regreport.runs.scoring import (
+    check_target,
+    columns_to_read,
+    in_turn,
+    lagged_rows,
+    lagging_for,
+    own_columns,
+    score_source,
+)
 from regreport.runs.solving import SolvedAccount, Solver, as_groups
 from regreport.runs.writing import replacing
 
@@ -33,8 +46,15 @@ class Request:
     solve: str | None = None
     """The predictor to read from each sample's response."""
     replicates: str | None = None
+    ahead: int | None = None
+    """The steps to forecast past the end of the data, in place of scoring its rows."""
 
     def __post_init__(self) -> None:
+        if self.ahead is not None and not 1 <= self.ahead <= limits.STEPS_AHEAD:
+            raise ConfigError("--ahead", f"It is {self.ahead}.", f"Give from 1 to {limits.STEPS_AHEAD:,} steps.")
+        if self.ahead and (self.solve or self.keep):
+            cause = "The coming rows are not in the file, so nothing can be kept or solved."
+            raise ConfigError("--ahead", cause, "Leave out `--keep` and `--solve`.")
         if self.replicates and not self.solve:
             raise ConfigError("--replicates", "Only `--solve` averages replicates.", "Add `--solve`, or leave it out.")
         if self.contributions and self.solve:
@@ -65,8 +85,23 @@ def opened(data: Any, reading: Mapping[str, Any], wanted: Sequence[str]) -> tupl
     return config, sources if len(files) > 1 else list(sources()).__iter__
 
 
-def _score_all(saved: Saved, sources: Sources, config: Config, pool: Pool, extras: Extras) -> Iterator[pa.RecordBatch]:
-    lagging, done = lagging_for(saved.model, saved.columns, sources(), config, pool), 0
+def _lagging(
+    saved: Saved, sources: Sources, earlier: Sources, config: Config, pool: Pool
+) -> Callable[[Batch], Batch] | None:
+    """Lags are looked up in `earlier`, and else forecast."""
+    model, columns, _ = saved
+    known = lagging_for(model, columns, earlier(), config, pool)
+    if not (known and carried_lags(model)):
+        return known
+    columns_of = partial(columns_to_read, model, columns, config=config)
+    rows = lagged_rows(columns_of, model.design.formula.response.names, sources(), config, pool, known)
+    return partial(in_turn, [known, stand_ins(model, columns, rows)])
+
+
+def _score_all(
+    saved: Saved, sources: Sources, earlier: Sources, config: Config, pool: Pool, extras: Extras
+) -> Iterator[pa.RecordBatch]:
+    lagging, done = _lagging(saved, sources, earlier, config, pool), 0
     for source in sources():
         for batch in score_source(*saved, source, config, pool, done, lagging, extras):
             done += len(batch)
@@ -79,19 +114,29 @@ def _solved(solver: Solver, data: Any, request: Request) -> Iterator[pa.RecordBa
         yield from of_one_schema(solver.solved(sources, config, pool, request.kept))
 
 
+def _coming(saved: Saved | GroupModels, steps: int, sources: Sources, config: Config, pool: Pool) -> pa.Table:
+    model, columns, _ = saved.first if isinstance(saved, GroupModels) else saved
+    groups = [column.name for column in saved.by] if isinstance(saved, GroupModels) else []
+    return rows_ahead(model, columns, groups, steps, sources, config, pool)
+
+
 def scored(saved: Saved | GroupModels, data: Any, request: Request) -> Iterator[pa.RecordBatch]:
     if request.solve:
         yield from _solved(Solver(as_groups(saved), request.solve, request.replicates), data, request)
         return
     wanted = saved.wanted if isinstance(saved, GroupModels) else own_columns(saved.model)
-    config, sources = opened(data, request.reading, wanted)
-    observed = any(all(map(source.matches, _formula(saved).response.names)) for source in sources())
-    extras = Extras(keep=request.kept, contributions=request.contributions, observed=observed)
+    config, earlier = opened(data, request.reading, wanted)
     with single_threaded_blas(), batch_pool() as pool:
+        sources, keep = earlier, request.kept
+        if request.ahead:
+            coming = _coming(saved, request.ahead, earlier, config, pool)
+            sources, keep = opened(coming, {}, wanted)[1], tuple(coming.column_names)
+        observed = any(all(map(source.matches, _formula(saved).response.names)) for source in sources())
+        extras = Extras(keep=keep, contributions=request.contributions, observed=observed)
         if isinstance(saved, GroupModels):
-            yield from of_one_schema(score_mixed(saved, sources, config, pool, extras))
+            yield from of_one_schema(score_mixed(saved, sources, earlier, config, pool, extras))
         else:
-            yield from of_one_schema(_score_all(saved, sources, config, pool, extras))
+            yield from of_one_schema(_score_all(saved, sources, earlier, config, pool, extras))
 
 
 def check_output(model: Path, data: Any, target: Path, formula: Formula, keep: Sequence[str] = ()) -> None:

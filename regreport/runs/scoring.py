@@ -28,6 +28,7 @@ from regreport.model.design import block_rows
 from regreport.model.domain import extrapolations
 from regreport.model.prediction import Model
 from regreport.parallel import Pool
+from regreport.runs.chaining import WIDENING, carried_lags
 from regreport.runs.extras import JUDGED, Extras, explained, judged, response_columns
 from regreport.runs.lagging import Lagging, read_lagging
 from regreport.runs.marks import repair_marks
@@ -49,7 +50,7 @@ def own_columns(model: Model) -> list[str]:
 def predictions(model: Model, columns: Mapping[str, Column], extras: Extras, batch: Batch) -> dict[str, pa.Array]:
     """The columns that follow a row's own."""
     design, batch = model.design, model.design.repairs.apply(batch)
-    values = model.predict(batch)
+    values = model.predict(batch, batch.numbers.get(WIDENING))
     reasons = {f"{name} is missing": is_missing(batch, name) for name in own_columns(model)}
     for lag in lags_in(design.formula.predictors):
         reasons[f"{lag} is missing: {columns[lag].label} is not known"] = is_missing(batch, lag)
@@ -78,6 +79,10 @@ def predictions(model: Model, columns: Mapping[str, Column], extras: Extras, bat
     values |= explained(model, batch, values["fitted"]) if extras.contributions else {}
     arrays = {name: arrow.from_numpy(own) for name, own in (values | {"extrapolated": outside}).items()}
     arrays |= {"extrapolated_in": blamed.texts()} | repair_marks(design.repairs, batch)
+    if carried_lags(model):
+        arrays["from_forecast"] = arrow.from_numpy(
+            np.isfinite(batch.numbers.get(WIDENING, np.full(len(batch), np.nan)))
+        )
     return arrays | {"reason": Factor(codes, tuple(reasons)).texts()}
 
 
@@ -150,6 +155,28 @@ def new_rows(
         raise DataError(source.name, "It has no rows to score.", "Check the file.")
 
 
+def lagged_rows(
+    columns_of: Callable[[Source], Mapping[str, Column]],
+    response: Sequence[str],
+    sources: Iterable[Source],
+    config: Config,
+    pool: Pool,
+    lagging: Callable[[Batch], Batch],
+) -> Iterator[Batch]:
+    """Those of all the sources, numbered as they will be when they are scored."""
+    done = 0
+    for source in sources:
+        for batch in new_rows(columns_of(source), None, source, config, pool, done, lagging, awaited=response):
+            done += len(batch)
+            yield batch
+
+
+def in_turn(steps: Sequence[Callable[[Batch], Batch]], batch: Batch) -> Batch:
+    for step in steps:
+        batch = step(batch)
+    return batch
+
+
 def score_source(
     model: Model,
     columns: Mapping[str, Column],
@@ -158,7 +185,7 @@ def score_source(
     config: Config,
     pool: Pool,
     offset: int,
-    lagging: Lagging | None,
+    lagging: Callable[[Batch], Batch] | None,
     extras: Extras,
 ) -> Iterator[pa.RecordBatch]:
     read = columns_to_read(model, columns, source, config)
