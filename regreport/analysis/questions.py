@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from regreport.analysis.estimation import Estimate, Fitted, Spec, by_rows, complete, errors_on, estimate
 from regreport.analysis.finding import Finding
+from regreport.analysis.units import clustered_by_unit
 from regreport.config.schema import Config
 from regreport.data.scan import Table
 from regreport.data.years import with_years_marked
@@ -53,7 +54,8 @@ class Context:
     """The rows and the config, with the fits and answers that have been worked out so far."""
 
     def __init__(self, table: Table, study: Study, config: Config, questions: Iterable[Question[Any]]) -> None:
-        self.table, self.usage, self.study, self.config = table, table.usage, study, config
+        self.table, self.study, self.config = table, study, config
+        self.usage = clustered_by_unit(table.usage, study, config)
         self.names = Names(with_years_marked(table.columns, study.sample))
         self.observed = study
         """The rows as they were recorded. It differs from `study` only where values are imputed."""

@@ -135,8 +135,9 @@ def _many_excluded(answers: Answers) -> Iterator[Finding]:
     rows = answers[row_counts]
     missing = [item for item in rows.reasons if item.reason == "missing"]
     if (share := share_lost(rows)) > _MANY_LOST:
-        worst = answers.names.label(max(missing, key=lambda item: item.rows).column or "")
-        message = say("finding_many_excluded", share=share, column=worst)
+        worst = max(missing, key=lambda item: item.rows).column or ""
+        is_response = answers[fitted_model].design.formula.response.names == (worst,) and not rows.imputed
+        message = say("finding_many_excluded", share=share, column=answers.names.label(worst), is_response=is_response)
         remedy = "impute: 20" if rows.worth_imputing else ""
         yield Finding("many_excluded", "serious" if share > 0.5 else "caution", message, remedy)
 

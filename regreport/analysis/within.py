@@ -1,6 +1,6 @@
 """What diagnostics need beside absorbed effects: rows that keep units whole, and added columns without the effects."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -86,8 +86,3 @@ def swept(added: Added, study: Study, model: Model) -> Added:
     return partial(
         _without, sweep(study.panel, study.splitter, study.weights, columns, block_rows(model.design)), added
     )
-
-
-def unit_of(absorbed: Iterable[str], order: str | None) -> str | None:
-    """What repeats in a panel: the first absorbed factor that is not the order."""
-    return next((name for name in absorbed if name != order), None)

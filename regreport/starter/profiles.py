@@ -28,6 +28,7 @@ _CLUSTER_NAME = re.compile(
 )
 _UNIT_NAME = re.compile(r"(?i)^(state|country|county|company|household|store)$")
 _LEVELS_TO_ABSORB = 10
+_DIGITS = re.compile(r"[0-9]{1,9}")
 _CODE_NAME = re.compile(
     r"(?i:(^|[\W_])(sub)?(code|class|type|category|zone|region|district|zip|zipcode|postcode|race|occupation|industry)$)"
     r"|[a-z](Code|Class|Type)$"
@@ -179,6 +180,13 @@ class Look:
     """For each category, the rows in its smallest level."""
 
 
+def _is_later(name: str, response: str, focus: str) -> bool:
+    """As `week8` is than `week4`. Where the focus is named alike, the numbers only count the columns."""
+    stems = [_DIGITS.sub("#", own) for own in (name, response, focus)]
+    times, outcome = (list(map(int, _DIGITS.findall(own))) for own in (name, response))
+    return stems[0] == stems[1] != stems[2] and times > outcome
+
+
 def unusable_focus(focus: str, fault: str) -> ConfigError:
     return ConfigError("--focus", f"{focus} {fault}.", "Name the treatment or exposure whose effect you want.")
 
@@ -217,6 +225,8 @@ def look_at(config: Config, response: str, focus: str | None) -> Look:
             verdicts[own.name] = "id" if own.unique else "a saved index"
         elif len(source.matches(own.name)) > 1:
             verdicts[own.name] = "the name is used twice"
+        elif focus and _is_later(own.name, response, focus):
+            verdicts[own.name] = "seems to be measured after the response"
         else:
             why = "" if fold(own.name) in declared else own.verdict(may_fill)
             verdicts[own.name] = "" if why == _REPEATED_ID and own.name in coded else why  # a few sites are strata

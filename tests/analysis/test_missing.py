@@ -186,3 +186,9 @@ def test_a_response_is_imputed_from_an_earlier_visit(tmp_path, logged):
 def test_a_response_that_cannot_be_imputed_is_refused(tmp_path, formula, model):
     with pytest.raises(ConfigError, match=r"model\.impute\.response"):
         run(tmp_path, trial(100)[1].assign(w=2), formula, model=DROPOUTS | model)
+
+
+def test_a_trial_with_many_dropouts_is_told_how_to_impute_them(tmp_path):
+    data = trial(100)[0]
+    run(tmp_path, data.assign(y=data.y[:70]), "y ~ arm", focus=ARM, output=HTML)
+    assert "impute it from them with model.impute.response" in text(tmp_path)

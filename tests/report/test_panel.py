@@ -118,13 +118,23 @@ def test_models_with_other_effects_are_tested_only_where_that_is_exact(tmp_path)
     assert "Fixed effects person Yes Yes No No year Yes No No Yes" in printed(tmp_path, compare=compare)
 
 
-def test_a_panel_without_a_cluster_is_told_to_take_one():
+def test_a_panel_is_clustered_by_its_unit_unless_it_is_a_trial_or_one_series():
+    found = analyze(DATA, "y ~ x + z", absorb=["year", "person"], order="year", compare={"Pooled": "y ~ x + z"})
+    declared = analyze(DATA, "y ~ x + z", absorb=TWO, cluster="person")
+    assert column(found.coefficients, "std_error") == approx(column(declared.coefficients, "std_error"))
+    assert [own.cluster for own in found.comparison.models] == ["person", "person"]
+    trial = {"variable": "x", "randomised": True}
+    assert not analyze(DATA, "y ~ x", absorb="person", focus=trial).fit.clusters
+    assert not analyze(DATA.assign(t=range(len(DATA))), "y ~ x", absorb="person", order="t").fit.clusters
+
+
+def test_a_panel_with_other_errors_is_told_to_cluster():
     assert "unclustered_panel" not in codes(analyze(DATA, "y ~ x", absorb=TWO, cluster="person"))
-    found = analyze(DATA, "y ~ x + z", absorb=["year", "person"], order="year")
+    found = analyze(DATA, "y ~ x + z", absorb=["year", "person"], order="year", standard_errors="classical")
     assert [own.code for own in found.findings if own.remedy == "cluster: person"] == ["unclustered_panel"]
     data, rng = people(100, 12), np.random.default_rng(1)
     trends = (data.year - 2005.5).to_numpy() * rng.normal(size=(2, 100)).repeat(12, axis=1)
-    found = analyze(data.assign(x=trends[0], y=trends[1] + data.z), "y ~ x", absorb=TWO)
+    found = analyze(data.assign(x=trends[0], y=trends[1] + data.z), "y ~ x", absorb=TWO, standard_errors="classical")
     assert [own.code for own in found.findings if own.remedy == "cluster: person"] == ["dependence"]
 
 

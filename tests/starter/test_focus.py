@@ -57,3 +57,11 @@ def test_an_unusable_focus_writes_nothing(focus, given, message, data, tmp_path)
     with pytest.raises(regreport.RegreportError, match=message):
         write_starter(data, "y", tmp_path / "own.yaml", given, focus=focus)
     assert not (tmp_path / "own.yaml").exists()
+
+
+def test_a_later_visit_is_no_covariate(tmp_path):
+    sample(100)[["g", "x", "y", "z"]].set_axis(["arm", "week0", "week4", "week12"], axis=1).to_csv(
+        path := tmp_path / "data.csv", index=False
+    )
+    write_starter(path, "week4", tmp_path / "own.yaml", focus="arm")
+    assert yaml.safe_load((tmp_path / "own.yaml").read_text("utf-8"))["model"]["predictors"] == ["arm", "week0"]

@@ -20,7 +20,8 @@ from regreport.analysis.focus.answer import focus
 from regreport.analysis.questions import Answers, Context, question
 from regreport.analysis.scoring import collected
 from regreport.analysis.setting import specification
-from regreport.analysis.within import examined, unit_of
+from regreport.analysis.units import FEWEST_UNITS, unit_of
+from regreport.analysis.within import examined
 from regreport.data.arrow import Array
 from regreport.data.rows import Sums
 from regreport.model.block import Block, Collector
@@ -28,7 +29,6 @@ from regreport.model.covariance.sandwich import Errors, allows_for
 from regreport.model.sums import Keyed
 from regreport.wording import say
 
-_FEWEST_UNITS = 10
 _FEW_EFFECTS = 0.02
 """For each row. Absorbed effects can lower the residuals' serial correlation by about that much (Nickell 1981)."""
 CODES = {
@@ -159,7 +159,7 @@ def _unit_to_check(context: Context) -> str | None:
     """A trial's strata are no clusters, since its rows were assigned one by one."""
     model, settings = context[specification], context.config.focus
     unit = unit_of(model.absorb, model.order)
-    return unit if unit and model.absorb[unit] >= _FEWEST_UNITS and not (settings and settings.randomised) else None
+    return unit if unit and model.absorb[unit] >= FEWEST_UNITS and not (settings and settings.randomised) else None
 
 
 def _independence(context: Context, sums: _Residuals) -> Assumption:
@@ -195,7 +195,7 @@ def _unclustered(answers: Answers) -> Iterator[Finding]:
     """Unless another finding gives the same advice."""
     model, found, effect = answers[specification], answers[assumptions].independence, answers[focus]
     unit = unit_of(model.absorb, model.order)
-    if not unit or model.cluster or unit == model.id or model.absorb[unit] < _FEWEST_UNITS:
+    if not unit or model.cluster or unit == model.id or model.absorb[unit] < FEWEST_UNITS:
         return
     if found.remedy != _clustering(unit) and not (effect and effect.randomised):
         message = say("finding_unclustered_panel", unit=answers.names.label(unit))

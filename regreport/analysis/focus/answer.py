@@ -11,7 +11,7 @@ from regreport.analysis.focus.curve import Curve, beyond_rows, curve_values, non
 from regreport.analysis.focus.plan import Plan, focus_plan, numbers_batch
 from regreport.analysis.focus.subgroups import Interaction, Subgroup, subgroup_specs, subgroups
 from regreport.analysis.questions import Context, question
-from regreport.analysis.within import unit_of
+from regreport.analysis.units import unit_of
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.disclosure import Public

@@ -89,7 +89,8 @@ class ModelSettings(Settings):
     weights: Name | None = None
     """Precision weights: a column, or an expression such as `1 / conc^2`."""
     cluster: Clusters = None
-    """A column whose rows are not independent of each other, such as a patient. Two columns cluster both ways."""
+    """A column whose rows are not independent of each other, such as a patient. Two columns cluster both ways.
+    By default a panel's unit."""
     absorb: Absorb = []
     """Columns whose every level gets its own intercept (fixed effects). They may have millions of levels."""
     order: Name | None = None
