@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import chdtrc, fdtrc, ndtr
 
 from regreport.analysis.assumptions.axes import Axes
-from regreport.analysis.assumptions.verdict import FIT, ONE_SIDED, Assumption, Check, Departure, judge
+from regreport.analysis.assumptions.verdict import FIT, Assumption, Check, Departure, judge, missed_pattern
 from regreport.analysis.within import Added, Examined, swept
 from regreport.data.arrow import Array, mix
 from regreport.data.aspects import factor_of
@@ -162,8 +162,7 @@ def _curve(fit: Fit, curves: Curves, noise: Array | None, index: int, name: str)
         covariance = orthonormal.T @ noise[:, index][_AS_MATRIX] @ orthonormal
         detected = max(p_value, chdtrc(df, effects @ np.linalg.pinv(covariance) @ effects))
         rest = max(rest, np.trace(covariance) / df)
-    size = np.sqrt(max(gain - df * rest, 0) / fit.n / fit.variance)
-    bound = (np.sqrt(gain) + ONE_SIDED * np.sqrt(rest)) / np.sqrt(fit.n * fit.variance)
+    size, bound = missed_pattern(gain, df, noise=rest, total=fit.n * float(fit.variance))
     test = Check(say("test_reset" if name == FIT else "test_curvature"), f, [df, fit.df - df], p_value, name or None)
     return Departure(size, bound, detected, name), test
 

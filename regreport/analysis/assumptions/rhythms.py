@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import fdtrc
 
-from regreport.analysis.assumptions.verdict import DETECTION, ONE_SIDED, Assumption, Check, Departure
+from regreport.analysis.assumptions.verdict import DETECTION, Assumption, Check, Departure, missed_pattern
 from regreport.config.expressions import Node, column
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
@@ -81,8 +81,7 @@ def _rhythm(block: Block, kind: str, name: str) -> tuple[Departure, Check] | Non
     f = gain / df / rest
     stretches = np.floor(days / _STRETCH_DAYS[kind] + 1e-6)
     p_value = max(fdtrc(df, rest_df, f), _clustered_p(effects, new * remainder[:, None], stretches))
-    size = np.sqrt(max(gain - df * rest, 0) / n / fit.variance)
-    bound = (np.sqrt(gain) + ONE_SIDED * np.sqrt(rest)) / np.sqrt(n * fit.variance)
+    size, bound = missed_pattern(gain, df, noise=rest, total=n * float(fit.variance))
     return Departure(size, bound, p_value, name, kind), Check(say(f"test_{kind}"), f, [df, rest_df], p_value, name)
 
 

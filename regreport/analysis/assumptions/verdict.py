@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from math import nan
 from typing import Literal
 
+import numpy as np
+
 from regreport.disclosure import Public
 from regreport.wording import say
 
@@ -78,3 +80,12 @@ def judge(
     verdict: Verdict = "problem" if detected else "ok" if bound <= tolerance else "inconclusive"
     p_value = min(1.0, worst.p_value * len(departures))
     return Assumption(verdict, tolerance, worst.size, bound, p_value, worst.along, worst.shape, tests)
+
+
+def missed_pattern(gain: float, df: int, noise: float, total: float) -> tuple[float, float]:
+    """The root mean square of what added columns explain, as a share of Root MSE; and its upper bound.
+
+    `gain` is their sum of squares, of which chance gives `noise` for each df. `total` is n times the error variance.
+    """
+    size = np.sqrt(max(gain - df * noise, 0) / total)
+    return size, (np.sqrt(gain) + ONE_SIDED * np.sqrt(noise)) / np.sqrt(total)
