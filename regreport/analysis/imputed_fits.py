@@ -37,7 +37,7 @@ from regreport.model.imputation import completions
 from regreport.model.inference import Covariance
 from regreport.model.learning import learn
 from regreport.model.prediction import Model
-from regreport.model.rubin import Pooling
+from regreport.model.rubin import RubinSums
 from regreport.model.study import Study, counting, excluding, is_complete, narrowed, open_study
 from regreport.model.triangle import Triangle
 
@@ -141,7 +141,7 @@ def _each_set(study: Study, spec: Spec, design: Design, without: Sequence[int]) 
 def _over_sets(study: Study, spec: Spec, design: Design, without: Sequence[int] = ()) -> _SetFit:
     pooling, squares, omitted, smeared = None, 0.0, 0, 0.0
     for own in _each_set(study, spec, design, without):
-        pooling = pooling or Pooling(own.model.inference, Triangle.empty(design.width + 1))
+        pooling = pooling or RubinSums(own.model.inference, Triangle.empty(design.width + 1))
         pooling.add(own.model.fit, own.model.covariance, own.triangle)
         squares, omitted, smeared = squares + own.press.squares, max(omitted, own.press.omitted), smeared + own.smeared
     assert pooling

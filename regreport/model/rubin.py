@@ -130,7 +130,7 @@ class PooledInference(Inference):
 
 
 @dataclass
-class Pooling:
+class RubinSums:
     """Running sums over the completed sets, in the basis of the first. Each must have the same columns."""
 
     first: Inference
