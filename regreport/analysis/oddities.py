@@ -11,7 +11,7 @@ from regreport.analysis.advice.drafts import main_effects
 from regreport.analysis.anova import coefficients
 from regreport.analysis.collinearity import collinearity
 from regreport.analysis.describe import description
-from regreport.analysis.finding import Finding
+from regreport.analysis.finding import Finding, config_line
 from regreport.analysis.focus.answer import focus
 from regreport.analysis.questions import Answers, Context, question
 from regreport.analysis.setting import fitted_model, specification
@@ -104,7 +104,7 @@ def _findings(answers: Answers) -> Iterator[Finding]:
     if odd.repeated_ids and model.id and not model.cluster:
         message = say("finding_repeated_ids", rows=odd.repeated_ids, column=label(model.id))
         fixed = (effect := answers[focus]) and effect.randomised
-        yield Finding("repeated_ids", "caution", message, "" if fixed else f"cluster: {model.id}")
+        yield Finding("repeated_ids", "caution", message, "" if fixed else config_line("cluster", model.id))
     if odd.binary_response and answers[focus]:
         yield Finding("binary_response", "note", say("finding_binary_effect"))
     elif odd.binary_response:

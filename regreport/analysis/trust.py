@@ -4,15 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from math import isfinite
 
-import numpy as np
-import yaml
-
 from regreport.analysis.advice.answer import advice, can_search, is_open_to_change
 from regreport.analysis.anova import fit_summary
 from regreport.analysis.assumptions.answer import assumptions
 from regreport.analysis.assumptions.verdict import FIT, MINIMUM_DF
 from regreport.analysis.calibration import calibration, shortfall
-from regreport.analysis.finding import Finding
+from regreport.analysis.finding import Finding, config_line
 from regreport.analysis.focus.answer import focus
 from regreport.analysis.headlines import nuisance_factors
 from regreport.analysis.influence import influence
@@ -185,9 +182,7 @@ def _findings(answers: Answers) -> Iterator[Finding]:
     remedies = {"errors_differ": "standard_errors: cr2"}
     if form:
         for reason, formula in {"curves_move": form.formula, "effect_bends": form.bent_formula}.items():
-            beside = {str(say("stability_compared_name")): formula}
-            line = yaml.safe_dump(beside, default_flow_style=True, allow_unicode=True, width=np.inf).strip()
-            remedies[reason] = f"compare: {line}"
+            remedies[reason] = config_line("compare", {str(say("stability_compared_name")): formula})
     if (effects := answers[trust].effects).reason == "one_cluster":
         yield Finding("one_cluster", "caution", effects.evidence)
     for check in answers[trust].stability or []:

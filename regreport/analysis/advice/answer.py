@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
-import yaml
 
 from regreport import limits
 from regreport.analysis.advice.bounds import (
@@ -21,7 +20,7 @@ from regreport.analysis.advice.trials import Bench, Trial
 from regreport.analysis.anova import ranked_predictors
 from regreport.analysis.assumptions.rhythms import dates_in
 from regreport.analysis.describe import description
-from regreport.analysis.finding import Finding
+from regreport.analysis.finding import Finding, config_line
 from regreport.analysis.leaks import leaks
 from regreport.analysis.questions import Answers, Context, question
 from regreport.analysis.standards import calibrates
@@ -237,7 +236,7 @@ def can_search(context: Context) -> bool:
 def _findings(answers: Answers) -> Iterator[Finding]:
     if (found := answers[advice]) and not answers[leaks]:  # beside a leak, the better formula only exploits it
         message = say("finding_better_formula", gain=1 - found.rmse_ratio)
-        line = yaml.safe_dump({"formula": found.formula}, allow_unicode=True, width=np.inf).strip()
+        line = config_line("formula", found.formula)
         yield Finding("better_formula", "caution" if found.rmse_ratio < 0.95 else "note", message, line)
 
 

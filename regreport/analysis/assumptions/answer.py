@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-import yaml
-
 from regreport.analysis.advice.answer import is_open_to_change
 from regreport.analysis.anova import fit_summary
 from regreport.analysis.assumptions import independence, linearity, normality, variance
@@ -15,7 +13,7 @@ from regreport.analysis.assumptions.rhythms import with_rhythms
 from regreport.analysis.assumptions.verdict import MINIMUM_DF, Assumption, Check, Departure, judge
 from regreport.analysis.boxcox import BoxCox, box_cox
 from regreport.analysis.estimation import covariance_from, errors_on
-from regreport.analysis.finding import Finding, Severity
+from regreport.analysis.finding import Finding, Severity, config_line
 from regreport.analysis.focus.answer import focus
 from regreport.analysis.questions import Answers, Context, question
 from regreport.analysis.scoring import collected
@@ -188,7 +186,7 @@ def _independence(context: Context, sums: _Residuals) -> Assumption:
 
 
 def _clustering(unit: str) -> str:
-    return yaml.safe_dump({"cluster": unit}, allow_unicode=True).strip()
+    return config_line("cluster", unit)
 
 
 def _unclustered(answers: Answers) -> Iterator[Finding]:
