@@ -72,7 +72,7 @@ def _outline(name: str, own: Entrant) -> Candidate:
         n=model.fit.n,
         standard_errors=model.covariance.kind,
         cluster=own.spec.errors.as_written if clustered else None,
-        clusters=model.covariance.df + 1 if clustered and model.fit.sse else None,
+        clusters=min(model.covariance.clusters, default=None),
         withheld=True,
     )
 
@@ -89,7 +89,7 @@ def _contrasts(fitted: Fitted, context: Context) -> list[Contrast]:
         return []
     if fitted is context.fitted:
         return main.contrasts
-    dummies = {node.variables[0]: levels for node in design.formula.factors if (levels := design.levels_of(node))}
+    dummies = design.levels_by_variable
     unknown = np.zeros(len(plan.settings), bool)
     if plan.variable in dummies:
         values = Factor(np.arange(len(plan.settings)), tuple(map(read_level, plan.values)))
@@ -112,9 +112,7 @@ def _with_estimates(outline: Candidate, fitted: Fitted, context: Context) -> Can
     return replace(
         outline,
         estimates=coefficients_of(fitted, context.names),
-        references={
-            node.variables[0]: levels[0] for node in design.formula.factors if (levels := design.levels_of(node))
-        },
+        references=design.references,
         contrasts=_contrasts(fitted, context),
         withheld=False,
         design=design,

@@ -78,7 +78,7 @@ def _collect(names: Sequence[str], origin: Array, splitter: Splitter, weights: s
 def description(context: Context) -> Description:
     design, study = context.model.design, context.study
     formula, census = design.formula, study.census
-    dummies = dict.fromkeys(node.variables[0] for node in formula.factors if design.levels_of(node))
+    dummies = design.levels_by_variable
     names = [name for name in formula.names if study.columns[name].number and name not in dummies]
     origin = np.array([np.median(study.sample.numbers[name][:999]) for name in names])
     sums = study.rows.reduce(partial(_collect, names, origin, study.splitter, study.weights))

@@ -81,6 +81,15 @@ class Design:
     def _levels(self) -> dict[Node, tuple[str, ...] | None]:
         return {node: self.levels.get(str(node)) for node in self.formula.factors}
 
+    @property
+    def levels_by_variable(self) -> dict[str, tuple[str, ...]]:
+        """Of each variable that enters as a category."""
+        return {node.variables[0]: levels for node, levels in self._levels.items() if levels}
+
+    @property
+    def references(self) -> dict[str, str]:
+        return {name: levels[0] for name, levels in self.levels_by_variable.items()}
+
     @cached_property
     def spans(self) -> list[Span]:
         """R's rule: a factor drops its reference wherever the rest of the term is in the model."""

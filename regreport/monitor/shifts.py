@@ -36,10 +36,7 @@ class Shift:
 
 def _gained(name: str, past: Batch, new: Batch, model: Model) -> Shift | None:
     """The past is only a sample, so a level that the model knows is not new either."""
-    design = model.design
-    known = {
-        level for node in design.formula.factors if node.variables == (name,) for level in design.levels_of(node) or ()
-    }
+    known = set(model.design.levels_by_variable.get(name, ()))
     counts = new.factors[name].counts()
     levels = sorted(counts.keys() - known - past.factors[name].counts().keys())
     return Shift(name, "level", n=sum(counts[level] for level in levels), levels=tuple(levels)) if levels else None
