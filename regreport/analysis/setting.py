@@ -105,9 +105,7 @@ def specification(context: Context) -> Specification:
         absorb={name: counts[name] for name in design.formula.absorb},
         order=usage.order,
         filter=str(usage.filter) if usage.filter else None,
-        references={
-            node.variables[0]: levels[0] for node in design.formula.factors if (levels := design.levels_of(node))
-        },
+        references=design.references,
         smearing=model.smearing,
         intervals=model.intervals.kind,
         splines=splines_of(design),
