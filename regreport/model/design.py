@@ -194,13 +194,14 @@ class Design:
         """None for made-up rows too."""
         return self.absorbed if self.absorbed and self.absorbed.applies_to(batch) else None
 
-    def sides(self, span: Span, batch: Batch, factors: Collection[Node]) -> list[list[Array]]:
-        """For each factor of a term, its columns, whose products are the term's. Any but `factors` are ones."""
+    def term_columns(self, span: Span, batch: Batch, factors: Collection[Node]) -> list[Array]:
+        """One term's, unshifted. Any of its factors but `factors` count as ones."""
         codes = {node: factor_of(node, batch).recode(levels) for node in factors if (levels := self.levels_of(node))}
-        return [
+        sides = [
             list(self._side(node, parts, batch, codes)) if node in factors else [np.ones(len(batch))] * len(parts)
             for node, parts in zip(span.factors, span.parts, strict=True)
         ]
+        return [prod(others, start=first) for first, *others in list(product(*sides))[span.skip :]]
 
     def _dummies(self, span: Span, codes: Array, out: Array) -> None:
         first = len(self.levels_of(span.factors[0]) or ()) - span.width

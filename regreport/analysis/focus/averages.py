@@ -7,8 +7,6 @@ Most terms are a function of the focus times a function of the rest, and the res
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from itertools import product
-from math import prod
 from operator import iadd
 
 import numpy as np
@@ -42,8 +40,7 @@ ALL_ROWS = Groups(1, _one_group)
 
 
 def _columns(design: Design, span: Span, batch: Batch, factors: Collection[Node]) -> Array:
-    cells = list(product(*design.sides(span, batch, factors)))[span.skip :]
-    return np.array([prod(others, start=first) for first, *others in cells])
+    return np.array(design.term_columns(span, batch, factors))
 
 
 def _set(batch: Batch, plan: Plan, setting: int) -> Batch:

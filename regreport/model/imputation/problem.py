@@ -3,8 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import product
-from math import ceil, log, prod
+from math import ceil, log
 
 import numpy as np
 
@@ -101,11 +100,7 @@ class Problem:
         return min(max(ceil(log(0.03) / log(len(self.places) / len(self.rows))), fewest), 40)
 
     def span_columns(self, spans: Sequence[Span], rows: Batch) -> list[Array]:
-        return [
-            prod(others, start=first)
-            for span in spans
-            for first, *others in list(product(*self.design.sides(span, rows, span.factors)))[span.skip :]
-        ]
+        return [own for span in spans for own in self.design.term_columns(span, rows, span.factors)]
 
 
 def pose(study: Study, lacking: Batch, formula: Formula, *, auxiliary: Sequence[str], cluster: str | None) -> Problem:
