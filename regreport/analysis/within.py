@@ -10,9 +10,8 @@ from regreport.analysis.estimation import Spec, estimate
 from regreport.analysis.questions import Context, question
 from regreport.data.arrow import Array, mix
 from regreport.data.batch import Batch, concatenate
-from regreport.data.rows import LIGHT, Rows
+from regreport.data.rows import LIGHT, in_memory
 from regreport.data.split import Splitter
-from regreport.data.store import Store
 from regreport.errors import RegreportError
 from regreport.model.absorbed import Absorbed, Levels, summed
 from regreport.model.block import Block
@@ -20,7 +19,6 @@ from regreport.model.design import block_rows
 from regreport.model.prediction import Model
 from regreport.model.study import Study, absorbing
 from regreport.model.sweeping import sweep
-from regreport.parallel import Pool
 
 WHOLE_ROWS, SAMPLED_ROWS = 200_000, 50_000
 _ROWS_IN_A_LEVEL = 20
@@ -46,7 +44,7 @@ def of_units(study: Study, rows: int) -> Study:
     unit = study.panel.factors[0]
     work = partial(_drawn, unit, study.splitter, rows / study.n, unit.count * _ROWS_IN_A_LEVEL > rows)
     sample = concatenate(study.rows.reduce(work, LIGHT))
-    held = Rows([partial(list, [sample])], Pool(), Store())
+    held = in_memory(sample)
     return replace(study, rows=held, n=len(sample), n_test=0, sample=sample, test_sample=sample[:0], panel=None)
 
 

@@ -65,6 +65,10 @@ def stored(load: Callable[[], Batch]) -> list[Batch]:
     return [load()]
 
 
+def _chosen(part: Part, condition: Callable[[Batch], Array], wanted: bool) -> Iterator[Batch]:
+    return filter(len, (batch[condition(batch) == wanted] for batch in part()))
+
+
 @dataclass(frozen=True)
 class Rows:
     parts: Sequence[Part]
@@ -85,5 +89,14 @@ class Rows:
         order = np.argsort(found.row)
         return found[order[np.searchsorted(found.row, rows, sorter=order)]]
 
+    def where(self, condition: Callable[[Batch], Array], wanted: bool = True) -> "Rows":
+        """Those that meet the condition, or if not `wanted`, the others. Each pass picks them again."""
+        return replace(self, parts=[partial(_chosen, part, condition, wanted) for part in self.parts])
+
     def holding(self, batches: Iterable[Batch]) -> "Rows":
         return replace(self, parts=[partial(stored, self.store.keep(batch)) for batch in batches])
+
+
+def in_memory(batch: Batch) -> Rows:
+    """So few that a pass over them needs no pool."""
+    return Rows([partial(list, [batch])], Pool(), Store())

@@ -15,14 +15,12 @@ from regreport.data.cells import level_order, read_level
 from regreport.data.cleaning import check_levels
 from regreport.data.columns import Column
 from regreport.data.repairs import Repairs
-from regreport.data.rows import LIGHT, Part, Rows, Sums
+from regreport.data.rows import LIGHT, Rows, Sums, in_memory
 from regreport.data.screening import is_missing
 from regreport.data.split import Splitter
-from regreport.data.store import Store
 from regreport.errors import ConfigError, ModelError
 from regreport.functions.calendar import Aspect, aspect_named
 from regreport.model.panel import Panel, open_panel
-from regreport.parallel import Pool
 from regreport.text import listing, suggest
 
 SAMPLE_ROWS = 20_000
@@ -138,10 +136,6 @@ def is_complete(batch: Batch, names: Collection[str]) -> Array:
     return complete
 
 
-def _complete_rows(part: Part, names: Collection[str]) -> Iterator[Batch]:
-    return (batch[is_complete(batch, names)] for batch in part())
-
-
 def _sides(splitter: Splitter, names: Collection[str], batch: Batch) -> Array:
     return np.bincount(splitter.trains(batch)[is_complete(batch, names)], minlength=2)
 
@@ -154,7 +148,7 @@ def narrowed(study: Study, names: Collection[str]) -> Study:
     if not n:
         cause = f"None of the rows that the model is fitted to has a value for {listing(lacking)}."
         raise ModelError("model", cause, "Leave out a column that is mostly empty.", public=cause)
-    rows = replace(study.rows, parts=[partial(_complete_rows, part, lacking) for part in study.rows.parts])
+    rows = study.rows.where(partial(is_complete, names=lacking))
     census, sample, test_sample = _survey(rows, study.splitter, study.counted, n)
     # A reference level that only these rows lack is no mistake in the config. The next level takes its place.
     columns = {
@@ -177,14 +171,14 @@ def absorbing(study: Study, names: tuple[str, ...], keeps_singletons: bool = Fal
     return replace(study, census=census, sample=sample, test_sample=test_sample)
 
 
-def _other_rows(part: Part, without: Array) -> Iterator[Batch]:
-    return (batch[~np.isin(batch.row, without)] for batch in part())
+def _is_among(numbers: Array, batch: Batch) -> Array:
+    return np.isin(batch.row, numbers)
 
 
 def excluding(study: Study, without: Sequence[int]) -> Study:
     """For passes alone: the census and the samples stay as they were."""
-    parts = [partial(_other_rows, part, np.array(without)) for part in study.rows.parts]
-    return replace(study, rows=replace(study.rows, parts=parts), n=study.n - len(without), panel=None)
+    rows = study.rows.where(partial(_is_among, np.array(without)), wanted=False)
+    return replace(study, rows=rows, n=study.n - len(without), panel=None)
 
 
 def subsample(study: Study, rows: int) -> Batch:
@@ -199,7 +193,7 @@ def of_sample(study: Study, rows: int) -> Study:
     factors = {name: _as_factor(values) for name, values in sample.numbers.items() if name in study.columns}
     sample = replace(sample, factors={name: own for name, own in factors.items() if own} | sample.factors)
     counts = {(name, level): n for name, factor in sample.factors.items() for level, n in factor.counts().items()}
-    held = Rows([partial(list, [sample])], Pool(), Store())
+    held = in_memory(sample)
     return replace(
         study, rows=held, n=len(sample), n_test=0, census=Census(Counter(counts)), sample=sample, test_sample=sample[:0]
     )
