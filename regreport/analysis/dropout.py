@@ -13,7 +13,7 @@ from regreport.analysis.questions import Context, question
 from regreport.data.batch import Batch
 from regreport.data.cells import level_order, read_level
 from regreport.data.rows import LIGHT
-from regreport.data.screening import is_missing
+from regreport.data.screening import by_first_gap
 from regreport.data.split import Splitter
 from regreport.disclosure import Public
 
@@ -63,12 +63,8 @@ def _usable(plan: Plan, splitter: Splitter | None, batch: Batch) -> _Counts:
 
 
 def _lost(plan: Plan, required: Sequence[str], batch: Batch) -> _Counts:
-    counts, focus, uncounted = _Counts(), _only_focus(plan, batch), np.ones(len(batch), bool)
-    for name in required:
-        lacking = uncounted & is_missing(batch, name)
-        counts += _count(plan, name, focus[lacking])
-        uncounted &= ~lacking
-    return counts
+    focus, gaps = _only_focus(plan, batch), by_first_gap(batch, required, np.ones(len(batch), bool))
+    return sum((_count(plan, name, focus[lacking]) for name, lacking in gaps), _Counts())
 
 
 @question()

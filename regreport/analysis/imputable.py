@@ -13,7 +13,7 @@ from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.data.rows import LIGHT, Part, Rows
 from regreport.data.scan import Table
-from regreport.data.screening import USED, Tally, is_missing
+from regreport.data.screening import USED, Tally, by_first_gap
 from regreport.data.split import HELD_OUT, Splitter
 from regreport.data.usage import Usage
 from regreport.errors import ConfigError
@@ -83,12 +83,7 @@ class Imputable:
 
 
 def _first_lacking(imputable: Imputable, required: Sequence[str], batch: Batch) -> Counter[str]:
-    counts, uncounted = Counter[str](), imputable(batch)
-    for name in required:
-        lacking = uncounted & is_missing(batch, name)
-        counts[name] = int(lacking.sum())
-        uncounted &= ~lacking
-    return counts
+    return Counter({name: int(rows.sum()) for name, rows in by_first_gap(batch, required, imputable(batch))})
 
 
 def _picked(part: Part, condition: Callable[[Batch], Array], wanted: bool) -> Iterator[Batch]:

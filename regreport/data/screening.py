@@ -1,6 +1,7 @@
 """Which rows are usable, and why each of the others is not."""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -49,6 +50,14 @@ def is_missing(batch: Batch, name: str) -> Array:
     if name in batch.factors:
         return batch.factors[name].codes < 0
     return np.isnan(batch.numbers[name]) if name in batch.numbers else batch.keys[name] == 0
+
+
+def by_first_gap(batch: Batch, names: Iterable[str], among: Array) -> Iterator[tuple[str, Array]]:
+    """For each column, those of the rows that lack it and no earlier one, as `screen` counts them."""
+    for name in names:
+        lacking = among & is_missing(batch, name)
+        yield name, lacking
+        among = among & ~lacking
 
 
 def groups_of(batch: Batch, by: tuple[str, ...]) -> tuple[Array, list[Group]]:
