@@ -32,12 +32,7 @@ class Series:
     @property
     def estimated(self) -> dict[int, tuple[float, float, float]]:
         """Each estimate with its limits, as a ratio where it is one."""
-        return {place: ends(own) for place, own in self.contrasts.items() if isfinite(own.estimate)}
-
-
-def ends(contrast: Contrast) -> tuple[float, float, float]:
-    estimate, low, high = contrast.ratio or (contrast.estimate, contrast.ci_low, contrast.ci_high)
-    return estimate, low, high
+        return {place: own.ends for place, own in self.contrasts.items() if isfinite(own.estimate)}
 
 
 def models_of(r: Results) -> list[Candidate]:

@@ -19,7 +19,7 @@ def _places(estimate: float, low: float, high: float, null: float) -> int:
 
 
 def shown(contrast: Contrast) -> Json:
-    estimate, low, high = contrast.ratio or (contrast.estimate, contrast.ci_low, contrast.ci_high)
+    estimate, low, high = contrast.ends
     return {"shown": estimate, "low": low, "high": high, "places": _places(estimate, low, high, bool(contrast.ratio))}
 
 

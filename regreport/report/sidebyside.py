@@ -67,7 +67,7 @@ def _contrast_lines(r: Results) -> Iterator[Line]:
     for scale in across.series_by_scale(r):
         yield _with_limits(r, across.scale_name(r, scale[0]))
         for series in scale:
-            ends = {place: across.ends(own) for place, own in series.contrasts.items()}
+            ends = {place: own.ends for place, own in series.contrasts.items()}
             places = shared_places(list(ends.values()), series.null)
             pattern = r.names.unit(series.response).pattern if series.response else ""
             estimates = {place: _interval(own, places, series.null, pattern) for place, own in ends.items()}

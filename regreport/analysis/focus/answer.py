@@ -35,6 +35,12 @@ class Mean:
     original: Public[list[float] | None]
     """For a transformed response: the estimate and its limits, taken back to the response's units."""
 
+    @property
+    def ends(self) -> tuple[float, float, float]:
+        """The estimate and its limits as the report shows them: in the response's own units."""
+        estimate, low, high = self.original or (self.estimate, self.ci_low, self.ci_high)
+        return estimate, low, high
+
 
 @dataclass(frozen=True)
 class Changers:

@@ -39,6 +39,12 @@ class Contrast:
     fmi: Public[float | None] = field(default=None, kw_only=True)
     """The fraction of missing information, where values are imputed."""
 
+    @property
+    def ends(self) -> tuple[float, float, float]:
+        """The estimate and its limits as the report shows them: as ratios, where the response is logged."""
+        estimate, low, high = self.ratio or (self.estimate, self.ci_low, self.ci_high)
+        return estimate, low, high
+
 
 def estimable(model: Model, rows: Array) -> Array:
     """The rows, with NaN in place of any that an aliased column leaves open."""

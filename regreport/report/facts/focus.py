@@ -56,7 +56,7 @@ def effects(r: Results) -> Json:
 
 
 def _mean(r: Results, mean: Mean) -> Json:
-    estimate, low, high = mean.original or (mean.estimate, mean.ci_low, mean.ci_high)
+    estimate, low, high = mean.ends
     return {
         **plain(mean),
         "label": phrases.value_of(r, _focus(r).variable, mean.level),

@@ -51,8 +51,7 @@ def distributions(r: Results) -> list[Json]:
 
 def _ends(item: Any) -> list[float]:
     """The focus's figures are on the scale of its own section, and the rest on the model's."""
-    undone = item.ratio if isinstance(item, Contrast) else item.original if isinstance(item, Mean) else None
-    return list(undone or (item.estimate, item.ci_low, item.ci_high))
+    return list(item.ends if isinstance(item, Contrast | Mean) else (item.estimate, item.ci_low, item.ci_high))
 
 
 def _pair(label: str, pooled: Any, before: Any) -> Json:

@@ -15,7 +15,7 @@ def adjusted_means(r: Results, wide: bool = False) -> Panel:
     """Along a numeric focus, its curve with any chosen values on it. Otherwise a row for each level."""
     assert r.focus
     name, curve, means = r.focus.variable, r.focus.curve, r.focus.means
-    ends = np.array([own.original or (own.estimate, own.ci_low, own.ci_high) for own in means]).reshape(-1, 3).T
+    ends = np.array([own.ends for own in means]).reshape(-1, 3).T
     width = FULL[0] if wide else _BESIDE_TEXT
     if curve:
         chosen = [own.level for own in means]
