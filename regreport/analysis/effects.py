@@ -222,7 +222,7 @@ def estimated(model: Model, wanted: Sequence[Comparison], change: Array) -> list
     """Those that the model can estimate."""
     found = model.inference.contrast(change)
     limits = np.array([found.estimate, found.ci_low, found.ci_high]).T
-    percents = 100 * np.expm1(limits * model.scale.base) if model.scale and model.scale.is_log else None
+    percents = model.scale.percent(limits) if model.scale and model.scale.is_log else None
     told = change.any(axis=1) & np.isfinite(estimable(model, change)).all(axis=1)
     told &= np.isfinite(limits if percents is None else percents).all(axis=1)
     p_values = found.p_value

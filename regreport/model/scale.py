@@ -27,6 +27,10 @@ class Scale:
             return np.asarray(np.exp(values * self.base) - self.offset)
         return (values if abs(self.power) == 1 else np.maximum(values, 0)) ** (1 / self.power)
 
+    def percent(self, differences: Array) -> Array:
+        """For a log response: by how much each multiplies it, as a percentage change."""
+        return np.asarray(100 * np.expm1(differences * self.base))
+
     def interval(self, low: Array, high: Array) -> tuple[Array, Array]:
         ends = np.sort([self.back(low), self.back(high)], axis=0)
         if self.power < 0:  # an interval around zero has no finite inverse

@@ -1,13 +1,13 @@
 """Means and differences of a transformed response, as a reader knows them: in its own units, or as percentages."""
 
-from math import expm1
-
 import numpy as np
 
 from regreport.analysis.effects import Effect
 from regreport.results.stored import Json
 from regreport.results.types import Results
 from regreport.text import decimals_for
+
+_LARGEST_LOG = 700  # past this a float overflows
 
 
 def is_logged(r: Results) -> bool:
@@ -19,7 +19,9 @@ def level(r: Results, value: float) -> float:
 
 
 def difference(r: Results, value: float) -> float:
-    return 100 * expm1(min(value * r.fitted.scale.base, 700)) if r.fitted.scale and is_logged(r) else value
+    if not (r.fitted.scale and is_logged(r)):
+        return value
+    return float(r.fitted.scale.percent(np.array(min(value, _LARGEST_LOG / r.fitted.scale.base))))
 
 
 def means(r: Results, fitted: float, observed: float, bias: float) -> Json:

@@ -131,5 +131,5 @@ def deciles(r: Results) -> Json:
         "transformed": bool(r.fitted.scale),
         "gives_bias": not r.fit.perfect and low.n > 2 and isfinite(low.bias),
         "withheld_below": FEWEST_ROWS if not r.row_level and any(row["n"] < FEWEST_ROWS for row in tails) else None,
-        "geometric": bool(r.fitted.scale and r.fitted.scale.is_log),
+        "geometric": original.is_logged(r),
     }

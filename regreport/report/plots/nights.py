@@ -95,7 +95,7 @@ def past_effects(r: Results) -> list[Panel]:
         values = step * np.array([[own.estimate, own.low, own.high] if own else [np.nan] * 3 for own in found]).T
         suffix = ""
         if scale and scale.is_log:
-            values, suffix = 100 * (scale.back(values) - 1), "%"
+            values, suffix = scale.percent(values), "%"
         panel = _over_runs(r, [Mark("bars", _times(r), values[1:], "tint"), *_series(r, values[0])], suffix=suffix)
         panel.title = r.names.label(effect.name)
         compared = (
