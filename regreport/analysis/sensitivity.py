@@ -47,6 +47,15 @@ class Sensitivity:
     falls_under_hc3: Public[bool] = unsaved()
     """Whether a clear effect is no longer clear with HC3 errors, and not by a mere drift across the line."""
 
+    @property
+    def survives(self) -> bool:
+        return self.survives_hc3 and self.survives_trimming
+
+    @property
+    def falls_under_trimming(self) -> bool:
+        """Whether its conclusion changes without the flagged rows, and not by a mere drift across the line."""
+        return not (self.survives_trimming or self.only_drifts)
+
 
 @question()
 def trimmed_model(context: Context) -> Model | None:
@@ -85,7 +94,7 @@ def _findings(answers: Answers) -> Iterator[Finding]:
         return
     found, slopes = answers[influence], [item for item in answers[sensitivity] if item.term != INTERCEPT]
     # A p-value that only drifts across the line is in the table, but is no finding.
-    if changed := [item.label for item in slopes if not item.only_drifts and not item.survives_trimming]:
+    if changed := [item.label for item in slopes if item.falls_under_trimming]:
         flagged = [str(row["id"] or row["row"]) for row in found.rows if row["flagged"]]
         names, id = flagged if len(flagged) == found.flagged else [], answers[specification].id
         message = say("finding_influential_rows", rows=found.flagged, id=id, names=names, terms=changed)

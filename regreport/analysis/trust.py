@@ -125,7 +125,7 @@ def _doubts_on_effects(context: Context, slopes: list[Sensitivity]) -> Iterator[
     if terms := _resting_on_one_cluster(context):
         yield judged("doubtful", "one_cluster", terms=terms)
     yield from dependence_doubts(context)
-    if moved := [item.label for item in slopes if not (item.survives_trimming or item.only_drifts)]:
+    if moved := [item.label for item in slopes if item.falls_under_trimming]:
         yield judged("doubtful", "unusual_rows", rows=context[influence].flagged, terms=moved)
     if overturned := [item.label for item in slopes if item.falls_under_hc3]:
         yield judged("doubtful", "robust_errors", terms=overturned)
@@ -149,7 +149,7 @@ def _effects(context: Context) -> Judgement:
         return doubt
     if fit.df_residual < MINIMUM_DF:
         return judged("unchecked", "too_few_to_vary")
-    if borderline := [item.label for item in slopes if not (item.survives_hc3 and item.survives_trimming)]:
+    if borderline := [item.label for item in slopes if not item.survives]:
         return judged("holds", "borderline", terms=borderline)
     return judged("holds", "stable", errors=fit.standard_errors, dependent=bool(allows_for(context.model.covariance)))
 

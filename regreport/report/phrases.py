@@ -230,7 +230,7 @@ def _caveat(r: Results, effect: Effect) -> str:
     }
     for item in r.sensitivity:
         same = item.term in terms and isclose(item.p_value, effect.p_value, rel_tol=1e-6)
-        if same and not (item.survives_hc3 and item.survives_trimming):
+        if same and not item.survives:
             clear = effect.p_value < 1 - r.model.confidence
             return say("effect_caveat", clear=clear, by_rows=not item.survives_trimming)
     return ""

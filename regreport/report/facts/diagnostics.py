@@ -102,15 +102,13 @@ def robustness(r: Results) -> Json:
     slopes = [item for item in r.sensitivity if item.term != INTERCEPT]
     lone = [item for item in r.description.levels if item.train == 1]
     rows = [
-        plain(item)
-        | {"places": places_for(item.estimate, item.std_error)}
-        | {"fails": not (item.survives_hc3 and item.survives_trimming)}
+        plain(item) | {"places": places_for(item.estimate, item.std_error)} | {"fails": not item.survives}
         for item in (slopes if r.model.absorb else r.sensitivity)
     ]
     return {
         "testable": not r.fit.perfect and r.fit.df_residual > 1,
         "has_slopes": bool(slopes),
-        "changed_by_trimming": [item.label for item in slopes if not (item.survives_trimming or item.only_drifts)],
+        "changed_by_trimming": [item.label for item in slopes if item.falls_under_trimming],
         "drifting": [item.label for item in slopes if item.only_drifts and not item.survives_trimming],
         "changed_by_hc3": [item.label for item in slopes if item.falls_under_hc3],
         "tipped_by_hc3": [item.label for item in slopes if not (item.survives_hc3 or item.falls_under_hc3)],
