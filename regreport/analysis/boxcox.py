@@ -17,6 +17,9 @@ from regreport.model.study import Study
 
 _STEP = 0.125
 POWERS = np.arange(-2, 2 + _STEP, _STEP)
+_Z = 1.959964  # of a 95% interval
+CLEARLY_WORSE = 1.92
+"""In log-likelihood: half of the 95th percentile of χ² on 1 df."""
 _FAMILIAR = {-1.0: "I(1 / {})", 0.0: "log({})", 0.5: "sqrt({})", 1.0: "{}"}
 
 
@@ -75,9 +78,9 @@ def box_cox(model: Model, study: Study) -> BoxCox | None:
     curve, slope, _ = np.polyfit([-_STEP, 0, _STEP], profile[top - 1 : top + 2] - profile[top], 2)
     power = np.clip(POWERS[top] - slope / (2 * curve), -2, 2) if curve < 0 else POWERS[profile.argmax()]
     at_edge = bool(abs(power) >= POWERS[-1])
-    reach = np.nan if at_edge else 1.959964 / np.sqrt(-2 * curve)
+    reach = np.nan if at_edge else _Z / np.sqrt(-2 * curve)
     likelihoods = {power: profile[power == POWERS][0] for power in _FAMILIAR}
-    likelihoods[1.0] += 1.92  # no transform, unless one is clearly better
+    likelihoods[1.0] += CLEARLY_WORSE  # no transform, unless one is clearly better
     best = max(likelihoods, key=lambda power: likelihoods[power])
     return BoxCox(
         power=power,

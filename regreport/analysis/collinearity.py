@@ -25,6 +25,7 @@ from regreport.wording import say
 HIGH_VIF = 10
 _DIMENSIONS_KEPT = 12
 _WIDE = 200
+_MOST_PAIRED = 40  # columns, since the product of each pair costs a fit
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,8 @@ def _related(design: Design, sample: Batch) -> dict[str, list[str]]:
             plain = [standard[:, j] for j in sources]
             with_curve = unexplained(*plain, curve)
             for target in map(int, np.flatnonzero(with_curve < 1e-5)):
-                if target not in sources and 1e-12 < unexplained(*plain)[target] > 1e3 * with_curve[target]:
+                needs_curve = unexplained(*plain)[target] > max(1e-12, 1e3 * with_curve[target])
+                if target not in sources and needs_curve:
                     family = [names[j] for j in (*sources, target)]
                     for name in family:
                         related[name] = [n for n in dict.fromkeys([*related.get(name, []), *family]) if n != name]
@@ -102,8 +104,9 @@ def _related(design: Design, sample: Batch) -> dict[str, list[str]]:
         if len(np.unique(x)) > 5:
             for curve in (standard[:, j] ** 2, x**3, np.log(x), np.sqrt(x), 1 / x):
                 link((j,), curve)
-    for i, j in combinations(range(len(names) if len(values) > 8 and len(names) <= 40 else 0), 2):
-        link((i, j), standard[:, i] * standard[:, j])
+    if len(values) > 8 and len(names) <= _MOST_PAIRED:
+        for i, j in combinations(range(len(names)), 2):
+            link((i, j), standard[:, i] * standard[:, j])
     return related
 
 

@@ -68,17 +68,14 @@ class FoldFits:
 
     @classmethod
     def of(cls, design: Design, folds: Folds, splitter: Splitter, selection: Selection | None) -> "FoldFits":
-        """None where effects are absorbed, since those have seen every fold."""
+        """It has no fits where effects are absorbed, since those have seen every fold."""
         fits, poolings = {}, {}
         for fold, triangle in () if design.absorbed else folds.for_each_fold(earlier_only=bool(splitter.time)):
             if triangle.n > len(design.offered):
                 columns: list[int] | range = design.offered
                 if selection:
                     subset, _ = Search(design, triangle, selection).run()
-                    columns = [
-                        0,
-                        *(column for index in sorted(subset) for column in design.spans[index].columns),
-                    ]
+                    columns = [0, *(column for index in sorted(subset) for column in design.spans[index].columns)]
                 fits[fold] = replace(solve(triangle, columns, design.shift), inverse=np.empty(0))  # p² numbers
                 poolings[fold] = dict(_for_absent_levels(design, triangle))
         return cls(design, splitter, fits, poolings)

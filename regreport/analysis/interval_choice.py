@@ -139,9 +139,8 @@ class _Trial:
         keys = splitter.key(block.batch)
         self.cuts = np.unique(np.quantile(keys, np.arange(1, _FOLDS) / _FOLDS, method="lower"))
         self.fold = np.searchsorted(self.cuts, keys)
-        self.dependent = (
-            bool(splitter.group or splitter.time) and not model.design.absorbed
-        )  # a fold has no effects of its own
+        # Absorbed effects have seen every fold, so rows are then left out one at a time.
+        self.dependent = bool(splitter.group or splitter.time) and not model.design.absorbed
         self.error, self.outlook = block.deleted, block.outlook_of_others
         if self.dependent:
             self.error = out_of_fold(block.basis, block.pearson, self.fold) / block.root_weight

@@ -11,12 +11,12 @@ from math import prod
 
 import numpy as np
 
+from regreport.analysis.effects import Value
 from regreport.config.expressions import Node
 from regreport.data.arrow import Array
 from regreport.functions.table import BASES, FUNCTIONS
 from regreport.model.design import INTERCEPT, Design, Span, factor_name
 
-Value = float | str
 _CONSTANT = Span(factors=(), name=INTERCEPT, start=0, parts=(), skip=0)
 
 

@@ -132,6 +132,8 @@ def oddities(context: Context) -> Oddities:
     straight = {name for name in alone if uses.count(name) == 1 and name not in related}
     if context.usage.focus:  # a covariate's sign is no finding
         straight &= {context.usage.focus}
+    response = model.design.values(model.design.formula.response, study.sample)
+    has_slopes_to_judge = model.design.formula.intercept and model.fit.sse
     fills = {name: fill.level for name, fill in context.study.repairs.fills.items()}
     return Oddities(
         marker_levels={
@@ -143,9 +145,6 @@ def oddities(context: Context) -> Oddities:
         suspect_codes={name: value for name, column in table.columns.items() for value in _real_codes(column)},
         unmatched_levels=table.unmatched,
         repeated_ids=_repeated_ids(study),
-        binary_response=study.n > 4
-        and len(np.unique(model.design.values(model.design.formula.response, study.sample))) == 2,
-        reversals=_reversals(model, triangle, study.sample, straight)
-        if model.design.formula.intercept and model.fit.sse
-        else [],
+        binary_response=study.n > 4 and len(np.unique(response)) == 2,
+        reversals=_reversals(model, triangle, study.sample, straight) if has_slopes_to_judge else [],
     )

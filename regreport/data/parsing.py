@@ -127,12 +127,8 @@ class Parse:
             if watching and (any(map(has_label, raw)) or (spelling.complete and any(map(has_blank, raw)))):
                 raise _MaySumUp
             whole, spellings = cleaner.batch(raw[: len(places)])
-            if (
-                watching
-                and not index
-                and self.response in whole.numbers
-                and subtotal_rows(whole.numbers[self.response])
-            ):
+            opens_file = watching and index == 0
+            if opens_file and self.response in whole.numbers and subtotal_rows(whole.numbers[self.response]):
                 raise _MaySumUp
             whole = replace(self.derive(whole) if self.derive else whole, kept=kept)
             usable, tally = self.screen(whole)

@@ -147,7 +147,7 @@ class Design:
 
     @property
     def offered(self) -> range:
-        return range(not self.formula.intercept, self.width)
+        return range(0 if self.formula.intercept else 1, self.width)
 
     @property
     def reported(self) -> range:

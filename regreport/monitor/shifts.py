@@ -16,7 +16,7 @@ from regreport.monitor.ordinary import FEWEST_PLACES, recent_width, together
 from regreport.monitor.survey import places_of
 
 _CHANCE = 0.001
-_BEYOND = 0.25, 1.0
+_BEYOND, _BEYOND_IF_FEW = 0.25, 1.0
 """How far outside the past's range the new rows' median must lie, as a share of it: with several rows, and with few."""
 _LEAST_SHIFT = 1.5  # standard deviations
 _OTHER_UNITS = 5
@@ -44,7 +44,7 @@ def _gained(name: str, past: Batch, new: Batch, model: Model) -> Shift | None:
 
 def _is_beyond(past: Array, new: Array) -> bool:
     """A column that is mostly one value, as rain is, sets records by wide margins."""
-    margin = np.ptp(past) * _BEYOND[len(new) < 3]
+    margin = np.ptp(past) * (_BEYOND_IF_FEW if len(new) < 3 else _BEYOND)
     if np.ptp(np.quantile(past, [0.05, 0.95])) < np.ptp(past) / 2:
         margin *= 4
     return not past.min() - margin <= np.median(new) <= past.max() + margin

@@ -137,7 +137,7 @@ def spelled_out(r: Results) -> dict[TermKey, list[dict[int, Coefficient]]]:
     return kept
 
 
-def _coefficient_line(r: Results, by_model: dict[int, Coefficient], responses: Sequence[Node]) -> Line:
+def _coefficient_line(by_model: dict[int, Coefficient], responses: Sequence[Node]) -> Line:
     ends = {place: (own.estimate, own.ci_low, own.ci_high) for place, own in by_model.items()}
     cells = [Cell()] * len(responses)
     for place, own in ends.items():
@@ -174,7 +174,7 @@ def lines(r: Results) -> Iterator[Line]:
     else:
         printed = spelled_out(r)
         yield _with_limits(r, say("models_estimate"))
-        yield from (_coefficient_line(r, own, responses) for term in printed.values() for own in term)
+        yield from (_coefficient_line(own, responses) for term in printed.values() for own in term)
         others = [term for term in _terms(r) if frozenset(term) not in printed]
         yield from _presence_lines(r, say("models_further_terms"), others)
     yield from _absorbed_lines(r)

@@ -29,8 +29,8 @@ def _few_rows(r: Results) -> Iterator[DataError]:
 
 
 def _rare_levels(r: Results) -> Iterator[DataError]:
-    rare = [item for item in r.description.levels if 0 < item.train < FEWEST_ROWS]
-    for first in rare[:1]:
+    if rare := [item for item in r.description.levels if 0 < item.train < FEWEST_ROWS]:
+        first = rare[0]
         own = [f"{item.level!r} has {item.train}" for item in rare if item.name == first.name]
         name = Node("name", value=first.name)
         exclusion = Node("!=", (name, Node("text", value=first.level)))

@@ -23,7 +23,7 @@ def normal_scores(ranks: Array, n: int) -> Array:
 
 
 def shapiro_wilk(values: Array) -> Check:
-    """Royston 1995 (AS R94), for 12 to 5,000 values. Importing scipy.stats would add a third to a small run."""
+    """Royston 1995 (AS R94), for 6 to 5,000 values. Importing scipy.stats would add a third to a small run."""
     n = len(values)
     scores, u = normal_scores(np.arange(n), n), n**-0.5
     ends = scores[-2:] / np.linalg.norm(scores) + [

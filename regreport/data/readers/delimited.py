@@ -67,9 +67,10 @@ class Delimited(Source):
     def _find_table(self, text: str, settings: Data, wanted: Sequence[str], declared: bool) -> None:
         records = list(records_of(text, self.delimiter))
         rows = [record.cells for record in records]
-        rows[:declared] = [[]] * declared  # Excel's `sep=;` line
+        if declared:  # Excel's `sep=;` line is no row
+            rows[0] = []
         header = find_header(rows, wanted, settings)
-        start = max(name_columns(self, header, rows, settings), declared)
+        start = max(name_columns(self, header, rows, settings), 1 if declared else 0)
         top = min(header.places, default=0)
         if titles := sum(not grid.is_blank(row) for row in rows[:top]):
             self.note("read_title_lines", count=titles)

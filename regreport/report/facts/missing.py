@@ -100,7 +100,7 @@ def beside(r: Results) -> Json:
         if members and any(others for name, others in parts.items() if name != part):
             rows.append({"label": say("pooled_part", part=part), "heading": True})
         rows += members
-    slopes = parts["coefficients"][r.fitted.design.formula.intercept :]
+    slopes = parts["coefficients"][1 if r.fitted.design.formula.intercept else 0 :]
     leading = [row for row in parts.get("contrasts") or slopes if row["shift"] is not None and isfinite(row["shift"])]
     return {
         "rows": rows,

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from regreport.analysis.boxcox import POWERS
+from regreport.analysis.boxcox import CLEARLY_WORSE, POWERS
 from regreport.analysis.effects import Curve
 from regreport.analysis.views import Cloud
 from regreport.data.arrow import Array
@@ -16,7 +16,6 @@ from regreport.results.types import Results
 from regreport.wording import say
 
 _ON_PAGE_ONE = (200, 185)
-_BOX_COX_LIMIT = -1.92  # half of the 95th percentile of χ² on 1 df
 
 
 def _axis(r: Results, name: str) -> Axis:
@@ -142,7 +141,7 @@ def residuals_in_order(r: Results) -> Panel | None:
 
 
 def box_cox(r: Results) -> Panel | None:
-    return Panel(marks=[level(_BOX_COX_LIMIT), Mark("line", POWERS, r.box_cox.profile)]) if r.box_cox else None
+    return Panel(marks=[level(-CLEARLY_WORSE), Mark("line", POWERS, r.box_cox.profile)]) if r.box_cox else None
 
 
 def leverage(r: Results) -> Panel:
