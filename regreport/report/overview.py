@@ -55,8 +55,8 @@ class GroupResult:
         said: dict[str, str] = {}
         if self.lapse and self.lapse.open:
             said[self.lapse.code] = say(self.lapse.code, raised=self.lapse.raised, error=self.error)
-        if self.results and self.results.monitor:
-            said |= {own.code: own.message for own in self.results.findings if own.code in self.results.monitor.alarms}
+        if self.results:
+            said |= {own.code: own.message for own in self.results.alarm_findings}
         return said
 
     @property
@@ -113,6 +113,14 @@ def _news(group: GroupResult) -> Json:
     }
 
 
+def _outcome(group: GroupResult, r: Results) -> str:
+    if not r.passed:
+        return "failed"
+    if group.alarms:
+        return "alarm"
+    return "skipped" if r.gates and all(gate.skipped for gate in r.gates) else "passed"
+
+
 def _fit(group: GroupResult, r: Results) -> Json:
     problems = [say(f"title_{name}") for name, found in r.assumptions.items() if found.verdict == "problem"]
     return {
@@ -128,13 +136,7 @@ def _fit(group: GroupResult, r: Results) -> Json:
         **{question: say(f"status_{answer.status}") for question, answer in r.trust.answers.items()},
         "doubtful": any(answer.status == "doubtful" for answer in r.trust.answers.values()),
         "failed": not r.passed,
-        "outcome": "failed"
-        if not r.passed
-        else "alarm"
-        if group.alarms
-        else "skipped"
-        if r.gates and all(gate.skipped for gate in r.gates)
-        else "passed",
+        "outcome": _outcome(group, r),
         "marked": not r.passed or bool(group.alarms),
         "folder": group.folder,
     }

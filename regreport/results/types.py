@@ -159,6 +159,10 @@ class Results:
         return self.refit.model if self.refit else self.fitted
 
     @property
+    def alarm_findings(self) -> list[Finding]:
+        return [own for own in self.findings if self.monitor and own.code in self.monitor.alarms]
+
+    @property
     def alarmed(self) -> bool:
         """Whether an alarm sets the exit status."""
         return bool(self.monitor and self.monitor.declared and self.monitor.alarms)

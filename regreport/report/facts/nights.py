@@ -28,8 +28,7 @@ def _state(r: Results, found: Monitor) -> str:
 
 
 def alarms(r: Results) -> list[str]:
-    codes = r.monitor.alarms if r.monitor else []
-    return [own.message for own in r.findings if own.code in codes]
+    return [own.message for own in r.alarm_findings]
 
 
 def state(r: Results) -> str:
