@@ -120,9 +120,9 @@ class ModelSettings(Settings):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.formula and (self.response or self.predictors):
+        if self.formula and (self.response or self.predictors is not None):
             raise ValueError("`formula` takes the place of `response` and `predictors`: remove those two.")
-        if (self.response is None, self.predictors is None) != (bool(self.formula),) * 2:
+        if self.formula is None and (self.response is None or self.predictors is None):
             raise ValueError("Give either `formula`, or both `response` and `predictors`.")
         for kind, key in (("cluster", "cluster"), ("hac", "order"), ("ewc", "order")):
             if self.standard_errors == kind and not getattr(self, key):

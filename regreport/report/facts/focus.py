@@ -142,7 +142,7 @@ def subgroups(r: Results) -> list[Json]:
                 "overall": overall,
                 "level": phrases.value_of(r, found.variable, contrast.level),
                 "versus": phrases.value_of(r, found.variable, contrast.versus),
-                "by_group": all(row["n_level"] != "" != row["n_versus"] for row in rows if "n" in row),
+                "by_group": all("" not in (row["n_level"], row["n_versus"]) for row in rows if "n" in row),
                 "gaps": any(row["std_error"] is None for row in rows if "n" in row),
             }
         )
