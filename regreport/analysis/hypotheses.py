@@ -4,7 +4,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from regreport.analysis.moderators import Value, held, weight_of_constant
+from regreport.analysis.effects import Value
+from regreport.analysis.moderators import held, weight_of_constant
 from regreport.analysis.questions import Context, question
 from regreport.analysis.restrictions import Restrictions, restrictions
 from regreport.data.arrow import Array
