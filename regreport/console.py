@@ -73,11 +73,14 @@ def _answers(r: "Results") -> list[str]:
 
 def _purpose(r: "Results") -> dict[str, list[str]]:
     """What page 1 of a calibration or of reference limits says first."""
+    from regreport.report.facts.centiles import verdict
     from regreport.report.facts.standards import opens_report, overall
     from regreport.wording import say
 
     if opens_report(r):
         return {"Standards": [say("standards_verdict", **overall(r))]}
+    if r.centiles:
+        return {"Centiles": [f"{r.centiles.status}. {verdict(r)}"]}
     return {}
 
 

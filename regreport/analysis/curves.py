@@ -54,12 +54,16 @@ def judge_curve(model: Model, name: str, rows: Batch) -> CurveChoice:
     deviance = fit.n * np.log(fit.sse / fit.n) - np.log(model.weights_of(rows)).sum()
     if model.scale:
         deviance -= 2 * model.scale.log_jacobian(model.design.values(formula.response, rows)).sum()
-    devices = bool(model.weights) + bool(model.scale)
+    devices = bool(model.weights) + any(
+        node.op == "log" for factor in (formula.response, *formula.factors) for node in factor.walk()
+    )
+    price = _PER_COEFFICIENT * len(fit.columns) + _PER_DEVICE * devices
+    scarcity = fit.n / max(fit.df - 1, 0.5)  # as in the corrected AIC: few rows flatter any further coefficient
     return CurveChoice(
         formula=str(formula),
         weights=model.weights and str(model.weights),
         failing=int((~recovered).sum()),
-        cost=float(deviance + _PER_COEFFICIENT * len(fit.columns) + _PER_DEVICE * devices),
+        cost=float(deviance + price * scarcity),
     )
 
 

@@ -25,6 +25,7 @@ from regreport.model.study import Study
 
 _IN_STEP = 0.999  # the correlation of a trend with the time
 _YEAR = re.compile("(?i)year|yr")
+_TIME = re.compile("(?i)date|trend")
 _YEARS_AHEAD = 3.0
 _GUESSED_SDS = 5  # beyond the distance that is usual for so many columns
 
@@ -88,7 +89,7 @@ def _ahead(ranges: Mapping[str, list[float]], study: Study, usage: Usage) -> dic
         if isinstance(name, Lag):
             continue
         in_step = any(np.corrcoef(numbers[name], numbers[time])[0, 1] > _IN_STEP for time in times)
-        if name in times or in_step or study.columns[name].date:
+        if name in times or in_step or study.columns[name].date or _TIME.fullmatch(name):
             found[name] = high - low
         elif _YEAR.search(name) and low > 1000 and high < 2200:
             found[name] = _YEARS_AHEAD

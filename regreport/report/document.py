@@ -194,7 +194,8 @@ def _variables(results: Results, settings: Report, wording: Wording) -> dict[str
     def answer(function: Callable[..., Any], *arguments: Any) -> Any:
         return wording.again(plain(function(results, *arguments)))
 
-    needless = [*sections_left_out(results), *(["deciles"] if results.centiles else [])]
+    watches = results.monitor and results.monitor.declared
+    needless = [*sections_left_out(results), *(["deciles"] if results.centiles or watches else [])]
     sections = settings.printed(focused=bool(results.focus), predicts=results.predicts, needless=needless)
     return {
         "results": wording.again(plain(results)),

@@ -64,11 +64,12 @@ def _part(given: dict[str, Any], key: str) -> dict[str, Any]:
 
 
 def _in_time(tree: dict[str, Any], kept: list[str], verdicts: dict[str, str]) -> tuple[str | None, Proposal]:
-    """Dates that repeat may be dates of birth, so they are the order only if the response follows them."""
+    """Dates that repeat may be dates of birth, so they are the order only if they are watched, or predict."""
     if order := tree["model"]["order"]:
         return order, propose(tree, kept)
     for name in [name for name, why in verdicts.items() if why == REPEATED_DATES][:1]:
-        if (tried := propose(tree | {"model": tree["model"] | {"order": name}}, kept)).terms:
+        tried = propose(tree | {"model": tree["model"] | {"order": name}}, kept)
+        if tried.terms or tree.get("monitor"):
             return name, tried
     return None, Proposal()
 
@@ -102,6 +103,9 @@ def _config_text(data: Path, response: str, focus: str | None, target: Path, giv
     tree, kept, verdicts = plan.tree, plan.kept, plan.verdicts
     order, timed = (order, Proposal()) if focus else _in_time(tree, kept, verdicts)
     verdicts = {name: why for name, why in verdicts.items() if name != order or name == focus}
+    verdicts |= dict.fromkeys(timed.replaced, f"a part of {order}")
+    kept = [name for name in kept if name not in timed.replaced]
+    plan = plan.without({name: verdicts[name] for name in timed.replaced})
     curve = curve_for(plan) if may_split and not order else None
     splits, may_split = splits and not curve, may_split and not curve
 

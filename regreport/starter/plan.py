@@ -5,6 +5,9 @@ from typing import Any
 
 from regreport.config.loading import load_config
 from regreport.config.schema import Config
+from regreport.data.arrange import by_group
+from regreport.data.scan import Table
+from regreport.data.screening import USED
 from regreport.starter.profiles import Fill, Look, rare_below
 from regreport.text import fold
 
@@ -52,3 +55,9 @@ class Plan:
     def config(self) -> Config:
         tree = self.tree
         return load_config(tree | {"model": tree["model"] | {"predictors": self.kept}})
+
+
+def largest_group(table: Table) -> Table:
+    """With `by`, every group gets the model that suits the one with the most rows."""
+    groups = by_group(table) if table.usage.by else []
+    return max(groups, key=lambda own: own.tally.of(own.group)[USED], default=table)

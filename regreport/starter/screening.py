@@ -18,7 +18,7 @@ from regreport.model.study import Study
 from regreport.results.assemble import prepare
 from regreport.runs.job import open_job
 from regreport.starter.earning import MOST_PREDICTORS, earning
-from regreport.starter.plan import Plan
+from regreport.starter.plan import Plan, largest_group
 from regreport.starter.profiles import NONE, Fill, unusable_focus
 from regreport.text import fold, listing
 
@@ -97,7 +97,7 @@ def _improved(plan: Plan) -> Plan:
     config = plan.config
     try:
         with open_job(config) as job, np.errstate(all="ignore"):
-            table = job.scan()
+            table = largest_group(job.scan())
             study = prepare(table, config)
             steps = (_without_gaps, _without_leaks, _without_pooled_away, _narrowed, _without_aliased)
             return next((other for step in steps if (other := step(plan, table, study)) != plan), plan)

@@ -23,12 +23,14 @@ from regreport.functions.calendar import MONTH, YEAR
 from regreport.model.study import Study
 from regreport.results.assemble import prepare
 from regreport.runs.job import open_job
+from regreport.starter.plan import largest_group
 
 Tree = dict[str, Any]
 
 _SOME_GAIN = Gain(share=0.01, z=1.0)
-_CALENDAR_GAINS = (Gain(share=0.01, z=2.0), Gain(share=0.05, z=1.5))
-"""A calendar term costs a forecast nothing, and a year or two can seldom prove even a large season."""
+_CLEAR_GAIN = Gain(share=0.01, z=2.0)
+_GAIN_OF_A_SEASON = Gain(share=0.05, z=1.5)
+"""Enough too, since a year or two can seldom prove even a large season."""
 _GAIN_OF_A_LAG = Gain(share=0.1, z=2.0)
 """A lag has a price: a forecast then needs the latest response, and a gap loses rows."""
 _MOST_ROWS_LOST, _MOST_HELD_OUT = 0.1, 0.3
@@ -63,11 +65,13 @@ class Proposal:
     """Lags that help a little, or not clearly."""
     last: str | None = None
     max_age: str | None = None
+    replaced: Sequence[str] = ()
+    """The predictors that are parts of the date."""
 
     def comments(self) -> list[str]:
         lines = [f"  # These predicted later rows better: {', '.join(self.terms)}"] if self.terms else []
         if any(term.startswith("lag(") for term in self.terms):
-            lines.append("  # A lag needs that earlier response to be known. To forecast further ahead, take it out.")
+            lines.append("  # A forecast further ahead than a lag rests on earlier forecasts, and is wider.")
         return lines + [f"  # In a formula, {lag} may help too." for lag in self.doubtful]
 
 
@@ -77,6 +81,10 @@ def _pace(days: Array) -> Pace | None:
     pace = next((own for own in _PACES if (np.abs(gaps / own.step - 1) < 0.1).mean() > 0.7), None)
     weekdays = np.unique(np.floor(days) % 7)
     return _BUSINESS_DAYS if pace and pace.step == 1 and len(weekdays) == _BUSINESS_DAYS.cycle else pace
+
+
+def _reaches(gain: Gain, least: Gain) -> bool:
+    return gain.z > least.z and gain.share > least.share
 
 
 class _Search:
@@ -107,9 +115,7 @@ class _Search:
         """Of two terms that do about as well, the shorter is easier to read."""
         return sum(self.bench.columns((node,)).shape[1] for node in nodes) * max(4 / len(self.judged), 0.002)
 
-    def chosen(
-        self, choices: Sequence[Sequence[Node]], enough: Sequence[Gain], start: Sequence[Node] = ()
-    ) -> list[Node]:
+    def chosen(self, choices: Sequence[Sequence[Node]], least: Gain, start: Sequence[Node] = ()) -> list[Node]:
         """`start`, and at most one term of each choice."""
         found = list(start)
         for _ in range(sum(map(len, choices)) if self.has_room else 0):
@@ -118,7 +124,7 @@ class _Search:
             clear = [
                 (gain.share - self._price(step), step)
                 for gain, step in judged
-                if any(gain.z > least.z and gain.share > least.share for least in enough)
+                if _reaches(gain, least) or (step[-1].op == "season" and _reaches(gain, _GAIN_OF_A_SEASON))
             ]
             if not clear:
                 break
@@ -138,7 +144,7 @@ def _opened(tree: Tree, terms: Sequence[str]) -> Iterator[tuple[Study, Formula, 
         tree | {"model": model | {"formula": formula_text(tree["model"]["response"], terms)}, "split": None}
     )
     with open_job(config) as job, np.errstate(all="ignore"):
-        table = job.scan()
+        table = largest_group(job.scan())
         assert table.usage.order
         yield prepare(table, config), table.usage.formula, table.usage.order
 
@@ -158,11 +164,11 @@ def _with_lags(
     ]
     with _opened(tree, [*plain, *texts]) as (study, formula, _):
         search, lags = _Search(study, formula, len(plain)), [term[0] for term in formula.terms[len(plain) :]]
-        helpful = search.chosen([[lag] for lag in lags], [_SOME_GAIN], found)
+        helpful = search.chosen([[lag] for lag in lags], _SOME_GAIN, found)
         if study.n >= (1 - _MOST_ROWS_LOST) * n:
-            found = search.chosen([[lag] for lag in lags], [_GAIN_OF_A_LAG], found)
+            found = search.chosen([[lag] for lag in lags], _GAIN_OF_A_LAG, found)
         if set(found) & set(lags):
-            found = search.chosen(choices, _CALENDAR_GAINS, found)
+            found = search.chosen(choices, _CLEAR_GAIN, found)
     ordered = [*(node for rivals in choices for node in rivals), *lags]
     return Proposal(
         terms=[str(node) for node in ordered if node in found],
@@ -170,10 +176,43 @@ def _with_lags(
     )
 
 
+def _calendar_parts(days: Array) -> Iterator[Array]:
+    """The hour, weekday, month, quarter and year, and the day of the month and of the year."""
+    dates = np.floor(days).astype(np.int64).astype("datetime64[D]")
+    months, years = dates.astype("datetime64[M]"), dates.astype("datetime64[Y]")
+    month = (months - years).astype(int)
+    yield from (np.floor(days % 1 * 24 + 1e-6), dates.astype(int) % 7, month, month // 3, years)
+    yield from (dates - months, dates - years)
+
+
+def _is_recoded(one: Array, other: Array) -> bool:
+    """Whether their values pair off, each in several rows."""
+    first, second = (np.unique(own, return_inverse=True)[1] for own in (one, other))
+    pairs = len(np.unique(first * (second.max() + 1) + second))
+    return bool(pairs == first.max() + 1 == second.max() + 1 and 1 < pairs <= len(one) / 2)
+
+
+def _parts_of_date(tree: Tree, predictors: Sequence[str]) -> list[str]:
+    """Those that only spell out the order. Calendar terms do their work, and are known for the days to come."""
+    unpooled = tree | {"model": tree["model"] | {"pool_below": None}}
+    with _opened(unpooled, list(map(quote, predictors))) as (study, _, order):
+        rows = study.sample
+        parts = list(_calendar_parts(rows.numbers[order])) if study.columns[order].date else []
+        values = {name: rows.numbers[name] if name in rows.numbers else rows.factors[name].codes for name in predictors}
+        return [name for name, own in values.items() if any(_is_recoded(own, part) for part in parts)]
+
+
 def propose(tree: Tree, predictors: Sequence[str]) -> Proposal:
     """`tree` is a config with an order and a response, which runs with these predictors."""
     with suppress(RegreportError):  # the config runs without a proposal, and then says what is amiss
-        return _proposal(tree, list(map(quote, predictors)))
+        parts = _parts_of_date(tree, predictors)
+        found = _proposal(tree, [quote(name) for name in predictors if name not in parts])
+        # Where the dates keep no pace they are no series, and nothing is forecast.
+        return (
+            replace(found, replaced=parts)
+            if found.max_age or not parts
+            else _proposal(tree, list(map(quote, predictors)))
+        )
     return Proposal()
 
 
@@ -185,7 +224,7 @@ def _proposal(tree: Tree, plain: list[str]) -> Proposal:
         if len(days) < FEWEST_DF:
             return Proposal()
         choices = [[column(order)], *calendar_choices(order, study).values()]
-        found, n = _Search(study, formula, len(plain)).chosen(choices, _CALENDAR_GAINS), study.n
+        found, n = _Search(study, formula, len(plain)).chosen(choices, _CLEAR_GAIN), study.n
     proposal = Proposal(terms=[str(node) for rivals in choices for node in rivals if node in found])
     if not (pace := _pace(days)):
         return proposal

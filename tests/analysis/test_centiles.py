@@ -150,3 +150,11 @@ def test_weights_groups_and_withheld_rows(tmp_path):
 def test_along_is_a_numeric_predictor(along, cause):
     with pytest.raises(ConfigError, match=cause):
         analyze(children(60), "height ~ age + sex", centiles=along)
+
+
+def test_a_second_run_on_the_same_rows_shows_no_forecasts(tmp_path):
+    for formula in ("height ~ age", "height ~ ns(age, 3)"):
+        run(tmp_path, children(150), formula, centiles="age", output={"formats": ["html"]})
+    text = as_text(parse(tmp_path / "outputs" / "report.html"))
+    assert "There are no new rows" in text
+    assert "Actual and forecast" not in text

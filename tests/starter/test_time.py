@@ -60,3 +60,19 @@ def test_repeated_dates_are_the_order_only_if_the_response_follows_them(tmp_path
         {"day": days, "y": weekend * (days.dt.day_of_week > 4) + np.random.default_rng(0).normal(size=600)}
     )
     assert started(tmp_path, frame)[1]["model"].get("formula") == ("y ~ weekday(day)" if weekend else None)
+
+
+def test_groups_get_the_terms_of_the_largest(tmp_path):
+    rows = daily(200)[["day"]].assign(y=np.random.default_rng(1).normal(size=200).cumsum())
+    pd.concat([rows.assign(shop="a"), rows[40:].assign(shop="b")]).to_csv(tmp_path / "data.csv", index=False)
+    write_starter(tmp_path / "data.csv", "y", tmp_path / "pipeline.yaml", ["output.formats=[]", "by=shop"])
+    found = regreport.run(tmp_path / "pipeline.yaml")
+    assert ["lag(y, 1)" in own.model.formula for own in found.values()] == [True, True]
+
+
+def test_columns_that_spell_out_the_date_give_way_to_calendar_terms(tmp_path):
+    frame = daily()[["day", "x", "y"]]
+    dates = frame.day.dt
+    text, config = started(tmp_path, frame.assign(wday=dates.day_name(), mon=dates.month, yr=dates.year, d=dates.day))
+    assert config["model"]["formula"] == "y ~ x + day + weekday(day) + season(day, 1)"
+    assert "# left out: wday  # a part of day" in text
