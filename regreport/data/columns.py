@@ -31,6 +31,8 @@ class Column:
     """Other spellings of levels. One that spells a missing-value code gives an empty level."""
     exact: Public[bool] = False
     """Whether every spelling is a level of its own."""
+    as_format_1: Public[bool] = False
+    """Whether its model is of format 1, whose readers gave some types otherwise."""
     known: Public[tuple[str, ...]] = ()
     """The levels that new rows are matched with."""
     order: Screened[tuple[str, ...]] = ()

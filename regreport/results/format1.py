@@ -22,7 +22,7 @@ def _shared(labels: Mapping[str, str]) -> dict[str, str]:
 
 
 def model(content: Json) -> Json:
-    as_trained = {"exact": True, "calendar": {"latest_year": LATEST_YEAR, "utc": True}}
+    as_trained = {"exact": True, "as_format_1": True, "calendar": {"latest_year": LATEST_YEAR, "utc": True}}
     columns = [
         column | as_trained | {"own_labels": _shared(column["labels"]) | column["own_labels"]}
         for column in content["columns"]

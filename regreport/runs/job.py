@@ -73,8 +73,9 @@ def open_job(config: Config, scheduler: str | None = None) -> Iterator[Job]:
     }
     if {path.resolve() for path in files.values()} & {path.resolve() for path in held_out.values()}:
         raise ConfigError("data.test_path", "A test file is among the training files.", "Keep them apart.")
+    wanted, as_format_1 = wanted_names(config), config.habits.first_readers
     training, test = (
-        list[Opener](partial(open_file, path, name, data, wanted_names(config)) for name, path in side.items())
+        list[Opener](partial(open_file, path, name, data, wanted, as_format_1) for name, path in side.items())
         for side in (files, held_out)
     )
     files |= held_out
@@ -88,6 +89,7 @@ def open_job(config: Config, scheduler: str | None = None) -> Iterator[Job]:
                 from regreport.data.readers.sql import Query
 
                 query = Query(data.sql, store)
+                query.as_format_1 = as_format_1
                 training, digests["query"] = [lambda: query], lambda: query.digest
             yield Job(config, theme, files, training, test, digests, pool, store)
         finally:

@@ -62,12 +62,13 @@ def reading(name: str) -> Iterator[None]:
         raise DataError(name, f"Cannot read the file ({reason}).", remedy) from None
 
 
-def open_file(path: Path, name: str, settings: Data, wanted: Sequence[str]) -> Source:
+def open_file(path: Path, name: str, settings: Data, wanted: Sequence[str], as_format_1: bool = False) -> Source:
     module, reader = _BY_SUFFIX.get(path.suffix.lower(), _BY_SUFFIX[".csv"]).split(":")
     with reading(name):
         source: Source = getattr(import_module(f"{__name__}.{module}"), reader)(path, name, settings, wanted)
+    source.as_format_1 = as_format_1
     source = chosen_rows(source, settings)
-    return Partition(source, values) if (values := partitions(name)) else source
+    return Partition(source, values) if not as_format_1 and (values := partitions(name)) else source
 
 
 def open_table(table: Any, settings: Data) -> Source:

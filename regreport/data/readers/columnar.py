@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from regreport.config.schema import Data
 from regreport.data.readers.source import Piece, Source, piece_rows
-from regreport.data.readers.typed import frame_columns, from_pandas, levels_of, plain
+from regreport.data.readers.typed import frame_columns, from_pandas, is_period, levels_of, plain
 from regreport.data.store import held
 from regreport.errors import DataError
 from regreport.wording import say
@@ -36,7 +36,11 @@ class _Arrow(Source):
     def _plain(self, columns: Sequence[pa.Array], positions: Sequence[int]) -> list[pa.Array]:
         converted = []
         for position, column in zip(positions, columns, strict=True):
-            converted.append(column := plain(column, self.schema.field(position).metadata))
+            field = self.schema.field(position)
+            if self.as_format_1 and is_period(field):  # they were read as the numbers that pandas stores
+                converted.append(getattr(column, "storage", column))
+                continue
+            converted.append(column := plain(column, field.metadata))
             if position in self._in_order:
                 name = self.columns[position]
                 self.categories[name] = list(dict.fromkeys([*self.categories[name], *levels_of(column.dictionary)]))

@@ -22,6 +22,8 @@ class Source(ABC):
     delimiter = ""
     chooses_rows = False
     """Whether it applies `data.rows` itself, because what lies outside them may not be readable."""
+    as_format_1 = False
+    """Whether it gives its columns as the runs of format 1 had them, so that those verify and predict."""
 
     def __init__(self, name: str, columns: Sequence[str]) -> None:
         self.name = name
@@ -42,7 +44,7 @@ class Source(ABC):
 
     def is_saved_index(self, column: str) -> bool:
         """Such a column names rows, and is a predictor only if the config names it."""
-        return column in self.index or bool(_INDEX_NAME.fullmatch(column))
+        return not self.as_format_1 and (column in self.index or bool(_INDEX_NAME.fullmatch(column)))
 
     @abstractmethod
     def pieces(self, positions: Sequence[int], decimals: Mapping[int, str]) -> Iterator[Piece]:

@@ -34,9 +34,11 @@ _READ_ONLY = {
 }
 
 
-def _select(load: Callable[[], list[pa.Array]], positions: Sequence[int]) -> list[pa.Array]:
-    columns = load()
-    return [columns[position] for position in positions]
+def _select(load: Callable[[], list[pa.Array]], positions: Sequence[int], as_format_1: bool) -> list[pa.Array]:
+    """In format 1, booleans were the levels `false` and `true`."""
+    loaded = load()
+    columns = [loaded[position] for position in positions]
+    return [own.cast(pa.string()) if as_format_1 and own.type == pa.bool_() else own for own in columns]
 
 
 def _column(cells: Sequence[Any]) -> pa.Array:
@@ -154,7 +156,7 @@ class Query(Source):
         self.digest = digest.hexdigest()
 
     def pieces(self, positions: Sequence[int], decimals: Mapping[int, str]) -> Iterator[Piece]:
-        return (partial(_select, load, positions) for load in self.spooled)
+        return (partial(_select, load, positions, self.as_format_1) for load in self.spooled)
 
 
 def _forbid_attach(connection: Any) -> None:

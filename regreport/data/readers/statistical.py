@@ -58,7 +58,8 @@ class Labelled(Source):
     def _read(self, **options: Any) -> Any:
         import pyreadstat
 
-        read = partial(getattr(pyreadstat, self.format.function), str(self.path), disable_datetime_conversion=True)
+        read = partial(getattr(pyreadstat, self.format.function), str(self.path))
+        options["disable_datetime_conversion"] = not self.as_format_1  # then only the formats that it knows were dates
         try:
             return read(encoding=self.encoding, **options)
         except UnicodeDecodeError:
@@ -66,7 +67,7 @@ class Labelled(Source):
 
     def pieces(self, positions: Sequence[int], decimals: Mapping[int, str]) -> Iterator[Piece]:
         names = [self.columns[position] for position in positions]
-        displays = [self.displays.get(name) for name in names]
+        displays = [None if self.as_format_1 else self.displays.get(name) for name in names]
         offset, chunk, size = 0, _CHUNK_CELLS // len(names), piece_rows(len(names))
         while offset % chunk == 0:
             frame = self._read(usecols=names, row_offset=offset, row_limit=chunk)[0]
@@ -92,10 +93,10 @@ class Sas(Source):
     def _open(self, size: int) -> Any:
         from pandas.io.sas.sas7bdat import SAS7BDATReader
 
-        return SAS7BDATReader(self.path, encoding=self.encoding, chunksize=size, convert_dates=False)
+        return SAS7BDATReader(self.path, encoding=self.encoding, chunksize=size, convert_dates=self.as_format_1)
 
     def pieces(self, positions: Sequence[int], decimals: Mapping[int, str]) -> Iterator[Piece]:
-        displays = [self.displays[position] for position in positions]
+        displays = [None if self.as_format_1 else self.displays[position] for position in positions]
         with self._open(piece_rows(len(self.columns))) as reader:
             for frame in reader:
                 yield partial(_dated, frame.iloc[:, list(positions)], displays, SAS)

@@ -22,6 +22,11 @@ def _periods(ordinals: pa.Array, details: bytes) -> pa.Array:
     return pa.array(pd.PeriodIndex.from_ordinals(known, freq=json.loads(details)["freq"]).to_timestamp())
 
 
+def is_period(field: pa.Field) -> bool:
+    unregistered = (field.metadata or {}).get(b"ARROW:extension:name", b"").decode()
+    return getattr(field.type, "extension_name", unregistered) == "pandas.period"
+
+
 def _intervals(ends: pa.Array, details: bytes) -> pa.Array:
     """As pandas writes them to a text file or a workbook: `(0, 10]`."""
     import pandas as pd

@@ -68,4 +68,7 @@ class Workbook(Source):
     def pieces(self, positions: Sequence[int], decimals: Mapping[int, str]) -> Iterator[Piece]:
         size = piece_rows(len(self.columns))
         for start in range(0, len(self.rows), size):
-            yield partial(grid.columns_of, self.rows[start : start + size], positions)
+            rows = self.rows[start : start + size]
+            if self.as_format_1:  # its booleans were the levels `false` and `true`
+                rows = [[str(cell).lower() if isinstance(cell, bool) else cell for cell in row] for row in rows]
+            yield partial(grid.columns_of, rows, positions)

@@ -1,0 +1,7 @@
+data:
+  path: data
+model:
+  formula: y ~ .
+output:
+  dir: published
+  formats: []
