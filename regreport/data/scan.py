@@ -197,7 +197,8 @@ def scan(
     first = files[0]()
     usage = find_usage(config, first, wanted)
     spelling, columns = _plan(config, usage, first, files[1:])
-    check_comparisons(usage, columns)
+    if not config.habits.plain_dates:
+        check_comparisons(usage, columns)
     asked_fills(usage, columns)  # a mistake in one is found before the rows are read
     openers = [files[0] if pool.remote else lambda: first, *files[1:], *test_files]
     sides = [float(index >= len(files)) if test_files else None for index in range(len(openers))]

@@ -20,6 +20,8 @@ from regreport.model.study import Study
 from regreport.results.history import handed_on
 from regreport.results.stored import Json, load_design
 
+_SHARE_DRIFT = 0.05
+"""Ties and chance move the training share by about this much, and a larger fall is a change of `split.train`."""
 HISTORY = 24
 
 
@@ -81,7 +83,7 @@ class Changes:
 
 def snapshot(results: Json, model: Json) -> Json:
     """As much of a published run as the next one needs."""
-    kept = {key: results[key] for key in ("run", "model", "rows", "fit", "validation", "coefficients")}
+    kept = {key: results[key] for key in ("run", "model", "rows", "split", "fit", "validation", "coefficients")}
     if effect := results.get("focus"):
         kept["focus"] = {key: effect[key] for key in ("variable", "kind", "average", "contrasts")}
     return kept | {
@@ -136,6 +138,23 @@ def _on_today(predictor: Json, model: Model, study: Study) -> OnToday | None:
     old, new = sums.earlier.sizes(), sums.current.sizes()
     subset = "test" if study.n_test else "train"
     return OnToday(subset, n=old.n, unscored=sums.unscored, rmse=old.rmse, bias=old.bias, current_rmse=new.rmse)
+
+
+def _may_have_seen(before: Json, now: Json) -> bool:
+    """Whether today's test rows may have trained the earlier model, whose error on them would then flatter it."""
+    if not now["rows"]["test"] or "split" not in before:  # format 1 kept none
+        return False
+    split, found = now["split"], now["monitor"] or {}
+    if (before["split"], before["model"]["id"]) != (split, now["model"]["id"]):
+        return True
+    was, trains = (run["rows"]["train"] / (run["rows"]["train"] + run["rows"]["test"]) for run in (before, now))
+    if split["method"] in ("random", "stable", "time") and trains < was - _SHARE_DRIFT:
+        return True
+    if split["method"] not in ("random", "stable") or now["model"]["id"] or split["group"]:
+        return False
+    # A row's side follows from its place in the file, so the earlier rows must be known to have kept theirs.
+    shuffled = not found.get("new_rows") and before["fit"]["response_mean"] != now["fit"]["response_mean"]
+    return bool(shuffled or now["model"]["order"] or found.get("rewritten") or found.get("earlier_rows_change"))
 
 
 def _shares(run: Json) -> dict[tuple[str, str], float]:
@@ -205,6 +224,6 @@ def changes(before: Json, now: Json, model: Model, study: Study) -> Changes | No
         coefficients=[_moved_estimate(b["label"], a, b) for a, b in matched],
         contrasts=_contrasts(before.get("focus"), now["focus"]),
         verdicts={name: pair for name, pair in verdicts.items() if pair[0] != pair[1]},
-        previous_model=_on_today(predictor, model, study) if predictor else None,
+        previous_model=_on_today(predictor, model, study) if predictor and not _may_have_seen(before, now) else None,
         history=[Point(p["time"], p["n"], _number(p["r_squared"]), _number(p["root_mse"])) for p in points],
     )

@@ -65,11 +65,17 @@ class Request:
         return (self.keep,) if isinstance(self.keep, str) else tuple(dict.fromkeys(self.keep))
 
 
+def _first(saved: Saved | GroupModels) -> Saved:
+    return saved.first if isinstance(saved, GroupModels) else saved
+
+
 def _formula(saved: Saved | GroupModels) -> Formula:
-    return (saved.first if isinstance(saved, GroupModels) else saved).model.design.formula
+    return _first(saved).model.design.formula
 
 
-def opened(data: Any, reading: Mapping[str, Any], wanted: Sequence[str]) -> tuple[Config, Sources]:
+def opened(
+    data: Any, reading: Mapping[str, Any], wanted: Sequence[str], as_format_1: bool = False
+) -> tuple[Config, Sources]:
     """The settings for the new data, and its parts. Of several files, one is open at a time."""
     on_disk = isinstance(data, str | Path)
     settings = {key: value for key, value in reading.items() if key != "variables"}
@@ -80,7 +86,7 @@ def opened(data: Any, reading: Mapping[str, Any], wanted: Sequence[str]) -> tupl
     files = find_files(config, config.data.path, "data")
 
     def sources() -> Iterator[Source]:
-        return (open_file(path, name, config.data, wanted) for name, path in files.items())
+        return (open_file(path, name, config.data, wanted, as_format_1) for name, path in files.items())
 
     return config, sources if len(files) > 1 else list(sources()).__iter__
 
@@ -108,8 +114,8 @@ def _score_all(
             yield batch
 
 
-def _solved(solver: Solver, data: Any, request: Request) -> Iterator[pa.RecordBatch]:
-    config, sources = opened(data, request.reading, solver.wanted)
+def _solved(solver: Solver, data: Any, request: Request, as_format_1: bool) -> Iterator[pa.RecordBatch]:
+    config, sources = opened(data, request.reading, solver.wanted, as_format_1)
     with single_threaded_blas(), batch_pool() as pool:
         yield from of_one_schema(solver.solved(sources, config, pool, request.kept))
 
@@ -121,11 +127,12 @@ def _coming(saved: Saved | GroupModels, steps: int, sources: Sources, config: Co
 
 
 def scored(saved: Saved | GroupModels, data: Any, request: Request) -> Iterator[pa.RecordBatch]:
+    as_format_1 = any(column.as_format_1 for column in _first(saved).columns.values())
     if request.solve:
-        yield from _solved(Solver(as_groups(saved), request.solve, request.replicates), data, request)
+        yield from _solved(Solver(as_groups(saved), request.solve, request.replicates), data, request, as_format_1)
         return
     wanted = saved.wanted if isinstance(saved, GroupModels) else own_columns(saved.model)
-    config, earlier = opened(data, request.reading, wanted)
+    config, earlier = opened(data, request.reading, wanted, as_format_1)
     with single_threaded_blas(), batch_pool() as pool:
         sources, keep = earlier, request.kept
         if request.ahead:

@@ -63,6 +63,24 @@ def test_what_changed(tmp_path):
     assert run(tmp_path, old, "y ~ x").changes is None
 
 
+@pytest.mark.parametrize(
+    ("rows", "id", "split", "is_scored"),
+    [
+        (range(120), None, {}, True),
+        (range(119, -1, -1), "id", {}, True),
+        (range(119, -1, -1), None, {}, False),
+        (range(99, -1, -1), None, {}, False),
+        (range(120), "id", {"seed": 2}, False),
+        (range(120), "id", {"train": 0.4}, False),
+    ],
+)
+def test_the_earlier_model_is_not_tested_on_its_training_rows(rows, id, split, is_scored, tmp_path):
+    data = sample(120)
+    run(tmp_path, data[:100], reading={"id": id}, split={})
+    changes = run(tmp_path, data.iloc[rows], reading={"id": id}, split=split).changes
+    assert (changes.previous_model is not None) == is_scored
+
+
 def test_estimates_against_another_reference_are_not_compared(tmp_path):
     run(tmp_path, sample().query("g != 'a'"))
     changes = run(tmp_path, sample()).changes
