@@ -75,10 +75,11 @@ def groups(folder: Path) -> None:
 
 
 def second_run(folder: Path) -> None:
-    run(folder, sample(100, 6), split={})
+    run(folder, sample(100, 6), reading={"id": "id"}, split={})
     new = sample(130, 7)
     new = new.assign(x=(new.x + 3).round(3), y=(new.y + 2 * new.z + 6).round(3), g=new.g.replace("c", "d"))
-    run(folder, new, split={}, report={"sections": ["summary", "changes", "model"]}, output=HTML)
+    report = {"sections": ["summary", "changes", "model"]}
+    run(folder, new, reading={"id": "id"}, split={}, report=report, output=HTML)
 
 
 def failed_gates(folder: Path) -> None:

@@ -24,7 +24,7 @@ def _periods(ordinals: pa.Array, details: bytes) -> pa.Array:
 
 def is_period(field: pa.Field) -> bool:
     unregistered = (field.metadata or {}).get(b"ARROW:extension:name", b"").decode()
-    return getattr(field.type, "extension_name", unregistered) == "pandas.period"
+    return "pandas.period" in (getattr(field.type, "extension_name", None), unregistered)
 
 
 def _intervals(ends: pa.Array, details: bytes) -> pa.Array:
