@@ -30,6 +30,7 @@ _SAID_BY_ANSWER = {
     "selection": "selection",
     "effect_few_clusters": "few_clusters",
     "many_lost": "many_excluded",
+    "much_imputed": None,
     **FINDING_OF_CHECK,
 }
 """For an answer's reason, the finding that says the same. The message `step_REASON` says what to do about it."""

@@ -192,3 +192,15 @@ def test_a_trial_with_many_dropouts_is_told_how_to_impute_them(tmp_path):
     data = trial(100)[0]
     run(tmp_path, data.assign(y=data.y[:70]), "y ~ arm", focus=ARM, output=HTML)
     assert "impute it from them with model.impute.response" in text(tmp_path)
+
+
+def test_the_tipping_point_brings_the_nearer_limit_to_zero(tmp_path):
+    _, data = trial(300)
+    data.loc[:40, "y"] = data.y.where(data.arm == 0)
+    r = run(tmp_path, data, "y ~ arm + before", model=DROPOUTS, focus=ARM, output=HTML).results
+    tipping = r.stability.tipping
+    added = data.assign(y=tipping.shift * data.y.isna())
+    moved = smf.ols("y ~ arm + before", added).fit().params["arm"]
+    assert tipping.group == "1" and r.focus.contrasts[0].ci_low + moved == pytest.approx(0, abs=1e-9)
+    assert f"missing responses in “1” were about {-tipping.shift:.1f} lower than imputed" in text(tmp_path)
+    assert data.y.isna().mean() > 0.2 and r.trust.stability[-1].status == "doubtful"

@@ -12,6 +12,7 @@ from regreport.analysis.questions import Context, question
 from regreport.analysis.sensitivity import hc3_model, trimmed_model
 from regreport.analysis.stability import form
 from regreport.analysis.stability.form import Bend, Overlap
+from regreport.analysis.stability.tipping import Tipping, tipping_point
 from regreport.analysis.stability.variants import Restater, Variant, as_restated
 from regreport.data.arrow import Array
 from regreport.disclosure import Public, RowLevel
@@ -41,6 +42,8 @@ class Stability:
     """The most that leaving out one row moves a contrast, in its standard errors. Undefined for a large table."""
     form: Form | None
     """None for a randomised focus, whose effect needs no covariate to be modelled rightly."""
+    tipping: Tipping | None
+    """Where responses are imputed."""
 
     def variant(self, name: str) -> Variant | None:
         return next((own for own in self.variants if own.name == name), None)
@@ -102,4 +105,5 @@ def stability(context: Context) -> Stability | None:
         variants=[reported, *_of_same_design(context, restater, combinations, reported), *others],
         largest_pull=_largest_pull(context, combinations, reported),
         form=shape,
+        tipping=tipping_point(context, plan, combinations, reported.contrasts),
     )

@@ -152,8 +152,13 @@ class _Checks:
         ]
         farthest = max(pairs, key=lambda pair: abs(pair[0].estimate - pair[1].estimate), default=None)
         moved = farthest and self.quoter.compared(*farthest)
-        share = rows.imputed / rows.train
-        return judged("holds" if fmi < _MUCH_IMPUTED else "doubtful", "imputed", share=share, fmi=fmi, moved=moved)
+        tipping = self.found.tipping and self.quoter.tipping(self.found.tipping)
+        evidence = {"share": rows.imputed / rows.train, "fmi": fmi, "moved": moved, "tipping": tipping}
+        response = self.context.model.design.formula.response.names[0]
+        responses = sum(own.imputed.n for own in found.variables if own.name == response)
+        if fmi < _MUCH_IMPUTED and responses <= _MANY_LOST * rows.train:
+            return judged("holds", "imputed", **evidence)
+        return judged("doubtful", "much_imputed", **evidence)
 
     def missing(self) -> Judgement:
         share = share_lost(self.context[row_counts])

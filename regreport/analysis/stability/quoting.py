@@ -9,6 +9,7 @@ import numpy as np
 from regreport.amounts import in_format, with_unit
 from regreport.analysis.focus.answer import Focus
 from regreport.analysis.stability.form import Bend
+from regreport.analysis.stability.tipping import Tipping
 from regreport.analysis.stability.variants import Restated
 from regreport.model.names import Names, difference_unit
 from regreport.model.prediction import Model
@@ -79,6 +80,10 @@ class Quoter:
             "limits_before": self._interval(before, places),
             "limits_after": self._interval(after, places),
         }
+
+    def tipping(self, found: Tipping) -> dict[str, Any]:
+        size = with_unit(number(abs(self.shown(found.shift)), 2), self.unit)
+        return {"group": found.group, "size": size, "higher": found.shift > 0}
 
     def halves(self, bend: Bend, reported: Restated) -> dict[str, Any]:
         places = self.places(reported)
