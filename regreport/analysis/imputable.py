@@ -111,6 +111,7 @@ def with_imputable(table: Table, study: Study, config: Config) -> tuple[Table, S
         n=study.n + counts.total(),
         n_test=study.n_test,
         fewest_rows=study.fewest_rows,
+        repairs=study.repairs,
     )
     lost = where(table.incomplete, imputable, wanted=False)
-    return replace(table, rows=rows, incomplete=lost, tally=Tally(tally)), replace(whole, repairs=study.repairs)
+    return replace(table, rows=rows, incomplete=lost, tally=Tally(tally)), whole

@@ -80,6 +80,7 @@ class Imputer:
             n=study.n,
             n_test=known.n_test,
             fewest_rows=study.fewest_rows,
+            repairs=study.repairs,
         )
 
 

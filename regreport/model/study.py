@@ -95,6 +95,7 @@ def open_study(
     n: int,
     n_test: int,
     fewest_rows: int,
+    repairs: Repairs,
 ) -> Study:
     names = dict.fromkeys(_with_levels(formulas, columns))
     census, sample, test_sample = _survey(rows, splitter, list(names), n)
@@ -110,6 +111,7 @@ def open_study(
         test_sample=test_sample,
         fewest_rows=fewest_rows,
         counted=tuple(names),
+        repairs=repairs,
     )
 
 

@@ -40,8 +40,9 @@ def prepared(table: Table, config: Config) -> tuple[Table, Study]:
         n=train,
         n_test=usable - train,
         fewest_rows=fewest,
+        repairs=repairs,
     )
-    return table, absorbing(replace(study, repairs=repairs), usage.formula.absorb)
+    return table, absorbing(study, usage.formula.absorb)
 
 
 def _repaired(table: Table, repairs: Repairs) -> Table:
