@@ -438,6 +438,7 @@ def new_rows(report):
     for row in report.results["monitor"]["latest"]:
         yield {
             "Row": row["place"],
+            "id": row["id"],
             "New": "yes" if row["new"] else "no",
             "Actual": row["observed"],
             f"Forecast ({report.level} interval)": (row["forecast"], row["pi_low"], row["pi_high"]),
