@@ -9,6 +9,7 @@ from regreport.results.stored import Json
 from regreport.text import fold
 
 LATEST_YEAR = 2068
+_HABITS = Habits(unguarded=True, narrowed_by_compared=True, stand_in_variances=True, plain_dates=True)
 SECTIONS = [
     "summary", "notes", "changes", "data", "model", "effects", "comparison", "assumptions", "influence",
     "validation", "deciles", "appendix",
@@ -92,4 +93,4 @@ def as_read(config: Config, published: Sequence[Json], models: Sequence[Json]) -
         key = name if name in variables else spelled.get(fold(name), name)
         variables[key] = variables.get(key, Variable()).model_copy(update=settings)
     data = config.data.model_copy(update=_closing_rows(fitted[0]["sources"] if fitted else []))
-    return config.model_copy(update={"variables": variables, "data": data}).with_habits(Habits(unguarded=True))
+    return config.model_copy(update={"variables": variables, "data": data}).with_habits(_HABITS)

@@ -49,13 +49,6 @@ class Format:
     """Takes out of such an entry what a new run must not publish again."""
 
 
-def _as_format_1(config: Config, results: Sequence[Json], models: Sequence[Json]) -> Config:
-    config = format1.as_read(config, results, models)
-    return config.with_habits(
-        replace(config.habits, narrowed_by_compared=True, stand_in_variances=True, plain_dates=True)
-    )
-
-
 FORMATS = {
     1: Format(
         settings={
@@ -68,7 +61,7 @@ FORMATS = {
             "model.intervals": "classical",
             "report.sections": format1.SECTIONS,
         },
-        as_read=_as_format_1,
+        as_read=format1.as_read,
         judgements=(
             "assumptions.linearity",
             "assumptions.independence",
