@@ -19,6 +19,7 @@ from regreport.data.parsing import Parse, Sifted, check_agreement
 from regreport.data.planning import missing_codes, plan_columns
 from regreport.data.readers import reading
 from regreport.data.readers.source import Source
+from regreport.data.resolving import find_usage
 from regreport.data.rows import Part, Rows, stored
 from regreport.data.screening import Group, Tally, check_groups, incomplete_rows, screen
 from regreport.data.series import History, Layout, Series, gathered, labelled, learn_history
@@ -26,7 +27,7 @@ from regreport.data.store import Store
 from regreport.data.summaries import Summaries
 from regreport.data.survey import Spelling, survey
 from regreport.data.totals import Largest, across, gather
-from regreport.data.usage import Usage, find_usage
+from regreport.data.usage import Usage
 from regreport.disclosure import FEWEST_ROWS, Public, Screened
 from regreport.errors import DataError
 from regreport.parallel import Pool

@@ -10,9 +10,9 @@ from pathlib import Path
 from regreport.backends.theme import Theme, load_theme
 from regreport.config.schema import Config
 from regreport.data.readers import find_files, open_file, reading
+from regreport.data.resolving import wanted_names
 from regreport.data.scan import Opener, Table, scan
 from regreport.data.store import Store
-from regreport.data.usage import wanted_names
 from regreport.errors import ConfigError, DataError
 from regreport.parallel import Pool, batch_pool, single_threaded_blas
 from regreport.results.assemble import wanted_columns
