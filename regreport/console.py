@@ -151,6 +151,8 @@ class Console:
                 f"; on test rows R² {number(test.r_squared)}, RMSE {number(test.rmse)}, "
                 f"coverage {percent(test.pi_coverage)}"
             )
+        if r.fitted.scale:
+            fit = f"Of {r.fitted.design.formula.response}: {fit}"
         verdicts = {name: found.verdict for name, found in r.assumptions.items()}
         fields = plain(
             {"rows": r.rows, "fit": r.fit, "validation": r.validation, "verdicts": verdicts, "trust": r.trust}
@@ -183,7 +185,8 @@ class Console:
             "No prediction": _by_cause(own.unscored.total(), own.unscored),
             "No interval": [count(own.without_interval, "row")] if own.without_interval else [],
             "Extrapolated": _by_cause(own.extrapolated, own.blamed),
-            "Error": _error(own),
+            "Error": [] if own.beyond else _error(own),
+            "Centiles": [f"{count(rows, 'row')} {side} centile {level}" for (side, level), rows in own.beyond.items()],
         }
         self._wrote(own.rows, output, parts)
 

@@ -195,7 +195,8 @@ def interval_choice(context: Context) -> IntervalChoice:
 @question()
 def fitted_model(context: Context) -> Model:
     series = series_of(context.table, context.model.design.formula)
-    return replace(context.model, series=series, domain=domain_of(context.fitted, context.usage))
+    levels = tuple(sorted(set(context.config.centiles.levels))) if context.config.centiles else ()
+    return replace(context.model, series=series, domain=domain_of(context.fitted, context.usage), centile_levels=levels)
 
 
 @question()

@@ -1,10 +1,11 @@
 """A fitted model: its coefficients, and its fit and intervals for any rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 from regreport.config.weights import WeightRule
 from regreport.data.arrow import Array
@@ -36,6 +37,8 @@ class Model:
     """Set in the published model, where it has lags."""
     domain: Domain | None = None
     """Set in the published model."""
+    centile_levels: Public[tuple[float, ...]] = ()
+    """Those of its reference limits, ascending. Set in the published model."""
 
     @cached_property
     def shift(self) -> Array:
@@ -129,6 +132,16 @@ class Model:
         outlook = self.outlook_for(batch, matrix)
         z = self.direction * self.intervals.z(outlook, residual, self.confidence)
         return z, 100 * ndtr(z)
+
+    def at_centiles(self, outlook: Outlook, levels: Sequence[float]) -> Array:
+        """The response in its own units, with a row for each level from 0 to 100."""
+        values = self.intervals.quantiles(outlook, self.direction * ndtri(np.array(levels) / 100))
+        return self.in_own_units(values)
+
+    def in_own_units(self, values: Array) -> Array:
+        if not self.scale:
+            return values
+        return np.where((values > 0) | (self.scale.power >= 0), self.scale.back(values), np.nan)
 
     def predict(self, batch: Batch, widening: Array | None = None) -> dict[str, Array]:
         """Columns under the names that tables and exports share. `widening` is NaN unless a row rests on a forecast."""

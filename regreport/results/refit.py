@@ -14,6 +14,7 @@ from regreport.analysis.imputable import where, with_imputable
 from regreport.analysis.imputed_fits import pooled_fits
 from regreport.analysis.lags import series_of
 from regreport.analysis.questions import Context
+from regreport.analysis.setting import fitted_model
 from regreport.analysis.splines import Spline, splines_of
 from regreport.config.schema import Config, Split
 from regreport.data.arrow import Array
@@ -152,6 +153,9 @@ def refit(tested: Context, whole: Context) -> Refit:
         splines=splines_of(design),
         redefined=rebased or design.learned != before.learned,
         model=replace(
-            saved.model, series=series_of(whole.table, design.formula), domain=domain_of(saved, tested.usage)
+            saved.model,
+            series=series_of(whole.table, design.formula),
+            domain=domain_of(saved, tested.usage),
+            centile_levels=tested[fitted_model].centile_levels,
         ),
     )

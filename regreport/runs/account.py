@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from regreport.data import arrow
+from regreport.runs.extras import LIMIT
 
 
 def _counts(texts: pa.Array) -> dict[str, int]:
@@ -28,6 +29,8 @@ class Account:
     squared_errors: float = 0.0
     with_interval: int = 0
     covered: int = 0
+    beyond: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """With reference limits, the rows `below` the lowest centile and `above` the highest, each with its level."""
 
     @property
     def rmse(self) -> float:
@@ -44,6 +47,16 @@ class Account:
         names = batch.schema.names
         if "observed" in names[names.index("fitted") :]:  # a column of the user's would come first
             self._judge(batch, "_original" if "observed_original" in names[names.index("fitted") :] else "")
+            self._place(
+                batch, [name.removeprefix(LIMIT) for name in names[names.index("fitted") :] if name.startswith(LIMIT)]
+            )
+
+    def _place(self, batch: pa.RecordBatch, levels: list[str]) -> None:
+        centile = arrow.floats(batch["centile"])
+        if levels and float(levels[0]) < 50:
+            self.beyond["below", levels[0]] += int(np.count_nonzero(centile < float(levels[0])))
+        if levels and float(levels[-1]) > 50:
+            self.beyond["above", levels[-1]] += int(np.count_nonzero(centile > float(levels[-1])))
 
     def _judge(self, batch: pa.RecordBatch, units: str) -> None:
         errors = arrow.floats(batch[f"observed{units}"]) - arrow.floats(batch[f"fitted{units}"])

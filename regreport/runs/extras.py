@@ -14,6 +14,7 @@ from regreport.model.prediction import Model
 from regreport.model.terms import contributions
 
 JUDGED = ("observed", "z", "centile")
+LIMIT = "centile_"
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,13 @@ def judged(model: Model, batch: Batch, fitted: Array) -> dict[str, Array]:
     z, centile = (np.where(np.isnan(fitted), np.nan, own) for own in model.centile(batch))
     values = {"observed_original": batch.numbers[response.names[0]]} if model.scale else {}
     return values | {"observed": np.where(np.isfinite(observed), observed, np.nan), "z": z, "centile": centile}
+
+
+def reference_limits(model: Model, batch: Batch, fitted: Array) -> dict[str, Array]:
+    """Each row's own limits, under the names that the report's table of centiles has."""
+    outlook = model.outlook_for(batch, model.design.matrix(batch, response=False))
+    values = np.where(np.isnan(fitted), np.nan, model.at_centiles(outlook, model.centile_levels))
+    return {f"{LIMIT}{level:g}": own for level, own in zip(model.centile_levels, values, strict=True)}
 
 
 def explained(model: Model, batch: Batch, fitted: Array) -> dict[str, Array]:

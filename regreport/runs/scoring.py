@@ -29,7 +29,7 @@ from regreport.model.domain import extrapolations
 from regreport.model.prediction import Model
 from regreport.parallel import Pool
 from regreport.runs.chaining import WIDENING, carried_lags
-from regreport.runs.extras import JUDGED, Extras, explained, judged, response_columns
+from regreport.runs.extras import JUDGED, Extras, explained, judged, reference_limits, response_columns
 from regreport.runs.lagging import Lagging, read_lagging
 from regreport.runs.marks import repair_marks
 from regreport.text import fold
@@ -76,6 +76,7 @@ def predictions(model: Model, columns: Mapping[str, Column], extras: Extras, bat
     assert model.domain
     outside, blamed = extrapolations(model.domain, model.ruler, batch, values.pop("distance"))
     values |= judged(model, batch, values["fitted"]) if extras.observed else {}
+    values |= reference_limits(model, batch, values["fitted"]) if model.centile_levels else {}
     values |= explained(model, batch, values["fitted"]) if extras.contributions else {}
     arrays = {name: arrow.from_numpy(own) for name, own in (values | {"extrapolated": outside}).items()}
     arrays |= {"extrapolated_in": blamed.texts()} | repair_marks(design.repairs, batch)

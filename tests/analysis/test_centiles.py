@@ -10,12 +10,12 @@ from pypdf import PdfReader
 from pytest import approx
 from scipy import stats
 
-from regreport import analyze
+from regreport import analyze, predict
 from regreport.data.batch import Batch
 from regreport.errors import ConfigError
 from regreport.results.stored import model_from
 from tests.printed.page import as_text, parse
-from tests.support import load, run
+from tests.support import cli, load, run
 
 
 def median_height(age):
@@ -158,3 +158,22 @@ def test_a_second_run_on_the_same_rows_shows_no_forecasts(tmp_path):
     text = as_text(parse(tmp_path / "outputs" / "report.html"))
     assert "There are no new rows" in text
     assert "Actual and forecast" not in text
+
+
+@pytest.mark.parametrize("settings", [{}, {"split": {"train": 0.8, "refit": True}}], ids=["whole", "refit"])
+def test_new_rows_get_their_own_limits(tmp_path, settings):
+    run(
+        tmp_path,
+        children(400),
+        "log(height) ~ ns(age, 3)",
+        centiles={"along": "age", "levels": [3, 50, 97]},
+        **settings,
+    )
+    new = pd.DataFrame({"age": [2, 9, 15, np.nan], "height": [60, 135, 200, 100]})
+    new.to_csv(tmp_path / "new.csv", index=False)
+    said = cli("predict", "outputs", "new.csv", "--output", "scored.csv", cwd=tmp_path).stdout
+    assert "1 row below centile 3 1 row above centile 97" in " ".join(said.split())
+    scored = pd.read_csv(tmp_path / "scored.csv")
+    assert scored.centile_50.to_numpy() == approx(median_height(new.age).to_numpy(), rel=0.03, nan_ok=True)
+    on_limit = predict(tmp_path / "outputs", new.assign(height=scored.centile_3))
+    assert on_limit.centile[:3].tolist() == approx([3] * 3)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.special import ndtri
 
 from regreport.analysis.centiles.charted import ROWS_FOR_CHART, Charted, Group
 from regreport.analysis.centiles.check import Band, bands_of, judged, shares_of
@@ -69,12 +68,6 @@ def round_values(low: float, high: float) -> Array:
     return np.asarray(np.round(np.arange(np.ceil(low / step - 1e-9), high / step + 1e-9) * step, 1 - power) + 0.0)
 
 
-def _in_own_units(block: Block, values: Array) -> Array:
-    if not (scale := block.model.scale):
-        return values
-    return np.where((values > 0) | (scale.power >= 0), scale.back(values), np.nan)
-
-
 def _chart(block: Block, charted: Charted, group: Group, along: str, levels: list[float], fewest_rows: int) -> Chart:
     model, x = block.model, block.batch.numbers[along][group.rows]
     low, high = np.quantile(blurred(x, fewest_rows), [0.001, 0.999], method="nearest")
@@ -87,8 +80,7 @@ def _chart(block: Block, charted: Charted, group: Group, along: str, levels: lis
     by_rule = isinstance(model.weights, WeightRule) and set(model.weights.node.names) <= set(model.design.formula.names)
     weight = None if by_rule else np.exp(charted.typical(group, np.log(block.weight), places))
     outlook = model.outlook_for(batch, model.design.matrix(batch, response=False), weight)
-    scores = model.direction * ndtri(np.array(levels) / 100)
-    values = _in_own_units(block, model.intervals.quantiles(outlook, scores))
+    values = model.at_centiles(outlook, levels)
     drawn = slice(POINTS_DRAWN)  # the rows are in the order of their hash
     return Chart(
         given=group.given,
@@ -96,7 +88,7 @@ def _chart(block: Block, charted: Charted, group: Group, along: str, levels: lis
         table=[Entry(float(at), others[row], values[:, row].tolist()) for row, at in enumerate(steps)],
         x=places[len(steps) :],
         curves=values[:, len(steps) :],
-        rows=Cloud(x[drawn], _in_own_units(block, block.observed[group.rows][drawn])),
+        rows=Cloud(x[drawn], model.in_own_units(block.observed[group.rows][drawn])),
     )
 
 
