@@ -181,12 +181,13 @@ class Console:
             self.say("advice", f"  Try       formula: {better.formula}\n{'':12}weights: {better.weights or 'null'}")
 
     def predicted(self, own: "Account", output: Path) -> None:
+        beyond = [f"{count(rows, 'row')} {side} centile {level}" for (side, level), rows in own.beyond.items()]
         parts = {
             "No prediction": _by_cause(own.unscored.total(), own.unscored),
             "No interval": [count(own.without_interval, "row")] if own.without_interval else [],
             "Extrapolated": _by_cause(own.extrapolated, own.blamed),
             "Error": [] if own.beyond else _error(own),
-            "Centiles": [f"{count(rows, 'row')} {side} centile {level}" for (side, level), rows in own.beyond.items()],
+            "Centiles": [", ".join(beyond)] if beyond else [],
         }
         self._wrote(own.rows, output, parts)
 

@@ -172,7 +172,7 @@ def test_new_rows_get_their_own_limits(tmp_path, settings):
     new = pd.DataFrame({"age": [2, 9, 15, np.nan], "height": [60, 135, 200, 100]})
     new.to_csv(tmp_path / "new.csv", index=False)
     said = cli("predict", "outputs", "new.csv", "--output", "scored.csv", cwd=tmp_path).stdout
-    assert "1 row below centile 3 1 row above centile 97" in " ".join(said.split())
+    assert "1 row below centile 3, 1 row above centile 97" in said
     scored = pd.read_csv(tmp_path / "scored.csv")
     assert scored.centile_50.to_numpy() == approx(median_height(new.age).to_numpy(), rel=0.03, nan_ok=True)
     on_limit = predict(tmp_path / "outputs", new.assign(height=scored.centile_3))
