@@ -19,6 +19,7 @@ from regreport.model.prediction import Model
 from regreport.model.study import Study
 from regreport.results.history import handed_on
 from regreport.results.stored import Json, load_design
+from regreport.results.watching import rescaled, which_are_dates
 
 _SHARE_DRIFT = 0.05
 """Ties and chance move the training share by about this much, and a larger fall is a change of `split.train`."""
@@ -92,7 +93,8 @@ def snapshot(results: Json, model: Json) -> Json:
         "history": (results["changes"] or {}).get("history") or [_point(results)],
         "runs": handed_on(results),
         "predictor": {key: model[key] for key in ("formula", "levels", "learned", "shift")}
-        | {"fit": model["fit"] | {"inverse": [], "effects": []}, "repairs": model.get("repairs")},
+        | {"fit": model["fit"] | {"inverse": [], "effects": []}, "repairs": model.get("repairs")}
+        | {"dates": which_are_dates(model)},
     }
 
 
@@ -129,6 +131,8 @@ def _errors(earlier: tuple[Design, Fit], model: Model, splitter: Splitter, held_
 
 def _on_today(predictor: Json, model: Model, study: Study) -> OnToday | None:
     if model.design.absorbed:  # the earlier effects are not kept, since there may be millions
+        return None
+    if rescaled(predictor, study.columns):
         return None
     design, fit = load_design(predictor)
     if any(bool(design.levels_of(node)) != is_categorical(node, study.columns) for node in design.formula.factors):
@@ -207,7 +211,9 @@ def changes(before: Json, now: Json, model: Model, study: Study) -> Changes | No
     references = before["model"]["references"]
     rebased = [name for name, level in now["model"]["references"].items() if references.get(name, level) != level]
     predictor = before["predictor"]  # None where the earlier model would have given rows away
-    unlike = _redefined(model.design, predictor["learned"], rebased) if predictor else set()
+    unlike: set[str] = set()
+    if predictor:
+        unlike = _redefined(model.design, predictor["learned"], [*rebased, *rescaled(predictor, study.columns)])
     earlier = {item["term"]: item for item in before["coefficients"] if item["term"] not in unlike}
     matched = [(earlier[item["term"]], item) for item in now["coefficients"] if item["term"] in earlier]
     verdicts = {name: [before["assumptions"][name]["verdict"], a["verdict"]] for name, a in now["assumptions"].items()}

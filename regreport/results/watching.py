@@ -1,7 +1,10 @@
 """What the manifest passes from run to run: how far the data went, open alarms, and the last sound model."""
 
+from collections.abc import Mapping
+
 from pydantic import TypeAdapter
 
+from regreport.data.columns import Column
 from regreport.data.scan import Table
 from regreport.data.steps import Step
 from regreport.model.inference import Covariance
@@ -14,13 +17,23 @@ from regreport.results.stored import Json, load_design, loaded
 _MOST_COLUMNS, _MOST_LEVELS = 200, 20_000
 
 
+def which_are_dates(model: Json) -> dict[str, bool]:
+    """Of a model.json's columns. A later run keeps this, to tell whether it reads them on the same scale."""
+    return {column["name"]: column["date"] for column in model["columns"]}
+
+
+def rescaled(kept: Json, columns: Mapping[str, Column]) -> list[str]:
+    """The columns that were plain numbers for an earlier model and are dates today, or the reverse."""
+    return [name for name, was in kept.get("dates", {}).items() if name in columns and columns[name].date != was]
+
+
 def _forecaster(model: Json) -> Json | None:
     """What scoring needs of a model.json, small enough for a manifest. A wide fit's own uncertainty is left out."""
     absorbed = model.get("absorbed") or []
     if sum(own["levels"] for own in absorbed) > _MOST_LEVELS or any("effect" not in own for own in absorbed):
         return None
     kept = {key: model[key] for key in ("formula", "levels", "learned", "shift", "confidence", "weights", "intervals")}
-    kept["repairs"] = model.get("repairs")
+    kept |= {"repairs": model.get("repairs"), "dates": which_are_dates(model)}
     if model.get("series"):  # without its tail, which holds rows
         kept["step"] = model["series"]["step"]
     fit = model["fit"]
@@ -49,6 +62,8 @@ def _if_it_can_score(content: Json, table: Table) -> Model | None:
     if not {*formula.names, *formula.absorb, *filter(None, [content["weights"]])} <= {*usage.required, usage.weights}:
         return None
     if formula.response.names != usage.formula.response.names or not all(columns[name].key for name in formula.absorb):
+        return None
+    if rescaled(content, columns):
         return None
     if "step" in content and not (table.series and table.series.step.is_as_long_as(Step(**content["step"]))):
         return None  # its lags had another length

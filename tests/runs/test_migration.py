@@ -192,6 +192,18 @@ def test_the_next_run_keeps_the_old_one_and_its_history(tmp_path):
     assert "Nothing has changed" in cli("run", "--if-changed", cwd=folder).stdout
 
 
+def test_a_model_of_months_is_not_applied_to_days(tmp_path):
+    folder = published("format1_stata", tmp_path)
+    data = pd.read_stata(folder / "data.dta")
+    longer = pd.concat([data, data[:3]]).assign(t=pd.date_range("2015-01-01", periods=21, freq="MS"))
+    longer.to_stata(folder / "data.dta", write_index=False, convert_dates={"t": "tm", "day": "td"})
+    assert cli("run", "--set", "data.filter=t >= 2015-02-01", cwd=folder).returncode == 0
+    results = load(folder / "published/results.json")
+    moved = results["changes"]
+    assert (moved["previous_model"], [item["name"] for item in moved["coefficients"]]) == (None, ["x"])
+    assert (results["monitor"]["new_rows"], results["monitor"]["new"], len(results["history"])) == (3, None, 2)
+
+
 def test_what_format_1_gave_away_is_not_carried_forward(tmp_path):
     folder = published("format1_private", tmp_path)
     data = pd.read_csv(folder / "data.csv")
