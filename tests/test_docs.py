@@ -146,4 +146,4 @@ def test_a_broken_link_is_noticed(tmp_path):
 
 def test_the_readme_links_every_page():
     linked = {file for file, _ in local_links(ROOT / "README.md")}
-    assert [page.name for page in DOCS.glob("*.md") if page not in linked] == []
+    assert [page.name for page in DOCS.rglob("*.md") if page not in linked] == []
