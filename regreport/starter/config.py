@@ -11,19 +11,14 @@ from typing import Any
 import numpy as np
 import yaml
 
-from regreport.analysis.curves import CurveChoice
 from regreport.config.expressions import quote
-from regreport.config.loading import as_options, load_config, with_overrides
+from regreport.config.loading import as_options, with_overrides
 from regreport.errors import ConfigError, RegreportError
-from regreport.starter.calibration import curve_for
-from regreport.starter.earning import MOST_PREDICTORS
+from regreport.starter.choices import TRAINING_SHARE, Choices, Given, choose
 from regreport.starter.plan import Plan
-from regreport.starter.profiles import REPEATED_DATES, look_at
-from regreport.starter.screening import screened
-from regreport.starter.series import Proposal, formula_text, propose
+from regreport.starter.series import formula_text
 from regreport.text import fold
 
-_ROWS_TO_SPLIT, _ROWS_PER_PREDICTOR = 100, 15
 _REFIT = "  refit: true  # then it is fitted to all rows, for `predict`"
 _MAY_REFIT = "  # refit: true  # then fit it to all rows, for `predict`"
 
@@ -43,7 +38,8 @@ def write_starter(
     if target.exists():
         raise exists
     try:
-        text = _config_text(data, response, focus, target, with_overrides({}, overrides))
+        given = Given.of(with_overrides({}, overrides), focus)
+        text = _config_text(choose(data, response, focus, given), given, _path_from(target, data))
     except RegreportError as error:
         raise as_options(error, "init") from None
     try:
@@ -55,117 +51,78 @@ def write_starter(
         raise ConfigError(str(target), f"Cannot write it ({error.strerror}).", "Check the folder.") from None
 
 
-def _part(given: dict[str, Any], key: str) -> dict[str, Any]:
-    """Takes a group of settings out of the user's own."""
-    part = given.pop(key, None) or {}
-    if not isinstance(part, dict):
-        raise ConfigError("--set", f"`{key}` is a group of settings.", f"Set one of them, as `{key}.KEY=VALUE`.")
-    return part
-
-
-def _in_time(tree: dict[str, Any], kept: list[str], verdicts: dict[str, str]) -> tuple[str | None, Proposal]:
-    """Dates that repeat may be dates of birth, so they are the order only if they are watched, or predict."""
-    if order := tree["model"]["order"]:
-        return order, propose(tree, kept)
-    for name in [name for name, why in verdicts.items() if why == REPEATED_DATES][:1]:
-        tried = propose(tree | {"model": tree["model"] | {"order": name}}, kept)
-        if tried.terms or tree.get("monitor"):
-            return name, tried
-    return None, Proposal()
-
-
-def _config_text(data: Path, response: str, focus: str | None, target: Path, given: dict[str, Any]) -> str:
-    """`given` holds the user's own settings, which take the place of any that would be chosen."""
-    if "focus" in given and not (focus and isinstance(given["focus"], dict) and "variable" not in given["focus"]):
-        raise ConfigError("--set", "`init` takes the focus as an option.", "Name it with `--focus NAME`.")
-    reading_given, model_given, focus_given, variables = (
-        _part(given, key) for key in ("data", "model", "focus", "variables")
-    )
-    if chosen := {"path", "sql"} & reading_given.keys() | {"response", "predictors", "formula"} & model_given.keys():
-        raise ConfigError("--set", f"`init` chooses `{min(chosen)}` itself.", "Edit the config once it is written.")
-    tree = given | {"data": {"path": data} | reading_given, "model": {"response": response} | model_given}
-    config = load_config(tree | {"model": tree["model"] | {"predictors": []}, "variables": variables})
-    look = look_at(config, response, focus)
-    response, focus, verdicts = look.response, look.focus, look.verdicts
-    id, order = (next((column for column in verdicts if verdicts[column] == role), None) for role in ("id", "order"))
-    id, order = reading_given.pop("id", id), model_given.pop("order", order)
-    roles = {fold(name) for name in (id, order, config.model.weights, *config.model.ways, *config.by) if name}
-    roles |= set(map(fold, config.model.absorb))
-    spare = {"id": "names rows", "order": "dates"} | ({REPEATED_DATES: "dates"} if focus else {})
-    verdicts = {name: spare.get(why, why) for name, why in verdicts.items() if name == focus or fold(name) not in roles}
-    kept = [column for column, verdict in verdicts.items() if not verdict]
-    may_split = not focus and "split" not in given and not (config.data.test_path or config.centiles)
-    splits = may_split and look.rows >= max(_ROWS_TO_SPLIT, _ROWS_PER_PREDICTOR * min(len(kept), MOST_PREDICTORS))
-    tree["data"]["id"], tree["model"]["order"] = id, order
-    tree["focus"] = {"variable": focus} | focus_given if focus else None
-    tree.setdefault("split", {"train": 0.7} if splits else None)
-    plan = screened(Plan(tree | {"variables": variables}, look, verdicts, look.fills))
-    tree, kept, verdicts = plan.tree, plan.kept, plan.verdicts
-    order, timed = (order, Proposal()) if focus else _in_time(tree, kept, verdicts)
-    verdicts = {name: why for name, why in verdicts.items() if name != order or name == focus}
-    verdicts |= dict.fromkeys(timed.replaced, f"a part of {order}")
-    kept = [name for name in kept if name not in timed.replaced]
-    plan = plan.without({name: verdicts[name] for name in timed.replaced})
-    curve = curve_for(plan) if may_split and not order else None
-    splits, may_split = splits and not curve, may_split and not curve
-
-    title = f"{response} in relation to {focus}" if focus else f"A model of {response}"
-    lines = ["# Run with: regreport run. `regreport schema` lists every setting."]
-    lines.append(f"title: {_scalar(given.pop('title', None) or title)}")
-    lines += ["data:", f"  path: {_scalar(_path_from(target, data))}", *_settings(reading_given, "  ")]
-    if id:
-        lines.append(f"  id: {_scalar(id)}  # names rows in tables")
+def _config_text(choices: Choices, given: Given, path: str) -> str:
+    plan, response, focus = choices.plan, choices.plan.look.response, choices.plan.look.focus
+    title = given.others.get("title") or (f"{response} in relation to {focus}" if focus else f"A model of {response}")
+    lines = ["# Run with: regreport run. `regreport schema` lists every setting.", f"title: {_scalar(title)}"]
+    lines += ["data:", f"  path: {_scalar(path)}", *_settings(given.data, "  ", but="id")]
+    if choices.id:
+        lines.append(f"  id: {_scalar(choices.id)}  # names rows in tables")
     lines += _variable_lines(plan)
-    lines += ["model:", *_response_lines(response, kept, timed, curve)]
-    lines += [*timed.comments(), *_settings(model_given, "  ")]
-    if plan.pool_below:
-        lines.append(
-            f"  pool_below: {plan.pool_below}  # levels with fewer rows become one, which scores new levels too"
-        )
-    if order:
-        use = "checks for runs in time" + ("" if focus else "; a split holds out the latest rows")
-        lines.append(f"  order: {_scalar(order)}  # {use}")
-    if (unit := next((name for name in look.units if name not in kept), None)) and not config.model.absorb:
-        lines.append(f"  # absorb: [{_scalar(unit)}]  # compare rows only within each {_scalar(unit)} (fixed effects)")
-        lines += [] if config.model.cluster else [f"  # cluster: {_scalar(unit)}  # its rows are not independent"]
-    advice = f"  # keep what was settled before {_scalar(focus)}, and nothing that it may affect" if focus else ""
-    if plan.is_narrowed:
-        lines.append(
-            "  # Of so many columns, these earned their place in predicting training rows left out of the fit."
-        )
-    if timed.terms or curve:
-        lines += [f"  # left out: {_scalar(name)}  # {why}" for name, why in verdicts.items() if why]
-    else:
-        lines.append(f"  predictors:{advice}" if kept else "  predictors: []")
-        listed = sorted(verdicts.items(), key=lambda item: bool(item[1])) if plan.is_narrowed else verdicts.items()
-        lines += [f"    # - {_scalar(name)}  # {why}" if why else f"    - {_scalar(name)}" for name, why in listed]
+    lines += ["model:", *_response_lines(choices), *_model_lines(choices, given), *_predictor_lines(choices)]
     if focus:
-        lines += _focus_lines(focus, focus_given, [name for name in kept[1:] if name in look.grouping])
-        if len(kept) > 1 and "compare" not in given:
+        lines += _focus_lines(focus, given.focus, [name for name in plan.kept[1:] if name in plan.look.grouping])
+        if len(plan.kept) > 1 and "compare" not in given.others:
             lines += ["compare:", f"  Crude: {_formula(response, focus)}"]
-    if splits and timed.last:
-        lines += ["split:", f"  last: {timed.last}  # these rows test the model", _REFIT]
-    elif splits:
-        lines += ["split:", "  train: 0.7  # the other rows test the model", _REFIT if plan.is_narrowed else _MAY_REFIT]
-    elif may_split:
-        lines.append("# Too few rows to hold some out for testing.")
-    if timed.max_age and "monitor" not in given:
+    lines += _split_lines(choices)
+    if (max_age := choices.timed.max_age) and "monitor" not in given.others:
         lines.append(
-            f"# monitor: {{max_age: {timed.max_age}}}  # on a schedule: exit 3 if new rows are off forecast, or late"
+            f"# monitor: {{max_age: {max_age}}}  # on a schedule: exit 3 if new rows are off forecast, or late"
         )
-    return "\n".join([*lines, *_settings(given, "")]) + "\n"
+    return "\n".join([*lines, *_settings(given.others, "", but="title")]) + "\n"
 
 
-def _response_lines(response: str, kept: list[str], timed: Proposal, curve: CurveChoice | None) -> list[str]:
-    if curve:
+def _response_lines(choices: Choices) -> list[str]:
+    response = choices.plan.look.response
+    if curve := choices.curve:
         chosen = {"formula": curve.formula} | ({"weights": curve.weights} if curve.weights else {})
         return [
             "  # These look like standards. Of the usual curves and weights, this suits them best.",
             *_settings(chosen, "  "),
         ]
-    if timed.terms:
-        return _settings({"formula": formula_text(response, [*map(quote, kept), *timed.terms])}, "  ")
+    if terms := choices.timed.terms:
+        return _settings({"formula": formula_text(response, [*map(quote, choices.plan.kept), *terms])}, "  ")
     return [f"  response: {_scalar(response)}"]
+
+
+def _model_lines(choices: Choices, given: Given) -> list[str]:
+    plan = choices.plan
+    lines = [*choices.timed.comments(), *_settings(given.model, "  ", but="order")]
+    if plan.pool_below:
+        lines.append(
+            f"  pool_below: {plan.pool_below}  # levels with fewer rows become one, which scores new levels too"
+        )
+    if choices.order:
+        use = "checks for runs in time" + ("" if plan.look.focus else "; a split holds out the latest rows")
+        lines.append(f"  order: {_scalar(choices.order)}  # {use}")
+    unit = next((name for name in plan.look.units if name not in plan.kept), None)
+    if unit and not given.model.get("absorb"):
+        lines.append(f"  # absorb: [{_scalar(unit)}]  # compare rows only within each {_scalar(unit)} (fixed effects)")
+        if not given.model.get("cluster"):
+            lines.append(f"  # cluster: {_scalar(unit)}  # its rows are not independent")
+    return lines
+
+
+def _predictor_lines(choices: Choices) -> list[str]:
+    plan, focus, verdicts = choices.plan, choices.plan.look.focus, list(choices.verdicts.items())
+    note = "  # Of so many columns, these earned their place in predicting training rows left out of the fit."
+    lines = [note] if plan.is_narrowed else []
+    if choices.timed.terms or choices.curve:  # the formula names the others
+        return lines + [f"  # left out: {_scalar(name)}  # {why}" for name, why in verdicts if why]
+    if plan.is_narrowed:
+        verdicts.sort(key=lambda item: bool(item[1]))
+    advice = f"  # keep what was settled before {_scalar(focus)}, and nothing that it may affect" if focus else ""
+    lines.append(f"  predictors:{advice}" if plan.kept else "  predictors: []")
+    return lines + [f"    # - {_scalar(name)}  # {why}" if why else f"    - {_scalar(name)}" for name, why in verdicts]
+
+
+def _split_lines(choices: Choices) -> list[str]:
+    if not choices.splits:
+        return ["# Too few rows to hold some out for testing."] if choices.too_few_to_split else []
+    if choices.timed.last:
+        return ["split:", f"  last: {choices.timed.last}  # these rows test the model", _REFIT]
+    refit = _REFIT if choices.plan.is_narrowed else _MAY_REFIT
+    return ["split:", f"  train: {TRAINING_SHARE}  # the other rows test the model", refit]
 
 
 def _variable_lines(plan: Plan) -> list[str]:
@@ -211,7 +168,8 @@ def _formula(response: str, focus: str) -> str:
     return text if re.fullmatch(r"[\w.]+ ~ [\w.]+", text) else _scalar(text)
 
 
-def _settings(tree: dict[str, Any], indent: str) -> list[str]:
+def _settings(tree: dict[str, Any], indent: str, *, but: str = "") -> list[str]:
+    tree = {key: value for key, value in tree.items() if key != but}
     text = yaml.safe_dump(tree, allow_unicode=True, sort_keys=False, width=np.inf) if tree else ""
     return [indent + line for line in text.splitlines()]
 
