@@ -198,6 +198,5 @@ class GroupedAnalysis(dict[str, Analysis], _Predicts):
 
 def scored_frame(saved: Saved | GroupModels, data: Any, request: Request) -> Any:
     frame = pa.Table.from_batches(list(scored(saved, data, request))).to_pandas()
-    return (
-        frame.set_axis(data.index) if hasattr(data, "iloc") and len(data) == len(frame) and not request.ahead else frame
-    )
+    has_same_rows = hasattr(data, "iloc") and len(data) == len(frame) and not request.ahead
+    return frame.set_axis(data.index) if has_same_rows else frame

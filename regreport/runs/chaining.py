@@ -40,7 +40,7 @@ def _widenings(lags: dict[Lag, float], steps: int) -> Array:
 
 
 @dataclass(frozen=True)
-class StandIns:
+class ForecastLags:
     """The lags of the rows that rest on a forecast, and their widening."""
 
     rows: Array
@@ -63,13 +63,13 @@ def awaiting(model: Model, batch: Batch) -> Batch:
 
 
 @np.errstate(all="ignore")
-def stand_ins(model: Model, columns: Mapping[str, Column], batches: Iterable[Batch]) -> StandIns:
+def forecast_lags(model: Model, columns: Mapping[str, Column], batches: Iterable[Batch]) -> ForecastLags:
     """`batches` have such lags as are known. Only rows without a response give or take a forecast."""
     assert model.series
     series, lags, response = model.series, carried_lags(model), model.design.formula.response.names[0]
     open_rows = gathered((awaiting(model, batch) for batch in batches), limits.SORT_BYTES)
     if not any(np.isnan(batch.numbers[lag]).any() for batch in open_rows for lag in lags):
-        return StandIns(np.empty(0, int), {})
+        return ForecastLags(np.empty(0, int), {})
     rows = concatenate(open_rows)
     rows = rows[series.layout.is_placed(rows)]
     # Where the response is a row's own index, its lags are the indices of the earlier rows.
@@ -90,4 +90,4 @@ def stand_ins(model: Model, columns: Mapping[str, Column], batches: Iterable[Bat
         forecast[now] = values.get("fitted_original", values["fitted"])
     chained = (ahead > 1) & np.isfinite(forecast)
     widening = _widenings(lags, ahead.max(initial=1))[ahead[chained] - 1]
-    return StandIns(rows.row[chained], {WIDENING: widening} | {lag: rows.numbers[lag][chained] for lag in lags})
+    return ForecastLags(rows.row[chained], {WIDENING: widening} | {lag: rows.numbers[lag][chained] for lag in lags})

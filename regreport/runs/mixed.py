@@ -19,7 +19,7 @@ from regreport.data.screening import Group
 from regreport.data.series import Series
 from regreport.model.design import block_rows
 from regreport.parallel import Pool
-from regreport.runs.chaining import StandIns, awaiting, carried_lags, stand_ins
+from regreport.runs.chaining import ForecastLags, awaiting, carried_lags, forecast_lags
 from regreport.runs.extras import Extras
 from regreport.runs.lagging import Lagging
 from regreport.runs.saved import GroupModels, Saved
@@ -124,14 +124,14 @@ def _laggings(groups: GroupModels, sources: Sources, config: Config, pool: Pool)
         yield lagging_for(replace(models[0].model, series=series), columns, sources(), config, pool)
 
 
-def _stand_ins(groups: GroupModels, batches: Iterable[Batch]) -> Iterator[StandIns]:
+def _forecast_lags(groups: GroupModels, batches: Iterable[Batch]) -> Iterator[ForecastLags]:
     chained = {group: saved for group, saved in groups.fitted.items() if carried_lags(saved.model)}
     own: dict[Group, list[Batch]] = {group: [] for group in chained}
     for batch in batches if chained else ():
         batch = awaiting(groups.first.model, batch)
         for group, rows in members(batch, groups.by) if len(batch) else ():
             own.get(group, []).append(batch[rows])
-    return (stand_ins(model, columns, own[group]) for group, (model, columns, _) in chained.items())
+    return (forecast_lags(model, columns, own[group]) for group, (model, columns, _) in chained.items())
 
 
 def score_mixed(
@@ -156,7 +156,7 @@ def score_mixed(
     awaited = first_model.design.formula.response.names
     known = partial(in_turn, list(filter(None, _laggings(groups, partial(grouped, earlier), config, pool))))
     rows = lagged_rows(lambda source: scorer_of(source).columns, awaited, grouped(sources), config, pool, known)
-    lagging = partial(in_turn, [known, *_stand_ins(groups, rows)])
+    lagging = partial(in_turn, [known, *_forecast_lags(groups, rows)])
     for source in grouped(sources):
         scorer = scorer_of(source)
         batches = new_rows(scorer.columns, id, source, config, pool, done, lagging, keep=extras.keep, awaited=awaited)

@@ -20,7 +20,7 @@ from regreport.errors import ConfigError, OutputError
 from regreport.parallel import Pool, batch_pool, single_threaded_blas
 from regreport.runs.account import Account
 from regreport.runs.ahead import rows_ahead
-from regreport.runs.chaining import carried_lags, stand_ins
+from regreport.runs.chaining import carried_lags, forecast_lags
 from regreport.runs.extras import Extras, of_one_schema
 from regreport.runs.mixed import Sources, score_mixed
 from regreport.runs.saved import GroupModels, Saved, load_models
@@ -101,7 +101,7 @@ def _lagging(
         return known
     columns_of = partial(columns_to_read, model, columns, config=config)
     rows = lagged_rows(columns_of, model.design.formula.response.names, sources(), config, pool, known)
-    return partial(in_turn, [known, stand_ins(model, columns, rows)])
+    return partial(in_turn, [known, forecast_lags(model, columns, rows)])
 
 
 def _score_all(
@@ -121,7 +121,7 @@ def _solved(solver: Solver, data: Any, request: Request, as_format_1: bool) -> I
 
 
 def _coming(saved: Saved | GroupModels, steps: int, sources: Sources, config: Config, pool: Pool) -> pa.Table:
-    model, columns, _ = saved.first if isinstance(saved, GroupModels) else saved
+    model, columns, _ = _first(saved)
     groups = [column.name for column in saved.by] if isinstance(saved, GroupModels) else []
     return rows_ahead(model, columns, groups, steps, sources, config, pool)
 
