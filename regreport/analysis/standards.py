@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import yaml
 
 from regreport.analysis.curves import CurveChoice, best_curve, judge_curve, read_back
-from regreport.analysis.finding import Finding
+from regreport.analysis.finding import Finding, config_line
 from regreport.analysis.questions import Answers, Context, question
 from regreport.config.weights import WeightRule
 from regreport.data.arrow import Array
@@ -76,6 +75,10 @@ def _standard(nominal: float, response: Array, each: Array) -> Standard:
     )
 
 
+def _is_replicated(x: Array) -> bool:
+    return bool(np.mean(np.unique(x, return_counts=True)[1] > 1) > 0.5)
+
+
 def are_standards(study: Study, response: str, name: str) -> bool:
     """A few values that all but set the response. Without replicates, only a column's name can show them to be."""
     if len(study.sample) < study.n or response not in study.sample.numbers or study.columns[name].date:
@@ -84,7 +87,7 @@ def are_standards(study: Study, response: str, name: str) -> bool:
     nominal, which, counts = np.unique(x, return_inverse=True, return_counts=True)
     if not _FEWEST <= len(nominal) <= _MOST:
         return False
-    if np.mean(counts > 1) <= 0.5 and not any(map(_LABORATORY_NAME.search, (response, name))):
+    if not _is_replicated(x) and not any(map(_LABORATORY_NAME.search, (response, name))):
         return False
     means = np.bincount(which, y) / counts
     is_monotone = len(set(np.sign(np.diff(means)))) == 1
@@ -97,10 +100,9 @@ def _is_series(context: Context, name: str) -> bool:
     response = model.design.formula.response
     modelled = model.design.values(response, rows)
     explained = 1 - np.var(modelled - model.predict(rows)["fitted"]) / np.var(modelled)
-    is_replicated = np.mean(np.unique(rows.numbers[name], return_counts=True)[1] > 1) > 0.5
-    return bool(is_replicated and explained >= _LEAST_EXPLAINED) or are_standards(
-        context.study, response.names[0], name
-    )
+    if _is_replicated(rows.numbers[name]) and explained >= _LEAST_EXPLAINED:
+        return True
+    return are_standards(context.study, response.names[0], name)
 
 
 def _better(context: Context, name: str, own: CurveChoice) -> CurveChoice | None:
@@ -116,7 +118,7 @@ def _better(context: Context, name: str, own: CurveChoice) -> CurveChoice | None
 
 def _findings(answers: Answers) -> Iterator[Finding]:
     if (found := answers[standards]) and (better := found.better):
-        line = yaml.safe_dump({"formula": better.formula}, allow_unicode=True, width=np.inf).strip()
+        line = config_line("formula", better.formula)
         message = say("finding_better_curve", before=found.failing, after=better.failing, weights=better.weights or "")
         yield Finding("better_formula", "caution", message, line)
 

@@ -35,7 +35,7 @@ class Quoter:
 
     def shown(self, value: float) -> float:
         if self.model.scale and self.as_ratio:
-            return 100 * (float(self.model.scale.back(np.array(value))) - 1)
+            return float(self.model.scale.percent(np.array(value)))
         return value
 
     def places(self, contrast: Restated) -> int:
