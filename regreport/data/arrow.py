@@ -65,6 +65,11 @@ def mix(values: Array) -> Array:
     return bits
 
 
+def joined_hash(first: Array, second: Array) -> Array:
+    """The factor is odd, so that the result depends on all of both hashes."""
+    return np.asarray(first * np.uint64(0x9E3779B97F4A7C15) + second)
+
+
 def hash_text(array: pa.Array) -> Array:
     """64 bits per string: the sum of a hash of each byte with its position. Empty text gives 0."""
     if not len(array):

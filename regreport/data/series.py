@@ -21,7 +21,6 @@ from regreport.errors import DataError
 from regreport.text import day, listing
 from regreport.wording import say
 
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 _NAMED_UNITS = ("year", "quarter", "month", "week", "day", "hour", "minute", "second")
 
 
@@ -47,10 +46,10 @@ class Layout:
         """One hash for each series."""
         units = np.zeros(len(batch), np.uint64)
         for name in self.by:
-            units = units * _MIXER + batch.keys[name].view(np.uint64)
+            units = arrow.joined_hash(units, batch.keys[name].view(np.uint64))
         for factor in (batch.factors[name] for name in self.groups):
             levels = arrow.hash_text(pa.array([*factor.levels, ""], pa.string())).view(np.uint64)
-            units = units * _MIXER + levels[factor.codes]
+            units = arrow.joined_hash(units, levels[factor.codes])
         return units
 
     def is_placed(self, batch: Batch) -> Array:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from regreport.config.schema import CLUSTERED_KINDS
-from regreport.data.arrow import Array
+from regreport.data.arrow import Array, joined_hash
 from regreport.data.rows import Each, Sums
 from regreport.errors import DataError
 from regreport.model.block import LEVERAGE_ONE, Block
@@ -24,7 +24,6 @@ from regreport.model.sums import Keyed, Lagged, Ties
 from regreport.text import count
 
 DF_TO_CHOOSE = 10
-_MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, so that a pair's key depends on all of both hashes
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,7 +156,7 @@ def _collect_clusters(errors: Errors, block: Block) -> Each[Keyed]:
     found = Each(collect_scores(name, block) for name in errors.clusters)
     if errors.second_cluster:
         first, second = (block.batch.keys[name] for name in errors.clusters)
-        found.append(Keyed.of(first * _MIXER + second, list(block.basis.T * block.pearson)))
+        found.append(Keyed.of(joined_hash(first, second), list(block.basis.T * block.pearson)))
     return found
 
 
