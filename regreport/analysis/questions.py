@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from regreport.analysis.estimation import Estimate, Fitted, Spec, by_rows, complete, errors_on, estimate
 from regreport.analysis.finding import Finding
-from regreport.analysis.units import clustered_by_unit
+from regreport.analysis.panel_units import clustered_by_unit
 from regreport.config.schema import Config
 from regreport.data.scan import Table
 from regreport.data.years import with_years_marked

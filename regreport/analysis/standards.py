@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regreport.analysis.curves import CurveChoice, best_curve, judge_curve, read_back
 from regreport.analysis.finding import Finding, config_line
 from regreport.analysis.questions import Answers, Context, question
+from regreport.analysis.standard_curves import CurveChoice, best_curve, judge_curve, read_back
 from regreport.config.weights import WeightRule
 from regreport.data.arrow import Array
 from regreport.disclosure import Aggregate, Public, RowLevel

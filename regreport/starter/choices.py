@@ -4,16 +4,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from regreport.analysis.curves import CurveChoice
+from regreport.analysis.standard_curves import CurveChoice
 from regreport.config.loading import load_config
 from regreport.config.schema import Config
 from regreport.errors import ConfigError
-from regreport.starter.calibration import curve_for
 from regreport.starter.earning import MOST_PREDICTORS
 from regreport.starter.plan import Plan
 from regreport.starter.profiles import REPEATED_DATES, Look, look_at
 from regreport.starter.screening import screened
 from regreport.starter.series import Proposal, Tree, propose
+from regreport.starter.standards import curve_for
 from regreport.text import fold
 
 TRAINING_SHARE = 0.7

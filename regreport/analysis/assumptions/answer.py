@@ -15,10 +15,10 @@ from regreport.analysis.boxcox import BoxCox, box_cox
 from regreport.analysis.estimation import covariance_from, errors_on
 from regreport.analysis.finding import Finding, Severity, config_line
 from regreport.analysis.focus.answer import focus
+from regreport.analysis.panel_units import FEWEST_UNITS, unit_of
 from regreport.analysis.questions import Answers, Context, question
 from regreport.analysis.scoring import collected
 from regreport.analysis.setting import specification
-from regreport.analysis.units import FEWEST_UNITS, unit_of
 from regreport.analysis.within import examined
 from regreport.data.arrow import Array
 from regreport.data.rows import Sums

@@ -10,8 +10,8 @@ from regreport.analysis.focus.contrasts import Contrast, differences, estimable,
 from regreport.analysis.focus.curve import Curve, beyond_rows, curve_values, nonlinearity
 from regreport.analysis.focus.plan import Plan, focus_plan, numbers_batch
 from regreport.analysis.focus.subgroups import Interaction, Subgroup, subgroup_specs, subgroups
+from regreport.analysis.panel_units import unit_of
 from regreport.analysis.questions import Context, question
-from regreport.analysis.units import unit_of
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.disclosure import Public

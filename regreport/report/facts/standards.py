@@ -3,7 +3,7 @@
 import shlex
 from math import isfinite
 
-from regreport.analysis.curves import TOLERANCE
+from regreport.analysis.standard_curves import TOLERANCE
 from regreport.results.stored import Json, plain
 from regreport.results.types import Results
 from regreport.text import brief, decimals_for

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from regreport.analysis.curves import CurveChoice, best_curve
+from regreport.analysis.standard_curves import CurveChoice, best_curve
 from regreport.analysis.standards import MOST_ROWS, are_standards
 from regreport.errors import RegreportError
 from regreport.results.assemble import prepare
