@@ -52,23 +52,23 @@ class Step:
         elif base == "millisecond":
             found = np.rint(times * _DAY).astype(np.int64)
         elif base == "month":
-            found = _days(times).astype("datetime64[M]").astype(np.int64)
+            found = as_dates(times).astype("datetime64[M]").astype(np.int64)
         elif base == "business_day":
-            found = np.busday_count(np.datetime64("1900-01-01"), _days(times))
-            known &= np.is_busday(_days(times))
+            found = np.busday_count(np.datetime64("1900-01-01"), as_dates(times))
+            known &= np.is_busday(as_dates(times))
         else:
-            found = _days(times).astype(np.int64)
+            found = as_dates(times).astype(np.int64)
         return np.where(known, found, NOWHERE)
 
     def following(self, times: Array, steps: int) -> Array:
         """For each time, a row of the next so many."""
         times, base, moves = times[:, None], self._base[0], np.arange(1, steps + 1) * self.span
         if base == "business_day":
-            return np.busday_offset(_days(times), moves, roll="backward").astype(float)
+            return np.busday_offset(as_dates(times), moves, roll="backward").astype(float)
         if base == "month":  # on the same day of it, or on its last
-            month = _days(times).astype("datetime64[M]")
+            month = as_dates(times).astype("datetime64[M]")
             starts, ends = ((month + moves + more).astype("datetime64[D]").astype(float) for more in (0, 1))
-            is_last = _days(times + 1).astype("datetime64[M]") > month
+            is_last = as_dates(times + 1).astype("datetime64[M]") > month
             day = np.where(is_last, np.inf, times - month.astype("datetime64[D]").astype(float))
             return np.asarray(np.minimum(starts + day, ends - 1))
         if base == "millisecond":
@@ -76,7 +76,7 @@ class Step:
         return np.asarray(times + moves * (self.size if self.size % 1 else 1))
 
 
-def _days(times: Array) -> Array:
+def as_dates(times: Array) -> Array:
     return np.floor(times).astype(np.int64).astype("datetime64[D]")
 
 
@@ -101,7 +101,7 @@ def _is_monthly(earlier: Array, later: Array, days: Array) -> bool:
     """Rows a month or more apart, on whatever day of it, unless they keep to a count of days, as four weeks do."""
     if days.min() < 20 or _gaps(Step("month"), earlier, later).min() < 1:
         return False
-    first, second = (_days(times) - _days(times).astype("datetime64[M]") for times in (earlier, later))
+    first, second = (as_dates(times) - as_dates(times).astype("datetime64[M]") for times in (earlier, later))
     return bool((first == second).all() or (days % days.min()).any())
 
 
@@ -112,7 +112,7 @@ def _of_dates(earlier: Array, later: Array) -> Step:
         return _counted_in("millisecond", earlier[apart], later[apart]) if apart.any() else Step("millisecond")
     if _is_monthly(earlier, later, days):
         return _counted_in("month", earlier, later)
-    step, working = _counted_in("day", earlier, later), np.is_busday(_days(later))
+    step, working = _counted_in("day", earlier, later), np.is_busday(as_dates(later))
     skips_weekends = (_gaps(Step("business_day"), earlier, later)[days == 3] == 1).any()
     if step == Step("day") and skips_weekends and 1 - working.mean() <= _MOST_AT_WEEKENDS:
         return Step("business_day")

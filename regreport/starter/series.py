@@ -18,6 +18,7 @@ from regreport.config.loading import load_config
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.data.rows import LIGHT
+from regreport.data.steps import as_dates
 from regreport.errors import RegreportError
 from regreport.functions.calendar import MONTH, YEAR
 from regreport.model.study import Study
@@ -178,7 +179,7 @@ def _with_lags(
 
 def _calendar_parts(days: Array) -> Iterator[Array]:
     """The hour, weekday, month, quarter and year, and the day of the month and of the year."""
-    dates = np.floor(days).astype(np.int64).astype("datetime64[D]")
+    dates = as_dates(days)
     months, years = dates.astype("datetime64[M]"), dates.astype("datetime64[Y]")
     month = (months - years).astype(int)
     yield from (np.floor(days % 1 * 24 + 1e-6), dates.astype(int) % 7, month, month // 3, years)
