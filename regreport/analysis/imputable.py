@@ -1,7 +1,7 @@
 """Which incomplete rows can be imputed: training rows that lack nothing but predictors, or on request the response."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -11,7 +11,7 @@ from regreport.config.lags import lags_in
 from regreport.config.schema import Config, Split
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
-from regreport.data.rows import LIGHT, Part, Rows
+from regreport.data.rows import LIGHT
 from regreport.data.scan import Table
 from regreport.data.screening import USED, Tally, by_first_gap
 from regreport.data.split import HELD_OUT, Splitter
@@ -86,20 +86,12 @@ def _first_lacking(imputable: Imputable, required: Sequence[str], batch: Batch) 
     return Counter({name: int(rows.sum()) for name, rows in by_first_gap(batch, required, imputable(batch))})
 
 
-def _picked(part: Part, condition: Callable[[Batch], Array], wanted: bool) -> Iterator[Batch]:
-    return filter(len, (batch[condition(batch) == wanted] for batch in part()))
-
-
-def where(rows: Rows, condition: Callable[[Batch], Array], wanted: bool = True) -> Rows:
-    return replace(rows, parts=[partial(_picked, part, condition, wanted) for part in rows.parts])
-
-
 def with_imputable(table: Table, study: Study, config: Config) -> tuple[Table, Study] | None:
     """The table and the study once the imputable rows count as usable, gaps and all. None where there are none."""
     imputable = Imputable.of(table.usage, config, study.splitter)
     if not (counts := imputable.counts(table)):
         return None
-    rows = replace(study.rows, parts=[*study.rows.parts, *where(table.incomplete, imputable).parts])
+    rows = replace(study.rows, parts=[*study.rows.parts, *table.incomplete.where(imputable).parts])
     tally = table.tally.counts - Counter({(table.group, ("missing", name)): n for name, n in counts.items()})
     tally[table.group, USED] += counts.total()
     whole = open_study(
@@ -113,5 +105,5 @@ def with_imputable(table: Table, study: Study, config: Config) -> tuple[Table, S
         fewest_rows=study.fewest_rows,
         repairs=study.repairs,
     )
-    lost = where(table.incomplete, imputable, wanted=False)
+    lost = table.incomplete.where(imputable, wanted=False)
     return replace(table, rows=rows, incomplete=lost, tally=Tally(tally)), whole

@@ -19,7 +19,6 @@ from regreport.analysis.estimation import (
     errors_on,
     estimate,
 )
-from regreport.analysis.imputable import where
 from regreport.analysis.interval_choice import choose_intervals
 from regreport.analysis.scoring import Request, score
 from regreport.config.formula import Formula
@@ -60,7 +59,7 @@ class Imputer:
         study, names = self.rows_of(spec), spec.formula.names
         known = narrowed(study, names)
         # The test rows stay as they are, so a model is not tested on those that lack one of its columns.
-        lacking = where(where(study.rows, partial(is_complete, names=names), wanted=False), study.splitter.trains)
+        lacking = study.rows.where(partial(is_complete, names=names), wanted=False).where(study.splitter.trains)
         auxiliary = dict.fromkeys([*self.auxiliary, *self.formulas[0].predictors])
         draws = completions(
             known,

@@ -10,7 +10,7 @@ from regreport.analysis.anova import Coefficient, coefficients, coefficients_of,
 from regreport.analysis.cells import cell_sizes
 from regreport.analysis.domain import domain_of
 from regreport.analysis.estimation import Fitted
-from regreport.analysis.imputable import where, with_imputable
+from regreport.analysis.imputable import with_imputable
 from regreport.analysis.imputed_fits import pooled_fits
 from regreport.analysis.lags import series_of
 from regreport.analysis.questions import Context
@@ -110,7 +110,7 @@ def _giveaways(saved: Fitted, whole: Study, tested: Study) -> Iterator[str]:
     """The two fits differ by the test rows' own sums, so those rows must be as safe as if they were fitted alone."""
     if 0 < abs(saved.model.fit.n - tested.n - tested.n_test) < FEWEST_ROWS:
         yield f"it would add or drop fewer than {FEWEST_ROWS} rows beside the test rows"
-    rows = _unmarked(where(tested.rows, tested.splitter.trains, wanted=False))
+    rows = _unmarked(tested.rows.where(tested.splitter.trains, wanted=False))
     added = replace(whole, rows=rows, splitter=replace(whole.splitter, cuts=(np.inf,)))
     model = replace(saved.model, design=replace(saved.model.design, absorbed=None))
     for factors, size in cell_sizes(model.design, added):
