@@ -90,7 +90,7 @@ def _without_roles(look: Look, config: Config, id: str | None, order: str | None
 
 
 def choose(data: Path, response: str, focus: str | None, given: Given) -> Choices:
-    tree = given.others | {"data": {"path": data} | given.data, "model": {"response": response} | given.model}
+    tree: Tree = given.others | {"data": {"path": data} | given.data, "model": {"response": response} | given.model}
     config = load_config(tree | {"model": tree["model"] | {"predictors": []}, "variables": given.variables})
     look = look_at(config, response, focus)
     id = tree["data"].setdefault("id", _first_with("id", look.verdicts))
