@@ -1,4 +1,4 @@
-"""Simulates the coverage of pooled 95% intervals, with values missing at random given the response.
+"""Simulates the coverage of pooled 95% intervals, with values missing at random.
 
 python -m benchmarks.imputation [RUNS] [SCENARIO ...]
 """
@@ -41,8 +41,21 @@ SCENARIOS = {
 }
 
 
+def dropouts(seed, rows=120, m=10):
+    """A trial whose treated arm loses 40% of its responses, mostly where an earlier visit was high."""
+    rng, arm = np.random.default_rng(seed), np.arange(rows) % 2
+    before, change, last = rng.normal(size=(3, rows))
+    frame = pd.DataFrame({"arm": arm, "before": before, "visit": before + arm + change})
+    frame["y"] = (frame.visit + last).mask(rng.random(rows) < np.where(arm, expit(change - 0.5), 0.15))
+    frames = completed(frame, "y ~ arm + before", m=m, seed=seed, auxiliary=["visit"], response=True)
+    estimates, _, reach = pooled([least_squares(own.y, [own.arm, own.before]) for own in frames])
+    return estimates - 1, reach
+
+
 def simulate(name, seed, rows=ROWS, m=10):
     """Each coefficient's error, and the half-width of its interval. About 30% of x and 20% of g are missing."""
+    if name == "dropouts":
+        return dropouts(seed, m=m)
     formula, columns, truth, settings = SCENARIOS[name]
     rng, unit = np.random.default_rng(seed), np.arange(rows) // 5
     frame = pd.DataFrame({"z": rng.normal(size=rows), "w": rng.lognormal(size=rows), "unit": unit})
@@ -67,7 +80,7 @@ if __name__ == "__main__":
     runs = int(sys.argv[1]) if sys.argv[1:] else 400
     print("| Scenario | Coverage | Of each coefficient | Largest bias, in standard deviations |\n|---|---|---|---|")
     with ProcessPoolExecutor() as pool:
-        for name in sys.argv[2:] or SCENARIOS:
+        for name in sys.argv[2:] or [*SCENARIOS, "dropouts"]:
             errors, reach = np.array(list(pool.map(partial(simulate, name), range(runs), chunksize=10))).swapaxes(0, 1)
             covered, bias = np.abs(errors) <= reach, np.abs(errors.mean(axis=0) / errors.std(axis=0)).max()
             each = ", ".join(f"{own:.1%}" for own in covered.mean(axis=0))

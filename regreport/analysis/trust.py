@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from math import isfinite
+from typing import Any
 
 from regreport.analysis.advice.answer import advice, can_search, is_open_to_change
 from regreport.analysis.anova import fit_summary
@@ -18,7 +19,7 @@ from regreport.analysis.leaks import leaks
 from regreport.analysis.oddities import oddities
 from regreport.analysis.questions import Answers, Context, question
 from regreport.analysis.sensitivity import Sensitivity, sensitivity
-from regreport.analysis.setting import interval_choice, row_counts, share_lost
+from regreport.analysis.setting import interval_choice, row_counts, share_lost, specification
 from regreport.analysis.stability.answer import stability
 from regreport.analysis.stability.checks import checks, dependence_doubts
 from regreport.analysis.standards import Standards, calibrates, standards
@@ -182,7 +183,9 @@ def _findings(answers: Answers) -> Iterator[Finding]:
     remedies = {"errors_differ": "standard_errors: cr2"}
     if form:
         for reason, formula in {"curves_move": form.formula, "effect_bends": form.bent_formula}.items():
-            remedies[reason] = config_line("compare", {str(say("stability_compared_name")): formula})
+            absorb = list(answers[specification].absorb)  # a compared model has only its own
+            model: Any = {"formula": formula, "absorb": absorb} if absorb else formula
+            remedies[reason] = config_line("compare", {str(say("stability_compared_name")): model})
     if (effects := answers[trust].effects).reason == "one_cluster":
         yield Finding("one_cluster", "caution", effects.evidence)
     for check in answers[trust].stability or []:

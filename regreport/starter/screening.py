@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from regreport.analysis.aliasing import dependency
+from regreport.analysis.aliasing import absorbed_columns, dependency
 from regreport.analysis.identities import Kind, Leak
 from regreport.analysis.leaks import leaks_in
 from regreport.analysis.setting import exclusions
@@ -85,6 +85,7 @@ def _without_aliased(plan: Plan, table: Table, study: Study) -> Plan:
     triangle = factorise([design], study)[0].merged()
     fit = solve(triangle, design.offered, design.shift)
     reasons = {owner[own]: f"aliased: {dependency(design, fit, triangle, k)}" for k, own in enumerate(fit.aliased)}
+    reasons |= {owner[own]: "the fixed effects absorb it" for own in absorbed_columns(fit, triangle)}
     # A house without a garage lacks its type and its finish, and one level is enough to say so.
     if repeated := _with_none(plan) & reasons.keys():
         fill = Fill("mode", "another column already marks the rows with its gaps")

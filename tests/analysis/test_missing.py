@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 
-from regreport.errors import ConfigError, DataError
+from regreport.errors import ConfigError, DataError, ModelError
 from tests.printed.page import as_text, parse
 from tests.support import cli, column, load, run, sample
 
@@ -204,3 +204,9 @@ def test_the_tipping_point_brings_the_nearer_limit_to_zero(tmp_path):
     assert tipping.group == "1" and r.focus.contrasts[0].ci_low + moved == pytest.approx(0, abs=1e-9)
     assert f"missing responses in “1” were about {-tipping.shift:.1f} lower than imputed" in text(tmp_path)
     assert data.y.isna().mean() > 0.2 and r.trust.stability[-1].status == "doubtful"
+
+
+def test_an_arm_without_any_response_gets_no_effect(tmp_path):
+    data = gappy().assign(y=lambda d: d.y.mask(d.g == "c"))
+    with pytest.raises(ModelError, match="At some level of g no row has a value of y"):
+        run(tmp_path, data, model={"impute": {"m": 2, "response": True}})

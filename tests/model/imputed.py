@@ -18,7 +18,7 @@ from regreport.results.assemble import prepare
 
 
 @contextmanager
-def imputer(frame, formula, *, auxiliary=(), id=None, split=None, pool=None, **model):
+def imputer(frame, formula, *, auxiliary=(), id=None, split=None, pool=None, response=False, **model):
     """The study, and a function of m and seed that gives the completions."""
     settings = {"formula": formula, "impute": {"auxiliary": list(auxiliary)}} | model
     config = load_config({"data": {"path": "-", "id": id}, "model": settings, "split": split})
@@ -26,7 +26,8 @@ def imputer(frame, formula, *, auxiliary=(), id=None, split=None, pool=None, **m
         table = scan(config, [lambda: open_table(frame, config.data)], [], pool or Pool(), store, {})
         study, usage = prepare(table, config), table.usage
         lacking = concatenate(table.incomplete.reduce(lambda batch: [batch]))
-        lacking = lacking[~np.isnan(lacking.numbers[usage.formula.response.names[0]])]
+        if not response:
+            lacking = lacking[~np.isnan(lacking.numbers[usage.formula.response.names[0]])]
         if split:
             lacking = lacking[study.splitter.trains(lacking)]
         rows = table.incomplete.holding([lacking])

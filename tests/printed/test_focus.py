@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
+import yaml
 from pypdf import PdfReader
 
 from tests.printed.page import as_text, parse
@@ -171,3 +172,10 @@ def test_page_1_of_a_panel_counts_the_units_in_which_the_focus_changes(tmp_path)
     data = DATA.assign(law=np.where((DATA.site < 5) & (DATA.t > 100), "on", "off"))
     first, _ = printed(tmp_path, "y ~ law + x", "law", data, model={"absorb": "site"})
     assert "changes in law, which occur within 5 of the 12 levels of site." in first
+
+
+def test_the_curved_model_that_a_panel_is_offered_keeps_its_effects(tmp_path):
+    data = DATA.assign(y=DATA.y + 3 * (DATA.z - 3) ** 2)
+    found = run(tmp_path, data, "y ~ z + x", focus="z", model={"absorb": "site"}).results
+    (remedy,) = (own.remedy for own in found.findings if own.code == "bent_effect")
+    assert yaml.safe_load(remedy)["compare"]["Curved"]["absorb"] == ["site"]

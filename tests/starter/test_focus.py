@@ -65,3 +65,9 @@ def test_a_later_visit_is_no_covariate(tmp_path):
     )
     write_starter(path, "week4", tmp_path / "own.yaml", focus="arm")
     assert yaml.safe_load((tmp_path / "own.yaml").read_text("utf-8"))["model"]["predictors"] == ["arm", "week0"]
+
+
+def test_what_never_changes_within_a_unit_is_left_out_of_a_panel(tmp_path):
+    sample(100).assign(size=lambda d: d.c**2)[["c", "size", "x", "y"]].to_csv(path := tmp_path / "d.csv", index=False)
+    write_starter(path, "y", tmp_path / "own.yaml", ["model.absorb=c"], focus="x")
+    assert "# - size  # the fixed effects absorb it" in (tmp_path / "own.yaml").read_text("utf-8")

@@ -118,7 +118,17 @@ class Chain:
         lacking = self.matrix.take(variable.gaps, axis=1)
         model = draw_regression(self.products - lacking @ lacking.T, len(variable.observed), predictors, own, self.rng)
         ranking = Ranking(model.fitted @ self.matrix, variable.observed)
-        return lambda gaps: ranking.match(model.drawn @ self.matrix.take(gaps, axis=1), self.rng)
+        errors = (self.matrix[own] - model.fitted @ self.matrix) * model.stretch if own == RESPONSE else None
+
+        def draw(gaps: Array) -> Array:
+            means = model.drawn @ self.matrix.take(gaps, axis=1)
+            donors = ranking.match(means, self.rng)
+            if errors is None:
+                return donors
+            # Dropouts often lie beyond those who stayed, so a donor lends only its error.
+            return variable.nearest((means + errors[donors]) * self.scale[own] + self.centre[own])
+
+        return draw
 
     def _resample(
         self,

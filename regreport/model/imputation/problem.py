@@ -194,6 +194,11 @@ def _response_target(problem: Problem) -> list[Target]:
         return []
     variable = Variable(name, np.flatnonzero(lacks), np.flatnonzero(~lacks), score=problem.response, levels=0)
     _check_observed(variable)
+    for predictor in (own for own in problem.variables if own.levels and own.name in problem.formula.predictors):
+        informative = np.intersect1d(predictor.observed, variable.observed)
+        if len(np.unique(predictor.score[informative])) < predictor.levels:
+            cause = f"At some level of {predictor.name} no row has a value of {name}, so its effect would be made up."
+            raise _refusal(cause, "Filter out that level or merge it with another")
     return [Target(variable, own=own, spans=[], changed=own, compatible=False, mates=None)]
 
 
