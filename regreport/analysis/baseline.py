@@ -23,10 +23,11 @@ MANY_LOST = 0.05
 
 @dataclass(frozen=True)
 class Baseline:
-    """Of the rows that the model is fitted to."""
+    """Of the rows that the model is fitted to, or in a trial of all that were randomised."""
 
     variable: Public[str]
     randomised: Public[bool]
+    with_dropouts: Public[bool]
     levels: Public[list[str]]
     cuts: Public[list[float]]
     """In place of levels, for a continuous focus: the upper end of each group but the last, which is in the group."""
@@ -83,10 +84,15 @@ def baseline(context: Context) -> Baseline | None:
     if study.n_test:
         group_of = partial(_in_training, study.splitter, group_of)
     names = [name for name in _described(context) if name != plan.variable]
-    sizes, found = characterise(names, [Grouped(study.rows, group_of)], len(plan.levels) or len(cuts) + 1, context)
+    # Two tables that differ by a few dropouts would give those rows away.
+    may_add = settings.randomised and not study.n_test and not context.config.guards_rows
+    with_dropouts = may_add and share_lost(context[row_counts]) > 0
+    sources = [Grouped(rows, group_of) for rows in (study.rows, *([context.table.incomplete] if with_dropouts else []))]
+    sizes, found = characterise(names, sources, len(plan.levels) or len(cuts) + 1, context)
     return Baseline(
         variable=plan.variable,
         randomised=settings.randomised,
+        with_dropouts=with_dropouts,
         levels=list(plan.levels),
         cuts=cuts,
         sizes=sizes,

@@ -21,7 +21,7 @@ class Finding:
     """A line of config to try."""
 
 
-def config_line(key: str, value: str | Mapping[str, str | None]) -> str:
+def config_line(key: str, value: str | Mapping[str, object]) -> str:
     """A remedy that can be pasted as it stands, whatever signs a name holds."""
     tree = yaml.safe_dump({key: value}, default_flow_style=not isinstance(value, str), allow_unicode=True, width=inf)
     return tree.strip() if isinstance(value, str) else tree.strip()[1:-1]  # only the inner braces are wanted

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from math import isfinite
-from typing import Any
 
 from regreport.analysis.advice.answer import advice, can_search, is_open_to_change
 from regreport.analysis.anova import fit_summary
@@ -184,7 +183,7 @@ def _findings(answers: Answers) -> Iterator[Finding]:
     if form:
         for reason, formula in {"curves_move": form.formula, "effect_bends": form.bent_formula}.items():
             absorb = list(answers[specification].absorb)  # a compared model has only its own
-            model: Any = {"formula": formula, "absorb": absorb} if absorb else formula
+            model = {"formula": formula, "absorb": absorb} if absorb else formula
             remedies[reason] = config_line("compare", {str(say("stability_compared_name")): model})
     if (effects := answers[trust].effects).reason == "one_cluster":
         yield Finding("one_cluster", "caution", effects.evidence)

@@ -170,14 +170,14 @@ def test_what_is_printed_and_exported(tmp_path):
     text, tables = printed(
         tmp_path, data, focus=focus, reading={"id": "id"}, variables={"x": {"label": "Age", "unit": "y"}}
     )
-    table, arm = tables["Characteristics of"], complete(data).query("g == 'b'")
+    table, arm = tables["Characteristics of"], data.query("g == 'b'")
     cells = {row[0]: row[table.heads.index(f"g / b (n = {len(arm)})")] for row in table.rows}
     assert cells["Age (y), mean (SD)"] == f"{arm.x.mean():.1f} ({arm.x.std():.1f})"
     assert cells["cost, median (Q1, Q3)"] == "{:.1f} ({:.1f}, {:.1f})".format(*arm.cost.quantile([0.5, 0.25, 0.75]))
     assert cells["Missing"] == str(arm.cost.isna().sum())
     assert cells["smokes, n (%)"] == f"{arm.smokes.sum()} ({arm.smokes.mean():.0%})"
     assert cells["day, median"] == str(arm.day.median().date())
-    assert (len(table.rows), f"id, {len(complete(data))} levels" in cells) == (17, True)
+    assert (len(table.rows), f"id, {data.g.count()} levels" in cells) == (18, True)
 
     own = data[data.g == "c"]
     lost, no_y = len(own) - len(complete(own)), own.y.isna().sum()

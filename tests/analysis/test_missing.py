@@ -58,7 +58,8 @@ def test_the_complete_cases_are_those_of_a_run_without_imputation(tmp_path):
 def test_each_arm_counts_its_imputed_rows_and_the_arm_is_never_imputed(tmp_path):
     r = run(tmp_path, gappy(), model=IMPUTE, focus={"variable": "g", "randomised": True}, output=HTML).results
     arms = gappy().dropna(subset=["y", "g"]).g.value_counts().sort_index().tolist()
-    assert [own.analysed for own in r.dropout] == [own.n for own in r.focus.means] == r.baseline.sizes == arms
+    assert [own.analysed for own in r.dropout] == [own.n for own in r.focus.means] == arms
+    assert r.baseline.sizes == gappy().g.value_counts().sort_index().tolist()
     assert r.missing.imputed == {"x": 40}
     assert "g is never imputed, because it was assigned at random." in text(tmp_path)
 

@@ -51,7 +51,7 @@ def test_page_1_and_the_sections_count_alike(tmp_path, case):
 
     assert count(r"(\d+) rows \(\S+\) have a missing value", text) == incomplete
     assert count(r"(\d+) observations \(\S+\) (?:were excluded because|had missing values)", text) == lost
-    assert count(r"Overall \(n = (\d+)\)", text) == used
+    assert count(r"Overall \(n = (\d+)\)", text) == (ROWS if case == "trial" else used)
     assert count(r"This left (\d+) observations", text) == used + rows.test
     if imputed:
         assert count(r"The other (\d+) were left out", text) == lost
