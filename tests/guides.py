@@ -13,9 +13,11 @@ from pypdf import PdfReader
 from tests.support import ROOT, cli
 
 GUIDES = ROOT / "docs" / "guides"
-# A fenced block with the last line of prose before it, or the place of a picture.
+# A fenced block with the last line of prose before it, the place of a picture, or a line that opens with an `init`.
 _STEP = re.compile(
-    r"(?m)(?:^(?P<before>[^`\n].*|`[^`].*)\n\n)?^```(?P<language>\w+)\n(?P<text>(?s:.*?))^```|^(?P<picture><img )"
+    r"(?m)(?:^(?!`regreport init)(?P<before>[^`\n].*|`[^`].*)\n\n)?"
+    r"^```(?P<language>\w+)\n(?P<text>(?s:.*?))^```|^(?P<picture><img )"
+    r"|^`(?P<init>regreport init [^`]*)`"
 )
 _VARYING = re.compile(r"\b\d+(\.\d+)? ?s\b|regreport \d[\w.]*")  # timings and versions
 
@@ -60,6 +62,8 @@ def follow(page, folder):
         named = re.findall(rf"`([\w./-]+\.{language})`", step["before"] or "")
         if step["picture"]:
             followed.pictured = report.read_bytes()
+        elif step["init"]:
+            _command(f"{step['init']} --output first.yaml", folder)
         elif language == "python":
             subprocess.run([sys.executable, "-c", text], cwd=folder, check=True)
         elif language == "yaml":
