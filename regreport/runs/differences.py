@@ -1,7 +1,7 @@
 """Where two JSON trees differ, and which differences in results.json matter."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,6 +35,13 @@ class Difference:
         if not (isinstance(self.before, float) and isinstance(self.now, float)):
             return False
         return math.isclose(self.before, self.now, rel_tol=_TOLERANCE, abs_tol=_TOLERANCE * 1e-4)
+
+    def is_lost_in(self, fit: Mapping[str, Any]) -> bool:
+        """A residual or a bias that is zero in theory holds only rounding, on the scale of the response."""
+        if self.path[-1] not in ("residual", "bias") or not isinstance(self.before, float):
+            return False
+        scale = max(fit["root_mse"] or 0, abs(fit["response_mean"] or 0) * 1e-4)
+        return isinstance(self.now, float) and abs(self.before - self.now) <= _TOLERANCE * scale
 
     @property
     def is_wording(self) -> bool:

@@ -111,7 +111,8 @@ class Original:
         withholds_more = bool(withheld) and not self.given.report.row_level
         for difference in differences(before, now):
             hidden = withholds_more and (difference.now in (None, [], {}) or difference.is_under(withheld))
-            if not (hidden or difference.is_rounding or difference.is_under(("format", "run"))):
+            rounding = difference.is_rounding or ("fit" in before and difference.is_lost_in(before["fit"]))
+            if not (hidden or rounding or difference.is_under(("format", "run"))):
                 yield difference
 
     def compare_outputs(self, remade: Path, found: Verification) -> None:

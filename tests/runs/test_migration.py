@@ -161,6 +161,13 @@ def test_a_change_to_an_earlier_run_fails(name, old, new, said, tmp_path):
     assert (said in failures, "may be wrong" in failures) == (True, False), failures
 
 
+@pytest.mark.parametrize(("shift", "fails"), [(1e-9, False), (0.1, True)])
+def test_the_rounding_in_a_bias_of_zero_does_not_fail(shift, fails, tmp_path, monkeypatch):
+    run(tmp_path, sample(50).assign(y=lambda data: data.y * 1e4))
+    later_version(monkeypatch, lambda results: results["training"].update(bias=results["training"]["bias"] + shift))
+    assert ("training.bias" in verify(tmp_path)[0]) == fails
+
+
 def test_the_old_behaviour_may_be_written_out(tmp_path):
     assert verify(published("format1_messy", tmp_path), "data.spellings=exact", "data.codes=real")[0] == ""
 
