@@ -37,8 +37,9 @@ class Difference:
         return math.isclose(self.before, self.now, rel_tol=_TOLERANCE, abs_tol=_TOLERANCE * 1e-4)
 
     def is_lost_in(self, fit: Mapping[str, Any]) -> bool:
-        """A residual or a bias that is zero in theory holds only rounding, on the scale of the response."""
-        if self.path[-1] not in ("residual", "bias") or not isinstance(self.before, float):
+        """What is zero in theory holds only rounding, on the scale of the response."""
+        may_be_zero = ("residual", "bias", *(("estimate", "ci_low", "ci_high") if fit["perfect"] else ()))
+        if self.path[-1] not in may_be_zero or not isinstance(self.before, float):
             return False
         scale = max(fit["root_mse"] or 0, abs(fit["response_mean"] or 0) * 1e-4)
         return isinstance(self.now, float) and abs(self.before - self.now) <= _TOLERANCE * scale

@@ -168,6 +168,12 @@ def test_the_rounding_in_a_bias_of_zero_does_not_fail(shift, fails, tmp_path, mo
     assert ("training.bias" in verify(tmp_path)[0]) == fails
 
 
+def test_the_rounding_in_a_perfect_fit_does_not_fail(tmp_path, monkeypatch):
+    run(tmp_path, sample(50).assign(y=lambda data: data.x.round() * 100, x=lambda data: data.x.round()), "y ~ x + z")
+    later_version(monkeypatch, lambda results: results["coefficients"][2].update(estimate=3e-11))
+    assert verify(tmp_path)[0] == ""
+
+
 def test_the_old_behaviour_may_be_written_out(tmp_path):
     assert verify(published("format1_messy", tmp_path), "data.spellings=exact", "data.codes=real")[0] == ""
 
