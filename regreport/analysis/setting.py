@@ -9,6 +9,7 @@ from regreport.analysis.imputable import Imputable, obstacle
 from regreport.analysis.interval_choice import IntervalChoice
 from regreport.analysis.lags import series_of
 from regreport.analysis.questions import Answers, Context, question
+from regreport.analysis.replicates import shared_error
 from regreport.analysis.selection import Selected
 from regreport.analysis.splines import Spline, splines_of
 from regreport.config.lags import source_of
@@ -196,7 +197,13 @@ def interval_choice(context: Context) -> IntervalChoice:
 def fitted_model(context: Context) -> Model:
     series = series_of(context.table, context.model.design.formula)
     levels = tuple(sorted(set(context.config.centiles.levels))) if context.config.centiles else ()
-    return replace(context.model, series=series, domain=domain_of(context.fitted, context.usage), centile_levels=levels)
+    return replace(
+        context.model,
+        series=series,
+        domain=domain_of(context.fitted, context.usage),
+        centile_levels=levels,
+        shared_error=shared_error(context.model, context.study),
+    )
 
 
 @question()

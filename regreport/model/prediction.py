@@ -39,6 +39,8 @@ class Model:
     """Set in the published model."""
     centile_levels: Public[tuple[float, ...]] = ()
     """Those of its reference limits, ascending. Set in the published model."""
+    shared_error: Public[float] = 0.0
+    """The share of the error variance that replicates have in common. Set in the published model."""
 
     @cached_property
     def shift(self) -> Array:
@@ -174,9 +176,12 @@ class Model:
         """Such a row has no limits for its mean, since those take its lags as known."""
         fitted, chained = scored["fitted"], np.isfinite(widening)
         changed = {name: np.full(len(fitted), np.nan) for name in ("se_fit", "ci_low", "ci_high")}
-        for name in ("pi_low", "pi_high", "pi_low_classical", "pi_high_classical"):
-            end = fitted + widening * (scored[name] - fitted)
-            changed[name] = np.maximum(end, 0) if self.intervals.floor and "classical" not in name else end
+        # Only the row's own error has the calibrated shape. The sum of those that it inherits is nearer to normal.
+        inherited = (scored["pi_high_classical"] - fitted) * np.sqrt(widening**2 - 1)
+        for name, side in {"pi_low": -1, "pi_high": 1, "pi_low_classical": -1, "pi_high_classical": 1}.items():
+            changed[name] = fitted + side * np.hypot(np.maximum(side * (scored[name] - fitted), 0), inherited)
+        if self.intervals.floor:
+            changed["pi_low"] = np.maximum(changed["pi_low"], 0)
         return scored | {name: np.where(chained, own, scored[name]) for name, own in changed.items()}
 
     def _in_original_units(self, scored: dict[str, Array]) -> dict[str, Array]:

@@ -14,6 +14,7 @@ from regreport.analysis.imputable import with_imputable
 from regreport.analysis.imputed_fits import pooled_fits
 from regreport.analysis.lags import series_of
 from regreport.analysis.questions import Context
+from regreport.analysis.replicates import shared_error
 from regreport.analysis.setting import fitted_model
 from regreport.analysis.splines import Spline, splines_of
 from regreport.config.schema import Config, Split
@@ -157,5 +158,6 @@ def refit(tested: Context, whole: Context) -> Refit:
             series=series_of(whole.table, design.formula),
             domain=domain_of(saved, tested.usage),
             centile_levels=tested[fitted_model].centile_levels,
+            shared_error=shared_error(saved.model, saved.study),
         ),
     )

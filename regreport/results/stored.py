@@ -101,7 +101,7 @@ def model_json(model: Model, columns: Mapping[str, Column], id: str | None) -> J
         "absorbed": design.absorbed and pack(design.absorbed, model.fit.slopes),
         "series": model.series,
         "domain": model.domain,
-        **({"centile_levels": model.centile_levels} if model.centile_levels else {}),
+        **{name: own for name in ("centile_levels", "shared_error") if (own := getattr(model, name))},
     }
 
 
@@ -151,6 +151,7 @@ def model_from(content: Json) -> tuple[Model, dict[str, Column], str | None]:
         series=TypeAdapter(Series).validate_python(content["series"]) if content.get("series") else None,
         domain=TypeAdapter(Domain).validate_python(content["domain"]) if content.get("domain") else None,
         centile_levels=tuple(map(float, content.get("centile_levels", ()))),
+        shared_error=float(content.get("shared_error", 0)),
     )
     columns = {column.name: column for column in TypeAdapter(list[Column]).validate_python(content["columns"])}
     model.inference.each_coefficient()  # fails unless the shapes agree

@@ -95,6 +95,7 @@ def _solved(model: Model, columns: Mapping[str, Column], name: str, samples: Sam
     estimate = curve.solve(response)
     by_rule = isinstance(model.weights, WeightRule) or model.weights == name
     weight = samples.count * curve.weights_at(estimate) if by_rule else samples.weight
+    weight = weight / (1 + (samples.count - 1) * model.shared_error)  # the design effect of rows that share an error
     low, high = curve.limits(estimate, response, weight)
     reasons |= {
         "the curve never reaches this response": np.isnan(estimate),

@@ -143,3 +143,16 @@ def test_coverage():
         found = made.predict(new, solve="conc", replicates="vial")
         held.append(np.mean((found.ci_low <= true) & (true <= found.ci_high)))
     assert np.mean(held) == approx(0.95, abs=0.025)
+
+
+def test_replicates_that_share_their_error_hardly_narrow_the_interval():
+    random, conc = np.random.default_rng(0), np.arange(1.0, 21)
+
+    def measured(truth):
+        prepared = np.repeat(2 * truth + random.normal(0, 1, len(truth)), 4)
+        return pd.DataFrame({"conc": np.repeat(truth, 4), "area": prepared + random.normal(0, 0.2, len(prepared))})
+
+    made = regreport.analyze(measured(conc), "area ~ conc", intervals="classical")
+    truth = random.uniform(2, 19, 300)
+    found = made.predict(measured(truth).rename(columns={"conc": "vial"}), solve="conc", replicates="vial")
+    assert ((found.ci_low < truth) & (truth < found.ci_high)).mean() > 0.85
