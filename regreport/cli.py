@@ -103,11 +103,7 @@ def run(
         if paths and not scheduler and all(Path(path).suffix.lower() == ".csv" for path in paths):
             do_without_pandas()
         done = pipeline.run(settings, helper, progress, scheduler, if_changed)
-    for group in done.made if isinstance(done.made, list) else ():
-        for code, message in group.alarms.items():
-            level = "error" if settings.monitor else "warning"
-            console.say("alarm", f"Alarm in {group.name}: {message}", level, group=group.name, code=code)
-    console.published(done)
+    console.published(done, monitored=bool(settings.monitor))
     raise typer.Exit(done.exit_status)
 
 
@@ -169,7 +165,7 @@ def verify(
         f"The published run {'does not reproduce' if failures else 'reproduces'}.",
         reproduces=not failures,
     )
-    raise typer.Exit(pipeline.GATE_FAILED * bool(failures))
+    raise typer.Exit(pipeline.GATE_FAILED if failures else 0)
 
 
 @app.command()

@@ -4,7 +4,7 @@ import json
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -206,12 +206,11 @@ class Console:
         lines = [f"  {head:15}{line}" for head, told in parts.items() for line in told]
         self.say("predicted", "\n".join([f"Wrote {count(rows, 'row')} to {output}.", *lines]))
 
-    def _alarms(self, r: "Results", group: str | None = None) -> None:
-        """They are errors where they set the exit status."""
-        codes, where = r.monitor.alarms if r.monitor else [], f" in {group}" if group else ""
-        for own in (own for own in r.findings if own.code in codes):
-            level = "error" if r.alarmed else "warning"
-            self.say("alarm", f"Alarm{where}: {own.message}", level, code=own.code, group=group)
+    def _alarms(self, alarms: Mapping[str, str], monitored: bool, group: str | None = None) -> None:
+        """By their codes. They are errors where they set the exit status."""
+        where, level = f" in {group}" if group else "", "error" if monitored else "warning"
+        for code, message in alarms.items():
+            self.say("alarm", f"Alarm{where}: {message}", level, code=code, group=group)
 
     def _gates(self, r: "Results", group: str = "") -> None:
         for gate in (gate for gate in r.gates if not gate.passed):
@@ -235,7 +234,7 @@ class Console:
             why = "there is no earlier run" if reason == "no_earlier_run" else "the earlier run lacks the value"
             self.say("gate_skipped", f"Gate skipped{where}: {gate} ({why})", "warning", gate=gate, reason=reason)
 
-    def published(self, done: "Published") -> None:
+    def published(self, done: "Published", *, monitored: bool) -> None:
         if done.made is None:
             self.say(
                 "skipped",
@@ -246,8 +245,8 @@ class Console:
             fitted = sum(bool(group.results) for group in done.made)
             self.say("groups", f"Fitted {fitted:,} of {count(len(done.made), 'group')}.")
             for group in done.made:
+                self._alarms(group.alarms, monitored, group.name)
                 if group.results:
-                    self._alarms(group.results, group.name)
                     self._gates(group.results, f" in {group.name}")
                 else:
                     told = group.private or group
@@ -255,7 +254,7 @@ class Console:
             self._skipped_gates([group.results for group in done.made if group.results])
         else:
             self.results(done.made)
-            self._alarms(done.made)
+            self._alarms({own.code: own.message for own in done.made.alarm_findings}, monitored)
             self._gates(done.made)
             self._skipped_gates([done.made])
         main = [name for name in done.files if name.startswith("report.")] or ["results.json"]

@@ -7,7 +7,7 @@ import pytest
 from regreport.runs.roster import folder_name
 from regreport.runs.silence import longest_ordinary
 from tests.monitor.nights import START, Nights, changed, series
-from tests.support import load
+from tests.support import cli, load, write_config
 
 SITES = {name: series(seed=seed).assign(site=name) for seed, name in enumerate(["east", "north", "<b>west"])}
 
@@ -121,3 +121,10 @@ def test_rows_that_arrive_at_random_are_seldom_overdue(rate):
     rng, groups = np.random.default_rng(0), 100
     limits = np.array([longest_ordinary(rng.geometric(rate, 200) - 1, groups) for _ in range(300)])
     assert groups * np.mean((1 - rate) ** (np.floor(limits) + 1)) < 0.1
+
+
+def test_the_command_tells_a_groups_alarm_once(nights):
+    down = changed(SITES["north"][: START + 7], slice(START, None), riders=lambda riders: riders * 0.6)
+    write_config(nights.folder, sites(START + 7, north=down), **nights.settings | {"output": {"formats": []}})
+    done = cli("run", cwd=nights.folder)
+    assert (done.returncode, (done.stdout + done.stderr).count("Alarm in north:")) == (3, 1)

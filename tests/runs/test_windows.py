@@ -120,7 +120,7 @@ def test_files_on_another_drive_are_named_in_full(tmp_path, monkeypatch, capsys)
         raise ValueError("path is on mount 'D:', start on mount 'C:'")
 
     monkeypatch.setattr(os.path, "relpath", across_drives)
-    Console().published(Published(tmp_path, ["report.html"], 0, None, None))
+    Console().published(Published(tmp_path, ["report.html"], 0, None, None), monitored=False)
     assert str(tmp_path / "report.html") in capsys.readouterr().out
 
 
