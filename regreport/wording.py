@@ -1,28 +1,23 @@
 """The way from a code and its numbers to words. The words themselves are in `templates/`, each in a named block."""
 
-import os
-import pickle
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
 from decimal import Decimal
 from functools import cache, cached_property, partial
-from pathlib import Path
 from typing import Any, Self
 
-from jinja2 import FileSystemBytecodeCache, PackageLoader, StrictUndefined, Template
-from jinja2.bccache import Bucket
+from jinja2 import PackageLoader, StrictUndefined, Template
 from jinja2.ext import Extension
 from jinja2.lexer import Token, TokenStream
-from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from regreport import __version__, amounts, notation, text
+from regreport import amounts, notation, text
 from regreport.catalogue import Catalogue
+from regreport.sandbox import Sandbox, bytecode_cache
 
 BUILTIN = PackageLoader("regreport.templates", "")
 _LINE_BREAK = re.compile(r"[ \t]*\n[ \t\n]*")
-_OPEN_PACKAGES = ("builtins", "jinja2", "markupsafe", "regreport")
 _AS_PERCENT = re.compile(r"(%\(\w+\)s|\d+)%%")
 _DECIMAL = re.compile(r"(?<!: )\b\d+\.\d+")  # after a colon it is a setting, to be typed as it stands
 _NEIGHBOURS = re.compile(r"%\((\w+)\)s, (?=%\((\w+)\)s)")
@@ -48,26 +43,6 @@ class Count(int):
         return notation.spelled(str(int(self)))
 
 
-class Sandbox(ImmutableSandboxedEnvironment):
-    """Also shuts other libraries' objects, whose public methods may reach the disk, as numpy's `tofile` does."""
-
-    @cached_property
-    def _verdicts(self) -> dict[tuple[type, str], bool]:
-        return {}
-
-    def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
-        """It depends on the type and the name alone, and is asked for every cell of every table."""
-        if (key := (type(obj), attr)) not in self._verdicts:
-            self._verdicts[key] = self._judge(obj, attr, value)
-        return self._verdicts[key]
-
-    def _judge(self, obj: Any, attr: str, value: Any) -> bool:
-        if isinstance(obj, Template):  # `words.j2` is given its parent, whose `stream().dump` writes files
-            return False
-        package = type(obj).__module__.partition(".")[0]
-        return package in _OPEN_PACKAGES and super().is_safe_attribute(obj, attr, value)
-
-
 class _ScopedBlocks(Extension):
     """Makes every block `scoped`, so that a sentence, or one that replaces it, sees the variables around it."""
 
@@ -80,31 +55,6 @@ class _ScopedBlocks(Extension):
                 if not stream.current.test("name:scoped"):
                     yield Token(token.lineno, "name", "scoped")
             previous = token
-
-
-class _ForgivingCache(FileSystemBytecodeCache):
-    """A full disk or a damaged entry costs time, and never the run."""
-
-    def load_bytecode(self, bucket: Bucket) -> None:
-        with suppress(OSError, EOFError, pickle.UnpicklingError):
-            super().load_bytecode(bucket)
-
-    def dump_bytecode(self, bucket: Bucket) -> None:
-        with suppress(OSError):
-            super().dump_bytecode(bucket)
-
-
-def bytecode_cache() -> FileSystemBytecodeCache | None:
-    """For the built-in templates. What it holds is run, so a folder that another user could write to is not used."""
-    try:
-        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "regreport")
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        status = folder.lstat()
-    except (OSError, RuntimeError):  # the home folder is read-only, or there is none
-        return None
-    if os.name == "posix" and (status.st_uid != os.getuid() or status.st_mode & 0o022):
-        return None
-    return _ForgivingCache(str(folder), f"{__version__}-%s.cache")
 
 
 def one_line(rendered: str) -> str:

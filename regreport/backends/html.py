@@ -16,8 +16,9 @@ from regreport.backends.theme import Theme, data_uri
 from regreport.backends.typeface import FILES
 from regreport.notation import localised
 from regreport.report.document import Document, blaming
+from regreport.sandbox import Sandbox, bytecode_cache
 from regreport.text import long_date, number, p_value, percent
-from regreport.wording import BUILTIN, Sandbox, bytecode_cache
+from regreport.wording import BUILTIN
 
 
 @lru_cache(1)

@@ -10,7 +10,8 @@ import pytest
 from jinja2 import nodes
 
 from regreport import RegreportError, analyze
-from regreport.wording import BUILTIN, Wording, builtin_wording, bytecode_cache, say
+from regreport.sandbox import bytecode_cache
+from regreport.wording import BUILTIN, Wording, builtin_wording, say
 from tests.printed.page import as_text, parse
 from tests.printed.reports import EVERY_SECTION
 from tests.support import ROOT, load, run, sample
@@ -177,7 +178,7 @@ def test_compiled_templates_are_kept_and_damage_is_survived(tmp_path, monkeypatc
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     Wording().say("page_contents")
     with monkeypatch.context() as patch:
-        patch.setattr("regreport.wording.Sandbox.compile", None)
+        patch.setattr("regreport.sandbox.Sandbox.compile", None)
         assert Wording().say("page_contents") == "Contents"
     for entry in (tmp_path / "regreport").iterdir():
         entry.write_bytes(entry.read_bytes()[:30])
