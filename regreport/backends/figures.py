@@ -20,7 +20,7 @@ from PIL import Image
 
 from regreport.backends.style import GUIDE, LABEL_SIZE, TEXT, TICK_SIZE, TITLE_SIZE, StyledFigure, fonts_for, own_style
 from regreport.backends.ticks import Span, Tick, span_of, ticks_of
-from regreport.backends.typeface import BOX, width, wrap
+from regreport.backends.typeface import BOX, replacements, width, wrap
 from regreport.data.arrow import Array
 from regreport.report.panels import Ink, Mark, Panel
 
@@ -42,7 +42,7 @@ def figure_of(panel: Panel, accent: str) -> Figure:
 def draw_panel(figure: Figure | SubFigure, panel: Panel, accent: str) -> None:
     """On a figure, or a part of one, that is as large as the panel."""
     families, lacking = fonts_for([BOX, *panel.texts()])
-    stand_ins = dict.fromkeys(map(ord, lacking), BOX) | dict.fromkeys(range(ord(" ")), " ")
+    stand_ins = replacements(lacking)
     with own_style({"font.family": families}):
         inks = _INKS | {"main": accent, "tint": _halfway_to_white(accent)}
         drawing = _Drawing(panel=panel, figure=figure, inks=inks, stand_ins=stand_ins)

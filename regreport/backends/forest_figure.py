@@ -13,7 +13,7 @@ from regreport.backends.forest import PlacedForest, Whisker
 from regreport.backends.grid import Grid, GridRow
 from regreport.backends.layout import padding_of
 from regreport.backends.style import GUIDE, TEXT, StyledFigure, fonts_for, own_style
-from regreport.backends.typeface import BOX, FILES, wrap
+from regreport.backends.typeface import BOX, FILES, replacements, wrap
 
 _TYPE = 8  # a little under the grid's, so that what fitted the report's page fits a journal's
 _LINE, _BETWEEN_ROWS, _AXIS = 9.5, 4, 17
@@ -53,7 +53,7 @@ class _Sheet:
         ticks = (label for forest in grid.forests.values() for _, label in forest.ticks)
         texts = [BOX, *(text for text, _ in (*grid.overs, *grid.heads)), *cells, *ticks]
         _, lacking = fonts_for(texts)
-        self._stand_ins = dict.fromkeys(map(ord, lacking), BOX) | dict.fromkeys(range(ord(" ")), " ")
+        self._stand_ins = replacements(lacking)
 
     def _text(self, text: str, left: float, right: float, align: str, *, bold: bool = False) -> _Text:
         lines = wrap(text.translate(self._stand_ins), self._size * (1.04 if bold else 1), right - left, _MOST_LINES)

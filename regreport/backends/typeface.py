@@ -1,6 +1,7 @@
 """The report's typeface: its files, and how wide a text is in it."""
 
 import unicodedata
+from collections.abc import Iterable
 from functools import cache, partial
 from itertools import accumulate
 from math import ceil
@@ -29,6 +30,11 @@ _ADVANCES = {weight: cache(partial(_advance, weight)) for weight in FILES}
 
 def width(text: str, size: float, weight: int = 400) -> float:
     return size * sum(map(_ADVANCES[weight], text))
+
+
+def replacements(lacking: Iterable[str]) -> dict[int, str]:
+    """For `str.translate`: a box for each character that no font has, and a space for a control character."""
+    return dict.fromkeys(map(ord, lacking), BOX) | dict.fromkeys(range(ord(" ")), " ")
 
 
 def shortened(text: str, most: int) -> str:
