@@ -14,7 +14,7 @@ from regreport.parallel import Helper
 from regreport.report.document import compose
 from regreport.report.overview import GroupResult, overview
 from regreport.results.assemble import Progress, analyse
-from regreport.results.migrations import kept_of_previous, predecessors
+from regreport.results.migrations import kept_of_previous
 from regreport.results.stored import FORMAT, Json, read_json
 from regreport.results.types import Results, Run
 from regreport.runs import manifest
@@ -72,7 +72,7 @@ def _predecessors(folder: Folder, last: Json | None, job: Job, time: str) -> Jso
     if not last:
         return {}
     if _is_twin(last, job) and not (job.config.monitor and time[:10] != last["time"][:10]):
-        return predecessors(last)
+        return dict(last["previous"])
     places = {Path(name).parent for name in last["outputs"] if name.endswith("model.json")}
     places -= {Path(name).parent for name in altered(folder.path, last) if name.endswith(".json")}
     places -= {Path()} if last["config"]["by"] else set()  # that model.json only lists the groups
@@ -146,7 +146,7 @@ def _remake(
         folder.tidy()
         folder.scratch.mkdir()
         try:
-            _make(job, folder.scratch, manifest.run_of(last, last["time"]), predecessors(last), helper, progress)
+            _make(job, folder.scratch, manifest.run_of(last, last["time"]), dict(last["previous"]), helper, progress)
         except (DataError, ModelError) as error:
             original.fail("outcome", [f"the run now fails: {error}"], found)
         else:

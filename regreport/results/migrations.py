@@ -43,10 +43,8 @@ class Format:
     """What was simply read wrongly, so that such a run cannot be made again."""
     model: Step = _unchanged
     results: Step = _unchanged
-    history: Step = _unchanged
-    """Brings forward an entry of the manifest's `previous`."""
     carried: Callable[[Json, Json], Json] = lambda kept, results: kept
-    """Takes out of such an entry what a new run must not publish again."""
+    """Takes out of an entry of the manifest's `previous` what a new run must not publish again."""
 
 
 FORMATS = {
@@ -137,19 +135,11 @@ def load_model(path: Path) -> tuple[Model, dict[str, Column], str | None]:
         raise DataError(str(path), "It is not a whole regreport model.", "Name the model.json of a run.") from None
 
 
-def predecessors(manifest: Json) -> Json:
-    """By report folder, what a published run compared itself with."""
-    previous = dict(manifest["previous"])
-    for entry in since(manifest):
-        previous = {place: entry.history(kept) for place, kept in previous.items()}
-    return previous
-
-
 def kept_of_previous(results: Json, model: Json, earlier: Json | None, gates: Sequence[str] = ()) -> Json:
     """What the next run's manifest keeps of a published one, given its files and what it kept of the one before."""
     kept = snapshot(results, model | model.get("tested", {}))  # a refit has seen most of today's test rows
     for entry in since(results):
-        kept, model = entry.history(entry.carried(kept, results)), entry.model(model)
+        kept, model = entry.carried(kept, results), entry.model(model)
     if values := earlier_values(gates, _brought_forward(results)):
         kept["values"] = values
     return kept | {"watch": kept_watch(results, model if kept["predictor"] else None, earlier and earlier.get("watch"))}
