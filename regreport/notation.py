@@ -13,6 +13,8 @@ from decimal import MAX_PREC, Decimal, localcontext
 from functools import cache, wraps
 from typing import TYPE_CHECKING, Any, Literal, ParamSpec
 
+from regreport.days import MONTHS
+
 if TYPE_CHECKING:
     from babel import Locale
     from babel.numbers import NumberPattern
@@ -154,13 +156,10 @@ def with_currency_sign(amount: str, sign: str) -> str:
     return _between(amount, pattern.prefix[0].replace("¤", sign), pattern.suffix[0].replace("¤", sign))
 
 
-_MONTHS = "January February March April May June July August September October November December"
-
-
 def calendar_date(moment: datetime, form: Literal["long", "short", "month"]) -> str:
     """13 August 2014, 13 Aug 2014 or Aug 2014."""
     if current() == DEFAULT:
-        month = _MONTHS.split()[moment.month - 1]  # strftime would follow the process's own locale
+        month = MONTHS[moment.month - 1]  # strftime would follow the process's own locale
         day = "" if form == "month" else f"{moment.day} "
         return f"{day}{month if form == 'long' else month[:3]} {moment.year}"
     from babel.dates import format_date, format_skeleton

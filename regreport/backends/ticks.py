@@ -1,7 +1,7 @@
 """The range of an axis, and the places and labels of its ticks."""
 
 from collections.abc import Iterable
-from datetime import date, datetime, timedelta
+from datetime import date
 from typing import NamedTuple
 
 import numpy as np
@@ -9,13 +9,12 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from regreport.amounts import YEARS, patterned
+from regreport.days import EPOCH, YEAR, days_of, moment_of
 from regreport.notation import calendar_date, localised, pattern_of, with_percent_sign
 from regreport.report.panels import Axis
 from regreport.text import cell_date, day, decimals_for, fixed, scientific
 
-_EPOCH = date(1970, 1, 1)
 _FIRST_DAY, _LAST_DAY = -700_000, 2_900_000  # since the epoch, and inside the years that `date` can hold
-_YEAR = 365.25
 
 
 class Span(NamedTuple):
@@ -53,29 +52,25 @@ def ticks_of(axis: Axis, span: Span, most: int) -> list[Tick]:
         return _numbers(span, most, axis)
 
 
-def _moment(place: float) -> datetime:
-    return datetime(1970, 1, 1) + timedelta(days=float(place))
-
-
 def _months(span: Span, most: int) -> list[Tick]:
     """At the start of each month, quarter, half-year or year: the finest that is not crowded."""
-    days = ((place, _moment(place)) for place in np.arange(np.ceil(span.start), span.end))
+    days = ((place, moment_of(place)) for place in np.arange(np.ceil(span.start), span.end))
     firsts = [(place, moment) for place, moment in days if moment.day == 1]
     every = next((step for step in (1, 2, 3, 6) if len(firsts) <= step * min(most - 2, 7)), 12)
     return [Tick(place, calendar_date(own, "month")) for place, own in firsts if (own.month - 1) % every == 0]
 
 
 def _day(place: float) -> Tick:
-    return Tick(place, cell_date(day(place)) if place % 1 else calendar_date(_moment(place), "short"))
+    return Tick(place, cell_date(day(place)) if place % 1 else calendar_date(moment_of(place), "short"))
 
 
 def _dates(span: Span, most: int) -> list[Tick]:
     low, high = span
-    if high - low > 3 * _YEAR:
-        years = MaxNLocator(most, integer=True).tick_values(_EPOCH.year + low / _YEAR, _EPOCH.year + high / _YEAR)
-        ticks = [Tick((date(int(year), 1, 1) - _EPOCH).days, f"{year:.0f}") for year in years if 0 < year < 1e4]
+    if high - low > 3 * YEAR:
+        years = MaxNLocator(most, integer=True).tick_values(EPOCH.year + low / YEAR, EPOCH.year + high / YEAR)
+        ticks = [Tick(days_of(date(int(year), 1, 1)), f"{year:.0f}") for year in years if 0 < year < 1e4]
         return [tick for tick in ticks if low <= tick.place <= high]
-    if high - low > _YEAR / 3:
+    if high - low > YEAR / 3:
         return _months(span, max(most, 5))
     if most > 5 and high - low > 9:
         step = np.ceil((high - low) / 6)

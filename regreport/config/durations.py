@@ -3,12 +3,12 @@
 import re
 from calendar import monthrange
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
+
+from regreport.days import MONTH, days_of, moment_of
 
 _DAYS = {"min(ute)?s?": 1 / 1440, "h(ours?|rs?)?": 1 / 24, "(d(ays?)?)?": 1.0, "w(eeks?)?": 7.0}
 _MONTHS = {"mo(nths?)?": 1, "y(ears?)?": 12}
-_DAYS_IN_A_MONTH = 365.25 / 12
-_EPOCH = date(1970, 1, 1)
 
 
 @dataclass(frozen=True)
@@ -23,13 +23,13 @@ class Period:
         """The moment this long before `end`, in days since 1970. From a month's last day, months lead to a last day."""
         if not self.months:
             return end - self.days
-        last = _EPOCH + timedelta(days=end // 1)
+        last = moment_of(end // 1)
         year, month = divmod(12 * last.year + last.month - 1 - round(self.months), 12)
         if year < date.min.year:
             return float("-inf")
         length = monthrange(year, month + 1)[1]
         day = length if last.day == monthrange(last.year, last.month)[1] else min(last.day, length)
-        return (date(year, month + 1, day) - _EPOCH).days + end % 1
+        return days_of(date(year, month + 1, day)) + end % 1
 
 
 def _length(text: str) -> Period:
@@ -46,7 +46,7 @@ def _length(text: str) -> Period:
 def days_in(text: str) -> float:
     """A bare number counts days."""
     length = _length(text)
-    return length.days + length.months * _DAYS_IN_A_MONTH
+    return length.days + length.months * MONTH
 
 
 def period_in(text: str) -> Period:

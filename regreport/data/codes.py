@@ -13,6 +13,7 @@ from regreport.data.batch import Batch
 from regreport.data.cells import read_date, read_number
 from regreport.data.columns import Column
 from regreport.data.rows import LIGHT, Greatest, Rows, Sums
+from regreport.days import days_of
 from regreport.text import count, day
 
 _NO_ANSWER = re.compile(
@@ -23,7 +24,7 @@ _NO_ANSWER = re.compile(
     r"|^blank$|keine angabe|weiß nicht|verweigert|no sabe|no contesta|ne sait pas|sans réponse|weet niet|não sabe"
 )
 _EPOCHS = {
-    float((date.fromisoformat(text) - date(1970, 1, 1)).days)
+    float(days_of(date.fromisoformat(text)))
     for text in (
         *("0001-01-01", "1582-10-14", "1601-01-01", "1753-01-01", "1800-01-01", "1899-12-30", "1899-12-31"),
         *("1900-01-01", "1901-01-01", "1904-01-01", "1960-01-01", "1969-12-31", "1970-01-01"),

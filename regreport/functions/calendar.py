@@ -3,14 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from regreport.days import MONTH, MONTHS, YEAR
+
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-MONTHS = (
-    "January", "February", "March", "April", "May", "June",
-    "July", "August", "September", "October", "November", "December",
-)  # fmt: skip
-YEAR = 365.25
-"""In days, as dates are counted."""
-MONTH = YEAR / 12
 
 
 @dataclass(frozen=True)

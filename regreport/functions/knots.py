@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import pairwise
 
-_EPOCH = datetime(1970, 1, 1)
+from regreport.days import EPOCH
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Knot:
     def of_date(cls, text: str) -> "Knot":
         try:
             moment = datetime.fromisoformat(text)
-            days = (moment - _EPOCH) / timedelta(days=1)
+            days = (moment - EPOCH) / timedelta(days=1)
         except (ValueError, TypeError):  # the latter for a time zone
             raise ValueError(f"A knot is a number, or a date such as 2024-12-31, unlike {text!r}.") from None
         return cls(days, '"' + moment.isoformat().removesuffix("T00:00:00") + '"')

@@ -1,11 +1,11 @@
 """Foretold rows as a reader meets them: in the response's own units, with dates as dates."""
 
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
 
 import numpy as np
 
 from regreport.data.batch import Batch
+from regreport.days import moment_of
 from regreport.model.prediction import Model
 from regreport.monitor.forecast import ByPlace, Foretold
 from regreport.monitor.types import LatestRow, Stretch, Track
@@ -15,8 +15,7 @@ _PLACES_DRAWN, _PAST_DRAWN, _ROWS_LISTED = 400, 60, 7
 
 
 def iso(days: float) -> str:
-    moment = datetime(1970, 1, 1) + timedelta(seconds=round(days * 86400))
-    return moment.isoformat().removesuffix("T00:00:00")
+    return moment_of(days).isoformat().removesuffix("T00:00:00")
 
 
 @dataclass(frozen=True)

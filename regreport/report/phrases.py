@@ -9,7 +9,7 @@ from regreport.analysis.effects import Effect, Value
 from regreport.analysis.validation import Performance
 from regreport.config.expressions import column
 from regreport.config.formula import variables_in
-from regreport.functions.calendar import MONTH, YEAR
+from regreport.days import MONTH, YEAR
 from regreport.model.names import headed
 from regreport.report import original
 from regreport.report.digits import places_for, places_off_null, to_places

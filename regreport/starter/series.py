@@ -19,8 +19,8 @@ from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.data.rows import LIGHT
 from regreport.data.steps import as_dates
+from regreport.days import MONTH, YEAR
 from regreport.errors import RegreportError
-from regreport.functions.calendar import MONTH, YEAR
 from regreport.model.study import Study
 from regreport.results.assemble import prepare
 from regreport.runs.job import open_job

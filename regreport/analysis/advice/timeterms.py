@@ -8,8 +8,9 @@ from regreport.analysis.assumptions.rhythms import repeats
 from regreport.config.expressions import Node, column
 from regreport.data.arrow import Array
 from regreport.data.aspects import as_factor
+from regreport.days import YEAR
 from regreport.disclosure import FEWEST_ROWS
-from regreport.functions.calendar import YEAR, Aspect
+from regreport.functions.calendar import Aspect
 from regreport.model.study import Study
 
 _WAVES = (1, 2, 3, 4, 6)

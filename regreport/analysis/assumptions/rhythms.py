@@ -11,7 +11,7 @@ from regreport.config.expressions import Node, column
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch
 from regreport.data.evaluate import evaluate
-from regreport.functions.calendar import YEAR
+from regreport.days import YEAR
 from regreport.model.block import Block
 from regreport.model.prediction import Model
 from regreport.model.study import Study
