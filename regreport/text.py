@@ -5,12 +5,13 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 
 from font_source_sans_pro import font_directory
 
 from regreport import notation
+from regreport.days import moment_of
 from regreport.notation import MINUS, remembered, spelled, with_percent_sign
 
 UNDEFINED = "—"
@@ -58,6 +59,16 @@ def encoding_of(content: bytes) -> str | None:
 
     known = ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
     return detect(content, max_bytes=len(content) + 1, include_encodings=known, compat_names=False)["encoding"]
+
+
+def decoded(content: bytes) -> str:
+    """A user's template, stylesheet or catalogue, in whatever encoding their editor chose."""
+    return content.decode(encoding_of(content) or "utf_8", "replace").lstrip("\ufeff")
+
+
+def spelling_pattern(name: str) -> str:
+    """A regular expression for the name as it is, or spaced in any way that `fold` sets aside."""
+    return re.escape(name) + "|" + r"[\s_]*".join(map(re.escape, fold(name)))
 
 
 @remembered
@@ -114,7 +125,7 @@ def to_places(value: float, places: int, *, signed: bool = False, grouped: bool 
 def percent(share: float | None, decimals: int = 0) -> str:
     if share is None or not math.isfinite(share):
         return UNDEFINED
-    if abs(share) > 1e4 or 1e-5 > 1 - share > 1e-12:
+    if abs(share) > 1e4 or 1e-12 < 1 - share < 1e-5:
         return with_percent_sign(f">{fixed(99.999, 3)}" if abs(share) < 1 else scientific(100 * share, 2))
     share = round(share, 11)
     while decimals < 3 and share not in (0, 1) and round(100 * share, decimals) in (0, 100):
@@ -153,7 +164,7 @@ def cell_date(text: str) -> str:
 def day(days: float) -> str:
     """In ISO form whatever the locale, as JSON and errors have it."""
     try:
-        moment = datetime(1970, 1, 1) + timedelta(seconds=round(days * 86400))
+        moment = moment_of(days)
     except (OverflowError, ValueError):
         return UNDEFINED
     return moment.isoformat(" ", "minutes").removesuffix(" 00:00")

@@ -15,7 +15,7 @@ from regreport.data.cells import read_level
 from regreport.data.columns import Column
 from regreport.functions.table import BASES, FUNCTIONS
 from regreport.model.design import INTERCEPT, Design, Span, factor_name
-from regreport.text import fold, listing, suggest
+from regreport.text import fold, listing, spelling_pattern, suggest
 
 _WORD = re.compile(r"(?<![\w.])[^\W\d][\w.]*")
 _CALL = re.compile(r"[^\W\d][\w.]*\s*\(")
@@ -74,8 +74,7 @@ class _Scanner:
         self.factors: dict[str, Node | None] = {INTERCEPT: None} if design.formula.intercept else {}
         self.factors |= {factor_name(node): node for node in design.formula.factors}
         longest_first = sorted(self.factors, key=len, reverse=True)
-        loosely = (r"[\s_]*".join(map(re.escape, fold(name))) for name in longest_first)
-        either = (f"{re.escape(name)}|{loose}" for name, loose in zip(longest_first, loosely, strict=True))
+        either = map(spelling_pattern, longest_first)
         self.stem = re.compile(rf"(?i)(?<![\w.])(?:{'|'.join(either) or '(?!)'})(?![\w.])")
         self.mentions: list[Mention] = []
 

@@ -17,7 +17,7 @@ from regreport.errors import ConfigError
 from regreport.report.document import SECTIONS, WORDS_FILE
 from regreport.report.own import check_blocks
 from regreport.results.fonts import check_script
-from regreport.text import encoding_of, suggest
+from regreport.text import decoded, suggest
 from regreport.wording import BUILTIN
 
 _IMAGE_FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
@@ -53,7 +53,7 @@ def _text(path: Path, key: str) -> str:
     if path.resolve().suffix != path.suffix:
         raise ConfigError(key, f"{path.name} links to another kind of file.", "Put the file itself there.")
     content = _read(path, key)
-    return content.decode(encoding_of(content) or "utf_8", "replace").lstrip("\ufeff")
+    return decoded(content)
 
 
 def _image(path: Path, key: str) -> str:

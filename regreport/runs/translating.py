@@ -13,7 +13,7 @@ from regreport import __version__, notation
 from regreport.catalogue import forms_of, parse
 from regreport.errors import ConfigError
 from regreport.runs.writing import replacing
-from regreport.text import encoding_of
+from regreport.text import decoded
 from regreport.wording import BUILTIN, builtin_wording
 
 _HEADER = """\
@@ -46,7 +46,7 @@ def _read(path: Path) -> str:
         content = path.read_bytes()
     except OSError as error:
         raise ConfigError(str(path), f"Cannot read it ({error.strerror}).", "Check the path.") from None
-    return content.decode(encoding_of(content) or "utf_8", "replace").lstrip("\ufeff")
+    return decoded(content)
 
 
 def _sentences(tree: nodes.Template) -> Iterator[tuple[str, list[str], str]]:

@@ -15,7 +15,7 @@ from regreport.data.batch import Batch
 from regreport.data.rows import LIGHT
 from regreport.disclosure import FEWEST_ROWS
 from regreport.model.study import Study
-from regreport.text import fold
+from regreport.text import spelling_pattern
 
 _IN_UNITS = re.compile(r"(?i)(estimate|std_error|ci_low|ci_high|mse|mae|bias|press|aic|bic)\b")
 
@@ -27,8 +27,7 @@ def named_elsewhere(context: Context) -> set[str]:
     text = "\n".join([*settings.hypotheses, *(settings.selection.keep if settings.selection else []), *paths])
 
     def is_named(name: str) -> bool:
-        loosely = r"[\s_]*".join(map(re.escape, fold(name)))
-        return bool(re.search(rf"(?i)(?<!\w)({re.escape(name)}|{loosely})(?!\w)", text))
+        return bool(re.search(rf"(?i)(?<!\w)({spelling_pattern(name)})(?!\w)", text))
 
     return set(filter(is_named, context.usage.formula.predictors))
 
