@@ -98,7 +98,8 @@ class Report(Settings):
         list[Annotated[SectionName, WrapValidator(_or_own_section), AnyCase]], Listed, Field(min_length=1)
     ] = [name for name in get_args(SectionName) if name not in OPTIONAL_SECTIONS]
     """Which sections to print, in order. By default all but `collinearity` and `added_variables`. A `focus` also
-    leaves out `effects`, and unless there is a split, `validation` and `deciles`. `centiles` leaves out `deciles`."""
+    leaves out `effects`, and unless there is a split, `validation` and `deciles`. `centiles` and `monitor`
+    leave out `deciles`."""
     css: Annotated[list[Annotated[FilePath, Field(pattern=r"(?i)\.css$")]], Listed] = []
     """Stylesheets applied after the built-in one."""
     row_level: bool = True
