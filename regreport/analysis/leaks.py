@@ -21,6 +21,8 @@ def leaks_in(formula: Formula, study: Study) -> list[Leak]:
     response, *others = formula.response.names
     if others:  # a change from baseline is rightly adjusted for the baseline
         return []
+    if response not in study.sample.numbers:  # as in `I(status == "late")`
+        return []
     sample = subsample(study, _SAMPLE_ROWS)
     names = [name for name in formula.predictors if not isinstance(name, Lag) and not study.columns[name].date]
     factors = {name: sample.factors[name].codes for name in names if name in sample.factors}

@@ -24,7 +24,8 @@ _OWN_ROWS = "Put the coming rows in a file, with those columns and no response, 
 def _placing(model: Model, columns: Mapping[str, Column], groups: Sequence[str]) -> tuple[str, list[str]]:
     """The column of times, and those that tell one series from another."""
     series, needed = model.series, own_columns(model)
-    order = series.layout.order if series else next((name for name in needed if columns[name].date), None)
+    times = [name for name in needed if columns[name].date or (model.domain and name in model.domain.ahead)]
+    order = series.layout.order if series else next(iter(times), None)
     if not order:
         remedy = "Add a term in time to the formula, such as `weekday(day)` or `lag(y)`."
         raise ConfigError("--ahead", "The model has no date and no lag, so every step would be the same.", remedy)
@@ -34,16 +35,18 @@ def _placing(model: Model, columns: Mapping[str, Column], groups: Sequence[str])
     return order, units
 
 
-def _step_of(times: Array, order: str) -> Step:
+def _step_of(times: Array, order: Column) -> Step:
     times = np.unique(times)
-    if not (step := find_step(times[:-1], times[1:], dates=True)):
-        raise DataError("--ahead", f"{order} keeps to no regular step in this file.", "Name the file of the series.")
+    if not (step := find_step(times[:-1], times[1:], dates=order.date)):
+        raise DataError(
+            "--ahead", f"{order.name} keeps to no regular step in this file.", "Name the file of the series."
+        )
     return step
 
 
 def _times(days: Array, column: Column) -> pa.Array:
     if not column.date:
-        return arrow.from_numpy(days)
+        return arrow.from_numpy(days if (days % 1).any() else days.astype(np.int64))
     seconds = arrow.from_numpy(np.rint(days * 86400).astype(np.int64)).cast(pa.timestamp("s"))
     return seconds if (days % 1).any() else seconds.cast(pa.date32())
 
@@ -71,7 +74,7 @@ def rows_ahead(
     table = pa.concat_tables(seen)
     if not len(table):
         raise DataError("--ahead", f"No row has both {order} and {response}.", "Name the file of the series.")
-    step = model.series.step if model.series else _step_of(table[order].to_numpy(), order)
+    step = model.series.step if model.series else _step_of(table[order].to_numpy(), read[order])
     ends = table.group_by(units, use_threads=False).aggregate([(order, "max")])
     times = step.following(ends[f"{order}_max"].to_numpy(), steps).ravel()
     each = ends.take(np.repeat(np.arange(len(ends)), steps))

@@ -70,3 +70,9 @@ def test_two_ratios_are_both_found_although_one_is_zero_where_its_divisor_is_bla
 def test_a_close_predictor_times_a_count_of_mostly_one_is_no_leak():
     noise = np.random.default_rng(1).normal(0, 0.05, 200)
     assert not leak_of(table().assign(v=lambda d: d.y + noise, count=[1] * 192 + [2] * 8))
+
+
+def test_a_response_made_from_text_is_fitted():
+    data = table().assign(status=lambda d: np.where(d.y > 45, "late", "early"))
+    found = analyze(data, 'I(status == "late") ~ x')
+    assert found.fitted.coefficients == pytest.approx(np.polyfit(data.x, data.status == "late", 1)[::-1])

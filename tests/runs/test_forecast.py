@@ -87,3 +87,10 @@ def test_what_cannot_be_forecast_is_refused(formula, steps, said):
     data = wandering(60)
     with pytest.raises(RegreportError, match=said):
         regreport.analyze(data, formula, **BY_DAY).predict(data, ahead=steps)
+
+
+def test_a_trend_over_years_goes_on():
+    data = wandering(40).assign(year=np.arange(1980, 2020))
+    found = regreport.analyze(data, "y ~ year").predict(data, ahead=2)
+    assert found.year.tolist() == [2020, 2021]
+    assert found.fitted.to_numpy() == approx(np.polyval(np.polyfit(data.year, data.y, 1), [2020, 2021]))
