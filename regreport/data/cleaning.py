@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -73,10 +73,28 @@ class Cleaner:
         codes = list(map(read_level, values))
         absent = self._absent(codes, column) - (column.labels.keys() - set(column.missing)) - column.own_labels.keys()
         names = matched(["" if code in absent else column.level(code) for code in codes], column)
+        if column.date and column.known:
+            names = self._known_dates(names, column)
         levels = tuple(dict.fromkeys(filter(None, names)))
         places = {level: place for place, level in enumerate(levels)}
         table = np.array([places.get(name, -1) for name in (*names, "")], np.int16 if len(levels) < 2**15 else np.int32)
         return Factor(table.take(indices), levels)
+
+    def _days(self, cells: pa.Array, column: Column) -> Array:
+        """A date that only names a level need not be readable, and is then NaN."""
+        reader = self.reader(column)
+        try:
+            return reader.read(cells)
+        except BadCell:
+            return replace(reader, lenient=True).read(cells)
+
+    def _known_dates(self, names: list[str], column: Column) -> list[str]:
+        """New rows' dates, spelled as the training rows spelled them."""
+        reader = self.reader(column)
+        as_trained = replace(reader, style=replace(reader.style, day_first=column.day_first), lenient=True)
+        known = dict(zip(as_trained.read(pa.array(column.known, pa.string())), column.known, strict=True))
+        days = self._days(pa.array(names, pa.string()), column)
+        return [known.get(own, name) for own, name in zip(days, names, strict=True)]
 
     def _absent(self, codes: Sequence[str], column: Column) -> set[str]:
         """Those of the codes that stand for a missing value."""
@@ -99,10 +117,21 @@ class Cleaner:
         encoded = cells if _is_tightly_encoded(cells) else pc.dictionary_encode(_decoded(cells), null_encoding="encode")
         places = encoded.indices.to_numpy()
         try:
-            return places, self._texts(encoded.dictionary, column)
+            texts = self._texts(encoded.dictionary, column)
         except BadCell:
             self._texts(cells, column)  # fails too, and names the row
             raise
+        return places, texts if column.exact else self._by_value(encoded.dictionary, texts, column)
+
+    def _by_value(self, cells: pa.Array, texts: pa.Array, column: Column) -> pa.Array:
+        """One spelling for a date, a boolean or an accent, so that it names the same unit in any file."""
+        if pa.types.is_boolean(cells.type):
+            return pc.utf8_capitalize(texts)
+        if not (column.date and len(cells)):
+            return pc.utf8_normalize(texts, "NFC")
+        milliseconds = arrow.from_numpy(np.rint(self._days(cells, column) * 86_400_000))
+        moments = milliseconds.cast(pa.int64()).cast(pa.timestamp("ms")).cast(pa.string())
+        return pc.coalesce(pc.replace_substring(moments, " 00:00:00.000", ""), texts)
 
     def _texts(self, cells: pa.Array, column: Column) -> pa.Array:
         """As `_factor`, but for a column in which every value may differ."""
