@@ -219,6 +219,7 @@ class Night:
         found = replace(
             found,
             model_time=watch.model_time,
+            refitted=watch.refitted,
             new=new,
             outside=new.outside if new else 0,
             bias=new.bias if new else np.nan,

@@ -55,3 +55,5 @@ class Watch:
     model: Model | None
     """The last sound one. None where it cannot score today's rows."""
     model_time: str
+    refitted: bool = False
+    """Whether the model is today's formula on the earlier rows, in place of one that cannot score."""

@@ -79,7 +79,9 @@ class Monitor:
     """Of the new rows: how many are outside their prediction interval, and observed minus forecast."""
     alarms: Public[list[str]] = field(default_factory=list)
     model_time: Public[str | None] = None
-    """When the model that judged them was fitted. None where no earlier model can score today's rows."""
+    """When the model that judged them was fitted. None where there is none that can score today's rows."""
+    refitted: Public[bool] = False
+    """Whether today's formula, fitted to the earlier rows, judged them in place of an earlier model."""
     new: Stretch | None = None
     surprise: Screened[float] = np.nan
     """Above 1, they are off forecast. Undefined where there is too little past to judge by."""

@@ -21,6 +21,7 @@ from regreport.results.imputing import imputing, refuse_few_imputed
 from regreport.results.preparing import prepared
 from regreport.results.privacy import withhold, without_rows
 from regreport.results.refit import refit, unsplit
+from regreport.results.stand_in import with_stand_in
 from regreport.results.stored import Json, plain
 from regreport.results.types import Results, Run
 from regreport.results.watching import watch_from
@@ -69,7 +70,8 @@ def analyse(
 
     progress("Summarising")
     results = Results(run=run, **{name: context[own] for name, own in questions.items()})
-    night = Night(table, study, config, run.time, watch_from(previous and previous.get("watch"), table), groups=groups)
+    watch = with_stand_in(watch_from(previous and previous.get("watch"), table), table, config)
+    night = Night(table, study, config, run.time, watch, groups=groups)
     results = replace(results, extent=night.extent, monitor=night.monitor)
     if config.guards_rows:
         refuse_giveaways(results, study)

@@ -142,7 +142,11 @@ def test_without_the_setting_findings_change_no_status(tmp_path, monkeypatch):
 def test_a_new_formula_is_no_way_out(nights):
     nights.run(DOWN[: START + 7])
     assert nights.run(DOWN[: START + 8], formula="riders ~ ns(temp, 2) + sky")[0] == 3
-    assert nights.run(DOWN[: START + 9], formula="riders ~ temp")[1]["model_time"] is None
+    for end in (9, 10):  # the sound model reads `sky`
+        status, found = nights.run(DOWN[: START + end], formula="riders ~ temp")
+        assert (status, found["alarms"], found["refitted"]) == (3, ["new_rows_off"], True)
+    assert not nights.verify()
+    assert nights.run(DATA[: START + 11], formula="riders ~ temp")[0] == 0
 
 
 def test_a_day_that_many_rows_share_counts_as_one(tmp_path, monkeypatch):
