@@ -11,15 +11,16 @@ from regreport.wording import say
 
 
 def dependency(design: Design, fit: Fit, triangle: Triangle, index: int) -> str:
-    """The equation that makes an aliased column redundant."""
+    """The equation that makes an aliased column redundant. Absorbed effects take the place of its constant."""
     column = fit.aliased[index]
     weights = fit.null[:, index] / -fit.null[column, index]
     sizes = np.abs(weights) * np.linalg.norm(triangle.upper[:, :-1], axis=0)
     weights[sizes <= 1e-8 * sizes[column]] = 0
+    weights[column] = -1  # a constant column has no size once it is shifted
     shift = np.array(design.shift[:-1] or np.zeros(design.width))
     constant = weights[0] - weights @ shift
     rounding = 1e-8 * (abs(weights[0]) + np.abs(weights) @ np.abs(shift))
-    weights[0] = constant if abs(constant) > rounding else 0
+    weights[0] = constant if abs(constant) > rounding and not design.formula.absorb else 0
     parts = []
     for j in (j for j in weights.nonzero()[0] if j != column):
         size = brief(abs(weights[j]), 6)
@@ -53,6 +54,7 @@ def check_fit(design: Design, fit: Fit, triangle: Triangle, drop: bool, place: s
         cause = f"The effects of {factors} absorb {names}, so no variation is left to estimate from."
         raise ModelError(place, cause, "Remove what is absorbed from the formula, or set `model.aliased: drop`.")
     if fit.aliased and not drop:
-        cause = f"The predictors are collinear: in every training row, {dependency(design, fit, triangle, 0)}."
+        net = f" once the effects of {listing(design.formula.absorb)} are taken out" if design.formula.absorb else ""
+        cause = f"The predictors are collinear: in every training row{net}, {dependency(design, fit, triangle, 0)}."
         remedy = "Remove one of these terms, or set `model.aliased: drop`."
         raise ModelError(place, cause, remedy, public="The predictors are collinear.")

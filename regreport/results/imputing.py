@@ -115,4 +115,5 @@ def refuse_few_imputed(r: Results) -> None:
         counts += [own.n - sizes.get(own.level, 0) for own in r.focus.means if own.n]
     if any(0 < n < FEWEST_ROWS for n in counts):
         cause = f"Some figures with and without the imputed rows would differ by fewer than {FEWEST_ROWS} rows."
-        raise DataError("report.row_level", f"{cause} They could be told.", "Remove `model.impute`.", public=cause)
+        told = f"{cause} Subtracting them would give those rows away."
+        raise DataError("report.row_level", told, "Remove `model.impute`.", public=cause)

@@ -228,6 +228,8 @@ def is_open_to_change(config: Config) -> bool:
 def can_search(context: Context) -> bool:
     if not is_open_to_change(context.config) or context.model.design.absorbed:  # the effects have seen every fold
         return False
+    if context.study.splitter.folds < 2:  # one group trains, so no row can be predicted from another fold
+        return False
     fit = context.model.fit
     has_material = bool(context.model.design.spans or dates_in(context.model, context.study, context.usage.order))
     return bool(fit.sse) and fit.df >= FEWEST_DF and has_material and len(fit.columns) <= WIDEST

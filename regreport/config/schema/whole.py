@@ -170,6 +170,9 @@ class Config(Settings):
                 self.focus and self.model.selection
             ),
             "Selection could drop `centiles.along`: remove `model.selection`.": self.centiles and self.model.selection,
+            "Fixed effects would leave the differences between units out of the centiles: remove `model.absorb`.": (
+                self.centiles and self.model.absorb
+            ),
             "`report.row_level: false` forbids `output.observations`.": (
                 not self.report.row_level and self.output.observations != "none"
             ),

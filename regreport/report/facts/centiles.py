@@ -137,7 +137,6 @@ def caption(r: Results) -> str:
         typical=list(map(label, found.typical)),
         held=list(map(label, found.held)),
         weighted=bool(r.fitted.weights),
-        absorbed=bool(r.fitted.design.absorbed),
         uncharted=found.uncharted,
     )
 

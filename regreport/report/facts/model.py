@@ -126,9 +126,10 @@ def coefficient_plot(r: Results) -> Json:
 def errors(r: Results) -> Json:
     """`df` is None where each coefficient has its own."""
     distinct = {item.df for item in r.coefficients if isfinite(item.df)}
+    is_clustered = r.fit.clusters or r.fit.standard_errors == "cluster"  # an exact fit counts none
     return {
         "kind": r.fit.standard_errors,
-        "cluster": r.names.ways(r.model.cluster) if r.model.cluster and r.fit.clusters else None,
+        "cluster": r.names.ways(r.model.cluster) if r.model.cluster and is_clustered else None,
         "chosen": r.requested_errors == "auto",
         "df": r.fit.df_inference if distinct <= {r.fit.df_inference} else None,
     }
