@@ -46,6 +46,8 @@ class Habits:
     """Root MSE stood in for the error of a row with leverage 1, and of a cluster with its own mean."""
     plain_dates: bool = False
     """A date was a number like any other: its step was a power of ten, and no weekly or yearly pattern was sought."""
+    first_readers: bool = False
+    """Files gave their columns as `Source.as_format_1` describes."""
 
 
 class Config(Settings):
