@@ -9,7 +9,9 @@ from regreport.results.stored import Json
 from regreport.text import fold
 
 LATEST_YEAR = 2068
-_HABITS = Habits(unguarded=True, narrowed_by_compared=True, stand_in_variances=True, plain_dates=True, first_readers=True)
+_HABITS = Habits(
+    unguarded=True, narrowed_by_compared=True, stand_in_variances=True, plain_dates=True, first_readers=True
+)
 SECTIONS = [
     "summary", "notes", "changes", "data", "model", "effects", "comparison", "assumptions", "influence",
     "validation", "deciles", "appendix",
