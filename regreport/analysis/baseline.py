@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
+from regreport.analysis.accounting import row_counts, share_lost
 from regreport.analysis.characteristics import Characteristic, characterise
 from regreport.analysis.focus.plan import focus_plan
 from regreport.analysis.questions import Context, question
-from regreport.analysis.setting import row_counts, share_lost
 from regreport.analysis.traits import Grouped
 from regreport.data.arrow import Array
 from regreport.data.batch import Batch

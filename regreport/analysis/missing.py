@@ -7,10 +7,10 @@ from functools import partial
 
 import numpy as np
 
+from regreport.analysis.accounting import row_counts, share_lost
 from regreport.analysis.baseline import MANY_LOST
 from regreport.analysis.imputable import Imputable
 from regreport.analysis.questions import Context, question
-from regreport.analysis.setting import row_counts, share_lost
 from regreport.data.batch import Batch
 from regreport.data.rows import LIGHT
 from regreport.data.screening import is_missing

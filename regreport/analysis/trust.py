@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from math import isfinite
 
+from regreport.analysis.accounting import row_counts, share_lost
 from regreport.analysis.advice.answer import advice, can_search, is_open_to_change
 from regreport.analysis.anova import fit_summary
 from regreport.analysis.assumptions.answer import assumptions
@@ -18,7 +19,7 @@ from regreport.analysis.leaks import leaks
 from regreport.analysis.oddities import oddities
 from regreport.analysis.questions import Answers, Context, question
 from regreport.analysis.sensitivity import Sensitivity, sensitivity
-from regreport.analysis.setting import interval_choice, row_counts, share_lost, specification
+from regreport.analysis.setting import interval_choice, specification
 from regreport.analysis.stability.answer import stability
 from regreport.analysis.stability.checks import checks, dependence_doubts
 from regreport.analysis.standards import Standards, calibrates, standards

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import fdtrc
 
+from regreport.analysis.accounting import row_counts
 from regreport.analysis.anova import FitSummary, fit_summary
 from regreport.analysis.crossvalidation import CrossValidation
 from regreport.analysis.finding import Finding
@@ -13,7 +14,7 @@ from regreport.analysis.focus.answer import focus
 from regreport.analysis.observations import farthest, is_beyond
 from regreport.analysis.questions import Answers, Context, question
 from regreport.analysis.scoring import Scores
-from regreport.analysis.setting import row_counts, split_used
+from regreport.analysis.setting import split_used
 from regreport.analysis.sizes import ErrorSizes, ErrorSums
 from regreport.disclosure import Aggregate, Public
 from regreport.model.binomial import chance_of_at_most

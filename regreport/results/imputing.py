@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from regreport.analysis import setting
+from regreport.analysis.accounting import row_counts
 from regreport.analysis.anova import coefficients, fit_summary, ranked_predictors, term_tests
 from regreport.analysis.baseline import attrition, baseline
 from regreport.analysis.calibration import calibration
@@ -49,7 +50,7 @@ from regreport.model.covariance.sandwich import Errors
 from regreport.model.study import excluding, is_complete
 from regreport.results.types import Results
 
-_ACCOUNTS: list[Question[Any]] = [setting.row_counts, baseline, dropout, attrition, missing, imputation]
+_ACCOUNTS: list[Question[Any]] = [row_counts, baseline, dropout, attrition, missing, imputation]
 _ESTIMATES: list[Question[Any]] = [
     *(setting.specification, setting.fitted_model, setting.interval_choice, fit_summary, coefficients, term_tests),
     *(ranked_predictors, hypotheses, focus, effects, headlines, nuisance_factors, collinearity, comparison),

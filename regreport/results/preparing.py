@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from regreport.analysis.setting import exclusions
+from regreport.analysis.accounting import exclusions
 from regreport.config.schema import Config
 from regreport.data.arrange import in_order
 from regreport.data.repairs import Repairs

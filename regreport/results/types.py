@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from regreport.analysis import setting
+from regreport.analysis.accounting import RowCounts, row_counts
 from regreport.analysis.advice.answer import Advice, advice
 from regreport.analysis.anova import (
     Coefficient,
@@ -47,7 +48,7 @@ from regreport.analysis.questions import asked
 from regreport.analysis.repair_counts import Repaired, repaired
 from regreport.analysis.selection import Selected
 from regreport.analysis.sensitivity import Sensitivity, sensitivity
-from regreport.analysis.setting import RowCounts, Specification, SplitUsed
+from regreport.analysis.setting import Specification, SplitUsed
 from regreport.analysis.stability.answer import Stability, stability
 from regreport.analysis.standards import Standards, standards
 from regreport.analysis.trust import Trust, trust
@@ -92,7 +93,7 @@ class Results:
     group: Public[dict[str, str]] = asked(setting.group)
     model: Specification = asked(setting.specification)
     sources: list[Reading] = asked(setting.sources)
-    rows: RowCounts = asked(setting.row_counts)
+    rows: RowCounts = asked(row_counts)
     split: SplitUsed = asked(setting.split_used)
     held_out: HeldOut | None = asked(held_out)
     lags: Lags | None = asked(lags)

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from regreport.analysis.accounting import exclusions
 from regreport.analysis.aliasing import absorbed_columns, dependency
 from regreport.analysis.identities import Kind, Leak
 from regreport.analysis.leaks import leaks_in
-from regreport.analysis.setting import exclusions
 from regreport.config.loading import SETTING
 from regreport.data.scan import Table
 from regreport.errors import DataError

@@ -7,6 +7,7 @@ from typing import Any
 
 from scipy.special import ndtr
 
+from regreport.analysis.accounting import row_counts, share_lost
 from regreport.analysis.anova import fit_summary
 from regreport.analysis.assumptions.answer import assumptions
 from regreport.analysis.assumptions.verdict import MINIMUM_DF
@@ -17,7 +18,6 @@ from regreport.analysis.influence import influence
 from regreport.analysis.judgement import Judgement, judged
 from regreport.analysis.oddities import oddities
 from regreport.analysis.questions import Context
-from regreport.analysis.setting import row_counts, share_lost
 from regreport.analysis.stability.answer import Form, Stability
 from regreport.analysis.stability.quoting import Quoter
 from regreport.analysis.stability.variants import Variant, as_restated
