@@ -176,5 +176,5 @@ def losses(r: Results) -> Json:
         "rows": rows,
         "columns": columns,
         "ungrouped": sum(item.rows for item in lacking) - rows[-1]["lost"],
-        "weightless": sum(item.rows for item in r.rows.reasons if item.reason == "zero_weight"),
+        "weightless": r.rows.lost_to("zero_weight"),
     }

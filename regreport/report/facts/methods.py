@@ -19,9 +19,7 @@ _VARIANTS = ("trimmed", "classical", "hc3", "curved")
 
 
 def rows(r: Results) -> Json:
-    def lost(reason: str) -> int:
-        return sum(item.rows for item in r.rows.reasons if item.reason == reason)
-
+    lost = r.rows.lost_to
     groups = [
         say(
             "condition", name=r.names.label(name), value=say("quoted", words=value) if value else say("methods_missing")

@@ -20,7 +20,7 @@ def absorbed(r: Results) -> Json | None:
         "counted": counted,
         "meaning": say("absorbed_meaning", factors=factors, counted=counted),
         "share": r.fit.ss_absorbed / r.fit.ss_total if r.fit.ss_total else 0.0,
-        "singletons": sum(item.rows for item in r.rows.reasons if item.reason == "singleton"),
+        "singletons": r.rows.lost_to("singleton"),
         "sampled": SAMPLED_ROWS if r.fit.n > WHOLE_ROWS else 0,
     }
 
