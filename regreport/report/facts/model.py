@@ -85,7 +85,7 @@ def coefficients(r: Results) -> list[Json]:
 def _step(r: Results, node: Node) -> str:
     step = r.views.spreads[str(node)]
     if node.op == "name" and r.columns[node.value].date:
-        return phrases.amount_of(r, node.value, r.views.spreads[str(node)])
+        return phrases.amount_of(r, node.value, step)
     return phrases.difference(exactly(step, r.names.unit(node).pattern), r.names.unit(node))
 
 
@@ -113,7 +113,6 @@ def coefficient_plot(r: Results) -> Json:
         row |= {
             key: original.difference(r, row[key]) for key in ("estimate", "ci_low", "ci_high") if row[key] is not None
         }
-        row.pop("places", None)
     return {
         "in_percent": in_percent,
         "rows": rows or [plain(item) | {"per": ""} for item in r.coefficients],
