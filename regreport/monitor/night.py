@@ -2,7 +2,6 @@
 
 import zlib
 from dataclasses import dataclass, replace
-from datetime import date
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from regreport.config.schema import Config
 from regreport.data.arrow import Array
 from regreport.data.scan import Table
+from regreport.days import days_of
 from regreport.errors import ConfigError
 from regreport.model.binomial import chance_of_at_most
 from regreport.model.prediction import Model
@@ -25,7 +25,6 @@ from regreport.monitor.types import ALARMS, Monitor
 
 _LOSS_CHANCE, _LEAST_LOSS = 0.003, 0.02
 _FAULTY_SHIFT, _FAULTS_KEPT = 2.5, 50
-_EPOCH = date(1970, 1, 1)
 
 
 def _too_many(lost: int, rows: int, earlier_lost: int, earlier_rows: int, groups: int) -> bool:
@@ -76,7 +75,7 @@ class Night:
         if not day or not self.watch:
             return -np.inf
         if self._dates:
-            return float(np.nextafter((day - _EPOCH).days + 1, 0))
+            return float(np.nextafter(days_of(day) + 1, 0))
         raised = self._memory.episode.raised if self._memory.episode else self.watch.time
         if self.watch.alarms and raised[:10] <= day.isoformat():
             return self._seen
