@@ -21,6 +21,8 @@ from regreport.errors import DataError
 from regreport.text import day, listing
 from regreport.wording import say
 
+_LONGEST_HOLIDAY, _MOST_HOLIDAYS = 3, 0.1
+"""In business days, and as a share of them."""
 _NAMED_UNITS = ("year", "quarter", "month", "week", "day", "hour", "minute", "second")
 
 
@@ -150,6 +152,18 @@ class History:
         starts = np.searchsorted(cells, np.arange(len(units)) * len(positions))
         return cls(series, rows, units=units, positions=positions, cells=cells, starts=starts)
 
+    def _place_of(self, wanted: Array) -> Array:
+        """Among the positions. A business day that no unit has is a holiday, and the day before it stands in."""
+        known = self.positions
+        if self.series.step.unit != "business_day" or not len(known):
+            return _find(known, wanted)
+        span = known[-1] - known[0] + 1
+        if span - len(known) > max(2, _MOST_HOLIDAYS * span):  # these rows are a selection, and no whole series
+            return _find(known, wanted)
+        before = np.searchsorted(known, wanted, side="right") - 1
+        closed = np.append(np.diff(known) - 1, _LONGEST_HOLIDAY + 1)[before]
+        return np.where((known[before] == wanted) | (closed <= _LONGEST_HOLIDAY), before, -1)
+
     def with_lags(self, lags: Sequence[Lag], batch: Batch) -> Batch:
         """A lag that the batch already has is filled in where it is missing."""
         layout, step = self.series.layout, self.series.step
@@ -157,7 +171,7 @@ class History:
         unit = np.where(layout.is_placed(batch) & (at != NOWHERE), _find(self.units, layout.units(batch)), -1)
         numbers, factors = dict(batch.numbers), dict(batch.factors)
         for lag in lags:
-            position = _find(self.positions, at - lag.steps * step.span)
+            position = self._place_of(at - lag.steps * step.span)
             cells = np.where((unit < 0) | (position < 0), -1, unit * len(self.positions) + position)
             places = _find(self.cells, cells)
             if lag.source in self.rows.numbers:
@@ -175,6 +189,7 @@ class History:
         """Each unit's last steps. Rows at the end that still wait for their values do not count towards them."""
         unit, position = np.divmod(self.cells, len(self.positions))
         at, reach = self.positions[position], steps * self.series.step.span
+        reach += _LONGEST_HOLIDAY if self.series.step.unit == "business_day" else 0
         kept = np.zeros(len(at), bool)
         for name in self.series.layout.sources:
             known = ~is_missing(self.rows, name)

@@ -93,11 +93,12 @@ def test_lags_cross_batches(monkeypatch, tmp_path):
 )
 def test_the_step_is_the_series_own(times, label):
     data = series(40).assign(t=times, before=lambda rows: rows.riders.shift(2))
-    data.loc[[12, 25], "before"] = np.nan
+    has_holidays = "business" in label
+    data.loc[[12, 25], "before"] = data.riders[[9, 22]].to_numpy() if has_holidays else np.nan
     found = regreport.analyze(data.drop([10, 23]), "riders ~ lag(riders, 2)", order="t", **TEXTBOOK)
     assert_fits_as(found, "riders ~ before", data.drop([10, 23]))
     assert found.names.label("lag(riders, 2)") == f"riders {label} earlier"
-    assert reasons(found) == {("series_start", None): 2, ("missing", "lag(riders, 2)"): 2}
+    assert reasons(found) == {("series_start", None): 2} | ({} if has_holidays else {("missing", "lag(riders, 2)"): 2})
 
 
 def test_a_panel_is_lagged_within_each_unit_and_each_group(tmp_path):

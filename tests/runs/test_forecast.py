@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 from pytest import approx
 from statsmodels.tsa.ar_model import AutoReg
 
@@ -94,3 +95,15 @@ def test_a_trend_over_years_goes_on():
     found = regreport.analyze(data, "y ~ year").predict(data, ahead=2)
     assert found.year.tolist() == [2020, 2021]
     assert found.fitted.to_numpy() == approx(np.polyval(np.polyfit(data.year, data.y, 1), [2020, 2021]))
+
+
+def test_a_lag_that_falls_on_a_holiday_takes_the_day_before():
+    whole = wandering(100, freq="B")
+    data = whole.drop([30, 60, 61, 97])
+    carried = data.y.reindex(whole.index).ffill()
+    lagged = data.assign(one=carried.shift(1), five=carried.shift(5))
+    expected = smf.ols("y ~ one + five", lagged).fit()
+    found = regreport.analyze(data, "y ~ lag(y) + lag(y, 5)", **BY_DAY)
+    assert found.fitted.coefficients == approx(expected.params.to_numpy())
+    assert found.predict(data, ahead=6).fitted.notna().all()
+    assert found.predict(data[10:28:2]).fitted.isna().all()  # every other day is no run of holidays
