@@ -67,15 +67,20 @@ def _on_fitted_columns(rows: Array, offered: Design, fitted: Design) -> Array | 
 def _independent(stated: Restrictions, key: str) -> Array:
     """As many rows as there are distinct restrictions."""
     rows = stated.rows
-    rank = np.linalg.matrix_rank(rows[:, :-1]) if np.isfinite(rows).all() else 0
+    # On one scale, so that no restriction or constant passes for rounding beside a larger one.
+    sizes = np.abs(rows[:, :-1]).max(axis=1, keepdims=True)
+    scaled = rows / np.where(sizes > 0, sizes, 1)
+    units = np.append(np.ones(rows.shape[1] - 1), np.abs(scaled[:, -1]).max() or 1)
+    scaled /= units
+    rank = np.linalg.matrix_rank(scaled[:, :-1]) if np.isfinite(scaled).all() else 0
     if not rank and stated.mentions and not any(mention.columns for mention in stated.mentions):
         cause = "It names only a reference level, whose coefficient is zero by definition."
         raise ConfigError(key, cause, "Compare another level with it, as in `Sex[male] = Sex[female]`.")
-    if not rank or (len(rows) > rank and np.linalg.matrix_rank(rows) > rank):
+    if not rank or (len(rows) > rank and np.linalg.matrix_rank(scaled) > rank):
         raise ConfigError(key, "It tests nothing, or contradicts itself.", "State each restriction once.")
     if rank == 1:  # as written, so that the estimate keeps its sign and scale
-        return np.asarray(rows[rows.any(axis=1)][:1])
-    return rows if rank == len(rows) else np.linalg.svd(rows, full_matrices=False)[2][:rank]
+        return np.asarray(rows[rows[:, :-1].any(axis=1)][:1])
+    return rows if rank == len(rows) else np.linalg.svd(scaled, full_matrices=False)[2][:rank] * units
 
 
 def _is_difference(row: Array, design: Design) -> bool:

@@ -69,6 +69,15 @@ def test_the_interval_and_the_test_share_their_df():
     assert numbers(found.hypotheses[0]) == approx(numbers(found.coefficients[2]))
 
 
+@pytest.mark.parametrize(
+    ("written", "plainly"),
+    [("x = 2, 1e-20 * arm[2] = 0", "x = 2, arm[2]"), ("x = 1e20, arm[2], arm[2]", "x = 1e20, arm[2]")],
+)
+def test_the_scale_of_a_restriction_does_not_matter(written, plainly):
+    one, other = fit("y ~ x + arm", written, plainly).hypotheses
+    assert (one.df, one.f) == (2, approx(other.f))
+
+
 def test_a_joint_test_has_no_estimate_and_a_repeated_one_keeps_its_sign():
     found = fit("y ~ x + arm", "arm[1] = arm[2] = arm[3]", "-x = 0, 2 * x = 0")
     joint, repeated = found.hypotheses
@@ -133,6 +142,8 @@ def test_only_a_difference_between_rows_is_a_ratio(text):
         ("x[1]", r"no coefficient 'x\[1\]'"),
         ("arm[1] * x", "can only add"),
         ("x = 1, x = 2", "contradicts itself"),
+        ("x = 1e-20, x = 2e-20", "contradicts itself"),
+        ("x - x = 1e-300, x = 0", "contradicts itself"),
     ],
 )
 def test_errors_name_their_cause(text, message):
