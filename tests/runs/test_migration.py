@@ -14,7 +14,8 @@ from regreport import pipeline
 from regreport.config import loading, schema
 from regreport.config.loading import load_config
 from regreport.results import migrations
-from regreport.results.stored import FORMAT
+from regreport.results.stored import FORMAT, model_json, plain
+from regreport.runs.differences import differences
 from regreport.runs.manifest import sha256
 from tests.support import cli, load, run, sample
 
@@ -22,6 +23,12 @@ HERE = Path(__file__).parent
 STORED = ["format1", "format1_messy", "format1_private", "format1_series", "format1_groups"]
 RETYPED = ["format1_workbook", "format1_stata", "format1_parquet"]
 """Booleans, months, a pandas index and partitions, which are read otherwise today."""
+FORMAT_2 = {
+    "format2_trial": ["focus", "stability", "baseline", "imputation", "comparison"],
+    "format2_panel": ["lags", "monitor", "history", "changes", "gates"],
+    "format2_limits": ["centiles", "repairs", "refit"],
+}
+"""Each with the parts of results.json that it is there for."""
 
 
 def published(name, tmp_path):
@@ -58,17 +65,40 @@ def test_every_format_has_an_entry():
     assert list(migrations.FORMATS) == list(range(1, FORMAT + 1))
 
 
-@pytest.mark.parametrize("name", [*STORED, *RETYPED, "format1_compared"])
+@pytest.mark.parametrize("name", [*STORED, *RETYPED, "format1_compared", *FORMAT_2])
 def test_a_stored_run_verifies(name, tmp_path):
     done = cli("verify", cwd=published(name, tmp_path))
     assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "The published run reproduces."), done.stderr
 
 
-@pytest.mark.parametrize("name", ["format1_messy", "format1_private", "format1_series", *RETYPED])
+@pytest.mark.parametrize("name", ["format1_messy", "format1_private", "format1_series", *RETYPED, *FORMAT_2])
 def test_a_stored_model_predicts_the_same(name):
     expected = pd.read_csv(HERE / name / "predicted.csv")
     scored = regreport.predict(HERE / name / "published/model.json", next((HERE / name).glob("data*")))
     assert scored[expected.columns][: len(expected)].to_numpy() == approx(expected.to_numpy(), rel=1e-10, nan_ok=True)
+
+
+@pytest.mark.parametrize(("name", "parts"), FORMAT_2.items())
+def test_format_2_opens_whole(name, parts):
+    """A model that is loaded and written again has lost nothing."""
+    folder = HERE / name / "published"
+    results = migrations.read_results(folder / "results.json")
+    assert [part for part in parts if not results[part]] == []
+    stored = load(folder / "model.json")
+    written = plain(model_json(*migrations.load_model(folder / "model.json")))
+    lost = differences({key: stored[key] for key in stored.keys() - {"format", "tested"}}, written)
+    assert [str(difference) for difference in lost if not difference.is_rounding] == []
+
+
+def test_format_2_judges_the_next_night_and_hands_on_its_history(tmp_path):
+    folder = published("format2_panel", tmp_path)
+    data = pd.read_csv(folder / "data.csv")
+    night = data.tail(6).assign(day="2026-12-01", sales=lambda last: last.sales + 40)
+    pd.concat([data, night]).to_csv(folder / "data.csv", index=False)
+    now = regreport.run(folder / "pipeline.yaml")
+    assert (now.monitor.new_rows, now.monitor.alarms) == (6, ["new_rows_off"])
+    assert [past.rows for past in now.history] == [162, 168, 174, 180]
+    assert verify(folder) == ("", "")
 
 
 @pytest.mark.parametrize("name", [*STORED, "today"])
