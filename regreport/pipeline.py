@@ -8,6 +8,7 @@ from regreport.backends.render import write_document, write_report
 from regreport.backends.theme import Theme
 from regreport.config.schema import Config
 from regreport.data.arrange import by_group
+from regreport.data.scan import Table
 from regreport.errors import ConfigError, DataError, ModelError, OutputError
 from regreport.monitor.freshness import age_in_days
 from regreport.parallel import Helper
@@ -38,11 +39,9 @@ class Published:
 
 
 def _make(
-    job: Job, folder: Path, run: Run, previous: Json, helper: Helper | None, progress: Progress
+    job: Job, table: Table, folder: Path, run: Run, previous: Json, helper: Helper | None, progress: Progress
 ) -> Results | list[GroupResult]:
     config = job.config
-    progress("Reading")
-    table = job.scan()
     if config.by:
         groups = write_groups(folder, table, config, job.theme, run, previous, progress)
         document = overview(groups, run, config.report, job.theme.templates)
@@ -99,9 +98,11 @@ def run(
             return Published(folder.path, list(last["outputs"]), last["exit_status"], job.theme, None)
         if not config.report.row_level:
             folder.refuse_row_level()
+        progress("Reading")
+        table = job.scan()  # before anything waits for the files' digests, which are worked out meanwhile
         previous = _predecessors(folder, last, job, time)
         folder.staging.mkdir()
-        made = _make(job, folder.staging, manifest.run_of(job.inputs, time), previous, helper, progress)
+        made = _make(job, table, folder.staging, manifest.run_of(job.inputs, time), previous, helper, progress)
         job.check_unchanged()
         if isinstance(made, list):
             passed = not any(group.fails(config) for group in made)
@@ -145,8 +146,10 @@ def _remake(
         found = original.compare_inputs(job.inputs)
         folder.tidy()
         folder.scratch.mkdir()
+        progress("Reading")
+        run = manifest.run_of(last, last["time"])
         try:
-            _make(job, folder.scratch, manifest.run_of(last, last["time"]), dict(last["previous"]), helper, progress)
+            _make(job, job.scan(), folder.scratch, run, dict(last["previous"]), helper, progress)
         except (DataError, ModelError) as error:
             original.fail("outcome", [f"the run now fails: {error}"], found)
         else:

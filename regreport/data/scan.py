@@ -1,6 +1,7 @@
 """The parse of the source into usable rows, and an account of the rest."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from operator import attrgetter, iadd
@@ -171,13 +172,17 @@ class _Files:
     def _stored(self, pieces: Iterator[Sifted | None]) -> tuple[list[Part], list[Part]]:
         """The parts of the usable rows, and of the incomplete ones."""
         usable, incomplete = list[Part](), list[Part]()
-        for piece in pieces:
-            if piece is None:
-                usable, incomplete = [], []
-            else:
-                usable += self._parts(piece.usable)
-                incomplete += self._parts(piece.incomplete)
+        with ThreadPoolExecutor(1) as writer:  # so that this thread reads on while a piece goes to the disk
+            for parts in Pool(writer).map(self._both_parts, pieces):
+                if parts is None:
+                    usable, incomplete = [], []
+                else:
+                    usable += parts[0]
+                    incomplete += parts[1]
         return usable, incomplete
+
+    def _both_parts(self, piece: Sifted | None) -> tuple[list[Part], list[Part]] | None:
+        return None if piece is None else (self._parts(piece.usable), self._parts(piece.incomplete))
 
     def _parts(self, batch: Batch) -> list[Part]:
         if not len(batch):

@@ -49,8 +49,8 @@ def later_version(monkeypatch, change):
     """Makes results.json as if by a version that also does `change` to it."""
     make = pipeline._make
 
-    def changed(job, folder, *arguments):
-        made = make(job, folder, *arguments)
+    def changed(job, table, folder, *arguments):
+        made = make(job, table, folder, *arguments)
         for path in folder.rglob("results.json"):
             if "fit" in (results := load(path)):
                 change(results)
