@@ -66,7 +66,10 @@ def _check_aspects(key: str, root: Node, columns: Columns) -> None:
     for aspect in filter(None, (node.aspect for node in root.walk())):
         if not columns[aspect.column].date:
             cause = f"{aspect.kind}() needs dates, and {aspect.column} does not hold any."
-            remedy = "Name a column of dates. If these are dates in an unusual form, give it in `data.date_format`."
+            remedy = (
+                "Name a column of dates. Give an unusual form in `data.date_format`. If Excel wrote them as numbers "
+                "such as 45292, format those cells as dates and save again."
+            )
             raise ConfigError(key, cause, remedy)
         if aspect.name in columns:
             raise ConfigError(key, f"{aspect.name} is both a column and a function of one.", "Use one of the two.")
