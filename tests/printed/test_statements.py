@@ -146,7 +146,7 @@ def test_the_assumptions_lead_follows_the_verdicts(name, report_of):
         "problem": r"The assumptions? of ([^.]+) (?:is|are) not met",
         "allowed_for": r"The data depart from ([^.]+), but the analysis allows",
         "ok": r"Any departure from ([^.]+) is too small to matter",
-        "inconclusive": r"no clear sign of a departure from ([^.]+)\.",
+        "inconclusive": r"no clear sign of an important departure from ([^.]+)\.",
     }
     for verdict, sentence in sentences.items():
         found = re.search(sentence, lead)
@@ -168,6 +168,11 @@ def test_each_assumption_has_a_sentence_with_its_size(name, report_of):
 def test_errors_that_dependence_cannot_move_are_said_to_be_unaffected():
     found = Assumption("ok", 1.2, size=1.0, upper_bound=1.01)
     assert observation("independence", found, Names({})) == "The standard errors are not affected."
+
+
+def test_errors_that_allow_for_slow_swings_are_not_said_to_be_needless():
+    found = Assumption("ok", 1.2, size=1.06, upper_bound=1.12, allowed_for=True)
+    assert "the standard errors allow for them" in observation("independence", found, Names({}))
 
 
 def test_a_short_calibration_has_its_lack_of_fit_test(report_of):

@@ -26,6 +26,8 @@ def observation(name: str, found: Assumption, names: Names) -> Message:
         return _problem(name, found, names)
     if found.verdict == "ok" and not found.upper_bound:
         return say("seen_nothing_to_bend")
+    if name == "independence" and found.verdict == "ok" and found.allowed_for and found.shape != "cluster":
+        return say("seen_neighbours_unrelated")  # the verdict looks one row back, and the errors much farther
     if name == "independence" and found.upper_bound < _UNNOTICED_INFLATION:
         return say("seen_errors_unaffected")
     if found.verdict == "inconclusive":
